@@ -1,5 +1,7 @@
 #include "backends/backend.h"
 
+#include "backends/cuda/chain.h"
+#include "backends/plan/planner.h"
 #include "backends/source/c_interface.h"
 #include "backends/source/program_source.h"
 #include "backends/triton/module.h"
@@ -40,6 +42,12 @@ CompileJob host_job(const std::string& source, const DeviceProfile& profile) {
   command.insert(command.end(), profile.toolchain.flags.begin(), profile.toolchain.flags.end());
   command.insert(command.end(), {"-c", source, "-o", output});
   return {source, output, command};
+}
+
+Plan make_plan(const Graph& graph, const DeviceProfile& profile) {
+  Plan plan = make_plan(graph);
+  if (profile.backend == DeviceProfile::Backend::cuda) cuda::join_chains(plan, profile);
+  return plan;
 }
 
 Emitted emit(Plan plan, const DeviceProfile& profile, const std::string& name) {

@@ -22,6 +22,9 @@ CompileJob host_job(const std::string& source, const DeviceProfile& profile);
 /// The same for a file that includes CPU kernels.
 CompileJob cpu_kernel_job(const std::string& source, const DeviceProfile& profile);
 
+/// The steps of an optimised graph, as the target's backend wants them.
+Plan make_plan(const Graph& graph, const DeviceProfile& profile);
+
 /// A whole library's source, less its weights.
 struct Emitted {
   Plan plan;

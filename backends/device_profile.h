@@ -42,6 +42,7 @@ struct DeviceProfile {
   Toolchain toolchain;
   std::vector<std::string> emulator;  ///< The command that goes in front of a program.
   Triton triton;                      ///< That backend has only this, the names and `workers`.
+  bool uses_tf32 = false;             ///< Set by an option of the compile, never by the file.
 };
 
 std::string to_string(DeviceProfile::Backend backend);

@@ -87,6 +87,8 @@ void add_compile(CLI::App& app) {
                   "The arithmetic; inputs and outputs keep their types")
       ->check(CLI::IsMember({"f32", "f16", "bf16"}, CLI::ignore_case).description(""))
       ->type_name("f32|f16|bf16");
+  command.add_flag("--allow-tf32", arguments->options.allow_tf32,
+                   "Let f32 products on an NVIDIA GPU round their operands to 11 bits");
   command
       .add_option("--name", arguments->options.name,
                   "Names the library, the header and the C functions (default: model)")

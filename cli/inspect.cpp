@@ -25,9 +25,10 @@ void print_dims(const DimRanges& dims) {
 void inspect_artifact(const fs::path& folder, bool json) {
   const Manifest manifest = read_manifest(folder);
   if (json) return fmt::print("{}", to_json(manifest));
-  fmt::print("artifact '{}' for {} ({}), precision {}\n", manifest.name,
+  fmt::print("artifact '{}' for {} ({}), precision {}{}\n", manifest.name,
              printable(manifest.target.name), manifest.target.instruction_set,
-             manifest.precision ? to_string(*manifest.precision) : "as in the model");
+             manifest.precision ? to_string(*manifest.precision) : "as in the model",
+ manifest.target.uses_tf32 ? ", with TF32" : "");
   std::vector<Port> inputs;
   inputs.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs) inputs.push_back(input.port);

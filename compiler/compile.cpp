@@ -5,7 +5,6 @@
 #include "backends/artifact/manifest.h"
 #include "backends/artifact/staging.h"
 #include "backends/build/library.h"
-#include "backends/plan/planner.h"
 #include "backends/targets.h"
 #include "backends/triton/module.h"
 #include "graph/printer.h"
@@ -44,7 +43,8 @@ PassObserver dump_into(const fs::path& folder) {
 Artifact compile(Graph graph, const CompileOptions& options) try {
   check_options(options);
   check_complete(graph);
-  const DeviceProfile target = find_target(options.target);
+  DeviceProfile target = find_target(options.target);
+  target.uses_tf32 = options.allow_tf32 && target.backend == DeviceProfile::Backend::cuda;
   StagedArtifact staged(options.output);
   if (const fs::path& database = options.tuning.database; staged.redirect(database) != database)
     fail("the tuning database {} lies in the output folder, which a compile replaces",
@@ -52,7 +52,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
 
   malloc_trim(0);  // The parser of the model has left holes the size of its weights.
   optimize(graph, options.precision, dump_into(staged.redirect(options.dump_passes)));
-  Plan plan = make_plan(graph);
+  Plan plan = make_plan(graph, target);
   const StepTrials trials = tune(plan, graph, target, options.tuning);
   Emitted emitted = emit(std::move(plan), target, options.name);
 

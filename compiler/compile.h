@@ -19,6 +19,8 @@ struct CompileOptions {
   fs::path dump_passes{};  ///< A folder for the graph after each pass.
   TuningOptions tuning{};
   WeightStorage weights = WeightStorage::automatic;
+  /// Lets f32 products on an NVIDIA GPU round their operands to 11 bits, for the tensor cores.
+  bool allow_tf32 = false;
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

@@ -1,5 +1,7 @@
 #include "backends/artifact/manifest.h"
 
+#include <ranges>
+
 #include "ops/ops.h"
 
 namespace ingot {
@@ -64,8 +66,11 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
     if (std::ranges::count(list, name) == 0) list.push_back(name);
   }
   if (const auto* task = std::get_if<ProductTask>(&step.task)) {
-    summary.product = {task->batch, task->m, task->n, task->k};
+    if (step.earlier_tasks.empty()) summary.product = {task->batch, task->m, task->n, task->k};
     summary.arithmetic = task->a.dtype;
+  }
+  for (const Task& earlier : step.earlier_tasks | std::views::reverse) {
+    if (const auto* task = std::get_if<ProductTask>(&earlier)) summary.arithmetic = task->a.dtype;
   }
   if (const auto* task = std::get_if<AttentionTask>(&step.task)) summary.arithmetic = task->q.dtype;
   if (const auto* task = std::get_if<ConvTask>(&step.task))

@@ -25,6 +25,7 @@ class ManifestReader {
       fail("the name {} is no identifier", in_quotes(manifest_.name));
     manifest_.compiler_version = json.at("compiler_version");
     manifest_.target = parse_profile(json.at("target").at("profile").get<std::string>());
+    manifest_.target.uses_tf32 = json.value("tf32", false);
     if (!json.at("precision").is_null()) manifest_.precision = dtype(json.at("precision"));
     for (const auto& [name, range] : json.at("dims").items())
       manifest_.dims[name] = {range.at("min"), range.at("max")};
@@ -150,6 +151,7 @@ std::string to_json(const Manifest& manifest) {
       {"name", manifest.name},
       {"target", target_json},
       {"precision", manifest.precision ? Json(to_string(*manifest.precision)) : Json()},
+      {"tf32", target.uses_tf32},
       {"dims", dims},
       {"inputs", array_of(manifest.inputs, input_json)},
       {"outputs", array_of(manifest.outputs, port_json)},

@@ -1,6 +1,6 @@
 #include "backends/search/candidates.h"
 
-#include "backends/cuda/config_text.h"
+#include "backends/cuda/lowering.h"
 
 namespace ingot::cuda {
 namespace {
@@ -28,8 +28,7 @@ std::vector<Candidate> candidates(const Step& step, const Plan& plan,
   const ReductionSpace* space = reduction_space(step.task);
   if (!space) return {};
   const auto* arg = std::get_if<ArgReduceTask>(&step.task);
-  const Source source = arg ? Source{ScalarProgram::identity(arg->input.dtype), {arg->input}}
-                            : std::get<ReduceTask>(step.task).source;
+  const Source source = (arg ? as_fold(*arg) : as_fold(std::get<ReduceTask>(step.task))).source;
   return space->along_rows ? named(rival_folds(rank_row_folds(*space, source, profile)))
                            : named(rival_folds(rank_column_folds(*space, source, profile)));
 }

@@ -35,10 +35,10 @@ std::string to_text(const rt::TiledProductConfig& config) {
   return fmt::format(
       "TiledProductConfig{{.element_bytes = {}, .tile_m = {}, .tile_n = {}, .tile_k = {}, "
       ".warps_m = {}, .warps_n = {}, .stages = {}, .a_along_k = {}, .b_along_k = {}, "
-      ".b_is_packed = {}, .is_long = {}}}",
+      ".b_is_packed = {}, .is_long = {}, .uses_tf32 = {}}}",
       config.element_bytes, config.tile_m, config.tile_n, config.tile_k, config.warps_m,
       config.warps_n, config.stages, config.a_along_k, config.b_along_k, config.b_is_packed,
-      config.is_long);
+      config.is_long, config.uses_tf32);
 }
 
 std::string to_text(const rt::WarpgroupProductConfig& config) {
@@ -62,6 +62,16 @@ std::string to_text(const rt::AttentionConfig& config) {
       ".warps_n = {}, .warp_keys = {}}}",
       config.element_bytes, config.key_depth, config.value_depth, config.warps_m, config.warps_n,
       config.warp_keys);
+}
+
+std::string to_text(const rt::ChainConfig& config) {
+  return fmt::format("ChainConfig{{.tile_rows = {}, .constant_bytes = {}, .row_bytes = {}}}",
+                     config.tile_rows, config.constant_bytes, config.row_bytes);
+}
+
+std::string to_text(RowTask::Kind kind) {
+  constexpr std::array names{"softmax", "log_softmax", "layer_norm", "rms_norm"};
+  return fmt::format("RowKind::{}", names.at(static_cast<size_t>(kind)));
 }
 
 std::string candidate_name(const ProductConfig& config) {

@@ -92,8 +92,9 @@ class Emitter {
 
   void add(Step& step) {
     KernelWriter writer(plan_, step);
-    const LoweredTask task =
-        std::visit([&](const auto& any) { return lower(any, writer, profile_); }, step.task);
+    const auto lower_one = [&](const auto& any) { return lower(any, writer, profile_); };
+    const LoweredTask task = step.earlier_tasks.empty() ? std::visit(lower_one, step.task)
+                                                        : lower_chain(step, writer, profile_);
     // This comes first, since a grid may use a symbol that no kernel does.
     std::string text = dispatch(task, writer, [](int kernel) { return std::to_string(kernel); });
     text += fmt::format("{}{}", fmt::join(writer.parameters(), ""), writer.body());

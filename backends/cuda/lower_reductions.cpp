@@ -34,11 +34,11 @@ std::vector<Launch> stages(const ReductionSpace& space, const Config& config, co
   return launches;
 }
 
-LoweredTask reduction(const std::string& fold, const ReductionSpace& space, const Source& source,
-                      const Sink& sink, KernelWriter& writer, const DeviceProfile& profile) {
-  writer.source(source);
-  writer.sink(sink);
-  writer.line("using Fold = {};", fold);
+LoweredTask reduction(const FoldProblem& problem, KernelWriter& writer,
+                      const DeviceProfile& profile) {
+  const ReductionSpace& space = problem.space;
+  const Source& source = problem.source;
+  declare_fold(problem, writer);
   const std::string outer = sizes(writer, {space.outer});
   const auto rows = [&](const RowFold& choice) {
     const std::string call =
@@ -60,20 +60,34 @@ LoweredTask reduction(const std::string& fold, const ReductionSpace& space, cons
 
 }  // namespace
 
-LoweredTask lower(const ReduceTask& task, KernelWriter& writer, const DeviceProfile& profile) {
+FoldProblem as_fold(const ReduceTask& task) {
   std::string fold = to_string(task.kind);
   fold.front() = static_cast<char>(std::toupper(fold.front()));
-  return reduction(fmt::format("{}<{}>", fold, computed_type(task.source.program.result_type())),
-                   task.space, task.source, task.sink, writer, profile);
+  return {fmt::format("{}<{}>", fold, computed_type(task.source.program.result_type())), task.space,
+          task.source, task.sink};
+}
+
+FoldProblem as_fold(const ArgReduceTask& task) {
+  const DType position = provably_le(task.space.length, INT32_MAX) ? DType::i32 : DType::i64;
+  return {fmt::format("{}<{}, {}, {}>", task.kind == ArgReduce::Kind::max ? "ArgMax" : "ArgMin",
+                      computed_type(task.input.dtype), cpp_type(position), task.last_wins),
+          task.space,
+          {ScalarProgram::identity(task.input.dtype), {task.input}},
+          {ScalarProgram::identity(DType::i64), {}, task.output}};
+}
+
+void declare_fold(const FoldProblem& problem, KernelWriter& writer) {
+  writer.source(problem.source);
+  writer.sink(problem.sink);
+  writer.line("using Fold = {};", problem.fold);
+}
+
+LoweredTask lower(const ReduceTask& task, KernelWriter& writer, const DeviceProfile& profile) {
+  return reduction(as_fold(task), writer, profile);
 }
 
 LoweredTask lower(const ArgReduceTask& task, KernelWriter& writer, const DeviceProfile& profile) {
-  const DType position = provably_le(task.space.length, INT32_MAX) ? DType::i32 : DType::i64;
-  const std::string fold =
-      fmt::format("{}<{}, {}, {}>", task.kind == ArgReduce::Kind::max ? "ArgMax" : "ArgMin",
-                  computed_type(task.input.dtype), cpp_type(position), task.last_wins);
-  return reduction(fold, task.space, {ScalarProgram::identity(task.input.dtype), {task.input}},
-                   {ScalarProgram::identity(DType::i64), {}, task.output}, writer, profile);
+  return reduction(as_fold(task), writer, profile);
 }
 
 LoweredTask lower(const ScanTask& task, KernelWriter& writer, const DeviceProfile& profile) {

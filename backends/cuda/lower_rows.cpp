@@ -3,20 +3,12 @@
 #include "backends/source/cpp_text.h"
 
 namespace ingot::cuda {
-namespace {
-
-std::string_view kernel_kind(RowTask::Kind kind) {
-  constexpr std::array names{"softmax", "log_softmax", "layer_norm", "rms_norm"};
-  return names.at(static_cast<size_t>(kind));
-}
-
-}  // namespace
 
 LoweredTask lower(const RowTask& task, KernelWriter& writer, const DeviceProfile& /*profile*/) {
   writer.input("x", task.input);
   writer.sink(task.sink);
   const std::string call =
-      fmt::format("normalize<config, RowKind::{}>({}, {}, x, y, sink)", kernel_kind(task.kind),
+      fmt::format("normalize<config, {}>({}, {}, x, y, sink)", to_text(task.kind),
                   sizes(writer, {task.rows, task.length}), cpp_number(task.epsilon, DType::f32));
   return {alternatives(rank_normalizers(task), [&](const rt::NormalizeConfig& config) {
     return std::vector<Launch>{{"normalize.cuh", to_text(config), call, config.threads(),

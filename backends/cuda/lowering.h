@@ -42,8 +42,23 @@ LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceP
 LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const ConvTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const PoolTask& task, KernelWriter& writer, const DeviceProfile& profile);
+/// For a step that has `earlier_tasks`.
+LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile);
 
 // What the lower_*.cpp files share.
+
+/// A reduction of either kind.
+struct FoldProblem {
+  std::string fold;  ///< A type of kernels/folds.cuh.
+  ReductionSpace space;
+  Source source;
+  Sink sink;
+};
+
+FoldProblem as_fold(const ReduceTask& task);
+FoldProblem as_fold(const ArgReduceTask& task);
+/// Declares `source`, `sink` and `Fold`.
+void declare_fold(const FoldProblem& problem, KernelWriter& writer);
 
 /// As arguments.
 std::string sizes(KernelWriter& writer, const Shape& dims);

@@ -15,26 +15,29 @@ rt::TiledProductConfig tiled(const ProductProblem& task, int side, const DeviceP
   constexpr int line_bytes = 128, most_stages = 4, least_side = 16;
   constexpr int64_t longest_plain_sum = 8192;
   const auto element_bytes = static_cast<int>(size_of(task.a.dtype));
-  const bool is_f32 = task.a.dtype == DType::f32;
+  // The smallest tiles would be the work of one warp.
+  const bool uses_tf32 = task.a.dtype == DType::f32 && profile.uses_tf32 && side > least_side;
+  const bool is_plain = task.a.dtype == DType::f32 && !uses_tf32;
   const int tile_m = covering(task.m, least_side, side),
             tile_n = covering(task.n, least_side, side);
   // The smallest tiles have too little work in a line to hide a step's latency.
   const int tile_k =
       covering(task.k, 16, line_bytes / element_bytes * (side == least_side ? 4 : 1));
-  const int warps = is_f32 || side > 64 ? 8 : 4;
-  const int warps_n = is_f32 ? 2 : std::max(tile_n / 32, 1);
+  const int warps = is_plain || side > 64 ? 8 : 4;
+  const int warps_n = is_plain ? 2 : std::max(tile_n / 32, 1);
   rt::TiledProductConfig config{
       .element_bytes = element_bytes,
       .tile_m = tile_m,
       .tile_n = tile_n,
       .tile_k = tile_k,
-      .warps_m = std::min(warps / warps_n, tile_m / (is_f32 ? 4 : 16)),
+      .warps_m = std::min(warps / warps_n, tile_m / (is_plain ? 4 : 16)),
       .warps_n = warps_n,
       .stages = covering(ceil_div(task.k, tile_k), 2, most_stages),
       .a_along_k = task.has_patches || runs_along_k(task.a.columns, task.a.rows),
       .b_along_k = task.b_is_packed() || runs_along_k(task.b.rows, task.b.columns),
       .b_is_packed = task.b_is_packed(),
-      .is_long = !provably_le(task.k, longest_plain_sum)};
+      .is_long = !provably_le(task.k, longest_plain_sum),
+      .uses_tf32 = uses_tf32};
   // With two blocks on a multiprocessor, one computes while the other starts or ends.
   while (config.stages > 2 && 2 * config.shared_bytes() > profile.l1_bytes) --config.stages;
   return config;

@@ -17,6 +17,7 @@ struct Buffer {
   Dim count;       ///< Of elements.
   int port = 0;    ///< Of an input or an output: which one.
   Tensor value{};  ///< Of a constant.
+  bool stays_on_chip = false;  ///< Only the tasks of one step use it, so it needs no memory.
 
   Dim bytes() const { return count * size_of(dtype); }
 };
@@ -53,6 +54,7 @@ struct Step {
   bool needs_search = true;
   std::vector<Choice> choices{};  ///< The first that applies goes before the backend's ranking.
   KernelCall call{};              ///< Filled in by the backend.
+  std::vector<Task> earlier_tasks{};  ///< A backend may let one kernel run these before `task`.
 };
 
 struct Port {

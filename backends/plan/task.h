@@ -117,6 +117,7 @@ using Task =
 
 /// Null unless the task is a reduction of either kind.
 const ReductionSpace* reduction_space(const Task& task);
+std::vector<Access> inputs_of(const Task& task);
 const Access& output_of(const Task& task);
 
 }  // namespace ingot

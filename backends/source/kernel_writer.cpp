@@ -1,5 +1,8 @@
 #include "backends/source/kernel_writer.h"
 
+#include <sstream>
+#include <utility>
+
 #include "backends/source/cpp_text.h"
 
 namespace ingot {
@@ -19,6 +22,8 @@ std::string KernelWriter::size(const Dim& dim) {
 }
 
 std::string KernelWriter::pointer(const std::string& name, const KernelCall::Pointer& pointer) {
+  if (const auto start = relocated_.find(pointer.buffer); start != relocated_.end())
+    return start->second + (pointer.offset == 0 ? "" : " + " + formula(pointer.offset));
   pointers_.push_back(pointer);
   const bool is_taken = std::ranges::count(pointer_names_, name) > 0;
   return pointer_names_.emplace_back(is_taken ? fmt::format("{}_{}", name, pointers_.size())
@@ -124,6 +129,14 @@ std::string KernelWriter::sink(const Sink& sink, const DeclareOperand& declare_o
                              lambda_body(sink.epilogue, loads, [](const std::string& result) {
                                return fmt::format("at.store(y, {})", result);
                              }));
+}
+
+std::string KernelWriter::take_body(int levels) {
+  std::string text;
+  std::istringstream lines(std::exchange(body_, {}));
+  for (std::string one; std::getline(lines, one);)
+    text += fmt::format("{:{}}{}\n", "", 2 * levels, one);
+  return text;
 }
 
 std::vector<const Symbol*> KernelWriter::used_symbols() const {

@@ -24,6 +24,8 @@ class KernelWriter {
   std::string output_pointer(const std::string& name, BufferId buffer, const Dim& offset = 0);
   /// Memory that lives for this step only.
   std::string scratch(const std::string& name, DType dtype, const Dim& count);
+  /// From here on the buffer is no parameter, but starts at this expression.
+  void relocate(BufferId buffer, std::string start) { relocated_[buffer] = std::move(start); }
   /// The expression of a View (kernels/view.h).
   std::string input_view(const std::string& name, const Access& access);
   std::string output_view(const std::string& name, const Access& access);
@@ -54,6 +56,8 @@ class KernelWriter {
   }
 
   const std::string& body() const { return body_; }
+  /// Empties the body, and returns it with more levels of indentation.
+  std::string take_body(int levels);
   /// The symbols, then the pointers: as declarations, and as names.
   std::vector<std::string> parameters() const;
   std::vector<std::string> parameter_names() const;
@@ -74,6 +78,7 @@ class KernelWriter {
   std::set<std::string> symbols_;
   std::vector<KernelCall::Pointer> pointers_;
   std::vector<std::string> pointer_names_;
+  std::map<BufferId, std::string> relocated_;
   std::string body_;
 };
 

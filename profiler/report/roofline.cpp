@@ -15,7 +15,8 @@ double plain_gpu_gflops(const DeviceProfile& profile) {
 }  // namespace
 
 double Ceilings::gflops_for(const Manifest::Step& step) const {
-  return size_of(step.arithmetic) == 2 ? gflops : plain_gflops;
+  if (size_of(step.arithmetic) == 2) return gflops;
+  return step.config.find(".uses_tf32 = true") == std::string::npos ? plain_gflops : gflops / 2;
 }
 
 Ceilings ceilings_of(const DeviceProfile& profile, int cores) {

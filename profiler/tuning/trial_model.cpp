@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "backends/build/library.h"
-#include "backends/plan/planner.h"
 #include "profiler/comparison.h"
 #include "profiler/sample_inputs.h"
 
@@ -54,7 +53,7 @@ TrialModel::TrialModel(Graph graph, const DeviceProfile& target,
     : folder_(folder), searches_(searches) {
   for (size_t i = 0; i < searches.size(); ++i)
     graph.input(selector_name(i), {graph.dim(selector_name(i)), 0});
-  Plan plan = make_plan(graph);
+  Plan plan = make_plan(graph, target);
   for (size_t i = 0; i < searches.size(); ++i) {
     for (int64_t number = 1; const Candidate& candidate : searches[i].candidates) {
       for (const int step : searches[i].steps)

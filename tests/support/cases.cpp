@@ -82,10 +82,12 @@ std::vector<NamedTensors> run_module(const Artifact& artifact, const Graph& grap
   const fs::path& folder = artifact.folder();
   for (size_t i = 0; i < rounds.size(); ++i)
     write_tensor_folder(folder / fmt::format("in{}", i), rounds[i]);
+  // Left to itself, the module would fall back on the interpreter.
+  const bool needs_gpu = read_manifest(folder).target.triton.device == "cuda";
   const std::string script = fmt::format(
-      "import ingot_run\nfor i in range({}): ingot_run.main([f'--inputs=in{{i}}', "
+      "import ingot_run\nassert not {:d} or ingot_run.has_device('cuda')\nfor i in range({}): ingot_run.main([f'--inputs=in{{i}}', "
       "f'--outputs=out{{i}}'])",
-      rounds.size());
+      needs_gpu, rounds.size());
   run_command({std::string(triton::python), "-c", script}, folder);
   std::vector<std::pair<std::string, DType>> wanted;
   for (const auto& [name, value] : graph.outputs()) wanted.emplace_back(name, value.dtype());
@@ -182,7 +184,7 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
 
   const DeviceProfile profile = find_target(target);
   // An emulator is a hundred times slower, and Triton's interpreter slower still.
-  const bool is_brief = runs_outside(profile) && !wants_long_tests();
+  const bool is_brief = runs_outside(profile) && profile.triton.device != "cuda" && !wants_long_tests();
   const std::vector<NamedTensors> rounds = draw_inputs(is_brief ? 400 : max_size);
   if (profile.backend == DeviceProfile::Backend::triton) {
     const std::vector<NamedTensors> got = run_module(artifact, graph_, rounds);

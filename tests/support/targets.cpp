@@ -15,9 +15,22 @@ std::string runnable(const std::string& target) {
   return needs_stand_in ? INGOT_BINARY_DIR "/tests/emulated-avx512.yaml" : target;
 }
 
+void* driver_symbol(const char* name) {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  return library ? dlsym(library, name) : nullptr;
+}
+
+bool has_gpu() {
+  const auto start = reinterpret_cast<int (*)(unsigned)>(driver_symbol("cuInit"));
+  return start && start(0) == 0;
+}
+
 std::string missing_toolchain(const std::string& target) {
   const DeviceProfile profile = find_target(target);
-  if (profile.backend == DeviceProfile::Backend::triton) return "";
+  if (profile.backend == DeviceProfile::Backend::triton) {
+    const bool lacks_gpu = profile.triton.device == "cuda" && !has_gpu();
+    return lacks_gpu ? "there is no GPU; the interpreter runs these kernels for ascend-910b" : "";
+  }
   if (profile.instruction_set.starts_with("avx") && !has_instructions(find_target("x86-avx2")))
     return "this processor has no AVX2";
   for (const std::string& compiler :
@@ -35,10 +48,7 @@ std::string reason_to_skip(const Artifact& artifact) {
     return "compiled, but the emulator is not installed";
   if (target.backend != DeviceProfile::Backend::cuda) return "";
   // Only the lack of a GPU is an excuse: with one, a failure to load must fail the test.
-  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-  const bool has_gpu =
-      driver && reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"))(0) == 0;
-  return has_gpu ? "" : "compiled, but there is no GPU to run it on";
+  return has_gpu() ? "" : "compiled, but there is no GPU to run it on";
 }
 
 std::string target_test_name(const testing::TestParamInfo<std::string>& info) {

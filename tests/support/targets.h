@@ -15,6 +15,10 @@ inline bool wants_long_tests() { return std::getenv("INGOT_LONG_TESTS") != nullp
 /// The target itself, or a stand-in that emulates its intrinsics where only that runs here.
 std::string runnable(const std::string& target);
 
+/// Null if there is no NVIDIA driver.
+void* driver_symbol(const char* name);
+bool has_gpu();
+
 /// Why nothing can be compiled for a target here; empty if it can.
 std::string missing_toolchain(const std::string& target);
 /// Why a compiled artifact cannot run here; empty if it can.
@@ -30,4 +34,4 @@ std::string target_test_name(const testing::TestParamInfo<std::string>& info);
 /// Those that have a kernel for every op, and those that the Triton backend joins.
 #define INGOT_ON_EACH_FULL_TARGET(suite) INGOT_ON_TARGETS(suite, INGOT_CPU_TARGETS, "nvidia-h100")
 #define INGOT_ON_EACH_TARGET(suite) \
-  INGOT_ON_TARGETS(suite, INGOT_CPU_TARGETS, "nvidia-h100", "ascend-910b")
+  INGOT_ON_TARGETS(suite, INGOT_CPU_TARGETS, "nvidia-h100", "ascend-910b", "triton-cuda")

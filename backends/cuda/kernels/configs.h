@@ -96,6 +96,7 @@ struct TiledProductConfig {
   bool a_along_k, b_along_k;
   bool b_is_packed;
   bool is_long;  ///< K may be so large that it must be summed in blocks.
+  bool uses_tf32;
 
   INGOT_INLINE int threads() const { return warps_m * warps_n * warp_size; }
   INGOT_INLINE TileLayout layout(int rows, bool along_k) const {
@@ -148,6 +149,29 @@ struct WarpgroupProductConfig {
   INGOT_INLINE int shared_bytes() const {
     return stages * stage_bytes() + inbox_bytes() + (2 * stages + 1) * 8;
   }
+};
+
+/// Weights in the order in which a warp loads them: 8 rows by 32 k at a time, among zeros up to 16
+/// rows.
+struct FragmentLayout {
+  static constexpr int step_k = 32;
+
+  Index n, k;
+
+  INGOT_INLINE Index across() const { return ceil_div(n, 16); }
+  INGOT_INLINE Index size() const { return across() * 16 * ceil_div(k, step_k) * step_k; }
+  INGOT_INLINE Index offset(Index row, Index column) const {
+    return (((row >> 3) * ceil_div(k, step_k) + (column >> 5)) * 8 + (row & 7)) * step_k +
+           (column & 31);
+  }
+};
+
+struct ChainConfig {
+  int tile_rows;
+  int constant_bytes, row_bytes;
+
+  INGOT_INLINE int threads() const { return tile_rows < 8 ? 256 : 512; }
+  INGOT_INLINE int shared_bytes() const { return constant_bytes + tile_rows * row_bytes; }
 };
 
 struct AttentionConfig {

@@ -46,17 +46,17 @@ INGOT_DEVICE float minimum(float a, float b) {
   return a;
 }
 
-/// Within 1e-6 + 2e-7 |x|, in a third of the instructions of `erfcf`. The polynomial is a minimax
-/// fit to the binary logarithm of the normal distribution's tail, which has underflowed at 14.
+/// Within 1e-6 + 2e-7 |x|, in a quarter of the instructions of `erfcf`. The polynomial is a fit to
+/// the binary logarithm of the normal distribution's tail. It falls all the way, and the tail has
+/// underflowed at 14.
 INGOT_DEVICE float gelu(float x) {
-  constexpr float coefficients[] = {-2.44696707e-6F, 6.40509097e-5F, -9.24628577e-4F, 8.44457e-3F,
-                                    -5.38050868e-2F, -0.458615899F,  -1.15119612F,    -1.0F};
-  const float distance = fminf(fabsf(x), 14);
-  float exponent = 3.83095511e-8F;
+  constexpr float coefficients[] = {7.24918249e-3F, -5.22546325e-2F, -0.459504331F, -1.15102574F,
+                                    -1.0F};
+  const float distance = fabsf(fminf(x, 14));
+  float exponent = -4.96128911e-4F;
 #pragma unroll
   for (const float coefficient : coefficients) exponent = fmaf(exponent, distance, coefficient);
-  const float tail = fast_exp2(exponent);
-  return x * (x < 0 ? tail : 1 - tail);
+  return fmaf(-distance, fast_exp2(exponent), maximum(x, 0.0F));
 }
 
 }  // namespace scalar

@@ -127,19 +127,27 @@ INGOT_DEVICE uint4 load_matrices(const void* line) {
   return m;
 }
 
-/// A warp's sums[16, 8] += a[16, 16] x b[16, 8], on tensor cores. Lane `4g + t` holds the sums of
-/// rows g and g + 8 in columns 2t and 2t + 1.
+/// The bits of an f32, rounded to the nearest value that has 11.
+INGOT_DEVICE uint32_t to_tf32(uint32_t bits) {
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+  return bits;
+}
+
+/// A warp's sums[16, 8] += a[16, k] x b[k, 8], on tensor cores, where k fills two vectors. Lane
+/// `4g + t` holds the sums of rows g and g + 8 in columns 2t and 2t + 1.
 template <class T>
 INGOT_DEVICE void multiply_add(float (&sums)[4], uint4 a, uint2 b) {
-#define INGOT_MMA(type)                                                      \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
+#define INGOT_MMA(k, type)                                                   \
+  asm("mma.sync.aligned.m16n8k" #k ".row.col.f32." type "." type             \
       ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
   if constexpr (is_same<T, Half>) {
-    INGOT_MMA("f16");
+    INGOT_MMA(16, "f16");
+  } else if constexpr (is_same<T, BFloat16>) {
+    INGOT_MMA(16, "bf16");
   } else {
-    INGOT_MMA("bf16");
+    INGOT_MMA(8, "tf32");
   }
 #undef INGOT_MMA
 }

@@ -1,5 +1,5 @@
-// Products through a pipeline of tiles in shared memory: on tensor cores for 16-bit operands, and
-// with plain fused multiply-adds for f32.
+// Products through a pipeline of tiles in shared memory: on tensor cores for 16-bit operands and
+// TF32, and with plain fused multiply-adds for f32.
 #pragma once
 
 #include "backends/cuda/kernels/product_tile.cuh"
@@ -40,13 +40,25 @@ struct OperandTile {
     }
   }
 
-  /// 16 rows by 16 k, as quarters: upper left, lower left, upper right, lower right.
+  /// 16 rows by two vectors of k, as quarters: upper left, lower left, upper right, lower right.
   INGOT_DEVICE uint4 fragment(int row, int k) const {
-    const int line = lane_index() % 8, quarter = lane_index() / 8;
-    row += quarter % 2 * 8;
-    k += quarter / 2 * 8;
-    return load_matrices<!along_k>(along_k ? data + (row + line) * pitch + k
-                                           : data + (k + line) * pitch + row);
+    if constexpr (along_k || sizeof(T) == 2) {
+      const int line = lane_index() % 8, quarter = lane_index() / 8;
+      row += quarter % 2 * 8;
+      k += quarter / 2 * vector_width<T>;
+      return rounded(load_matrices<!along_k>(along_k ? data + (row + line) * pitch + k
+                                                     : data + (k + line) * pitch + row));
+    } else {
+      const T* own = data + (k + lane_index() % 4) * pitch + row + lane_index() / 4;
+      return rounded(bit_cast<uint4>(
+          generate<4>([&](int quarter) { return own[quarter / 2 * 4 * pitch + quarter % 2 * 8]; })));
+    }
+  }
+
+  /// The tensor cores would cut the low bits of an f32 off, which makes every sum too small.
+  static INGOT_DEVICE uint4 rounded(uint4 x) {
+    if constexpr (is_same<T, float>) return {to_tf32(x.x), to_tf32(x.y), to_tf32(x.z), to_tf32(x.w)};
+    return x;
   }
 
   INGOT_DEVICE Vec<T, 4> four_along_k(int row, int k) const {
@@ -72,7 +84,7 @@ struct TensorCoreSums {
   template <class ATile, class BTile>
   INGOT_DEVICE void add_product(ATile a, BTile b) {
 #pragma unroll
-    for (int k = 0; k < config.tile_k; k += 16) {
+    for (int k = 0; k < config.tile_k; k += 2 * vector_width<T>) {
       const auto right =
           generate<columns / 16>([&](int j) { return b.fragment(first_column() + j * 16, k); });
 #pragma unroll
@@ -140,7 +152,7 @@ struct FloatSums {
 
 template <class T, TiledProductConfig config>
 INGOT_DEVICE auto zero_sums() {
-  if constexpr (is_same<T, float>) {
+  if constexpr (is_same<T, float> && !config.uses_tf32) {
     return FloatSums<config>{};
   } else {
     return TensorCoreSums<T, config>{};

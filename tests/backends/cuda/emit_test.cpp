@@ -3,6 +3,7 @@
 #include "backends/plan/planner.h"
 #include "backends/targets.h"
 #include "ops/ops.h"
+#include "passes/pipeline.h"
 #include "tests/support/errors.h"
 
 namespace ingot {
@@ -11,8 +12,10 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Emitted emit_for_h100(const Graph& graph) {
-  return emit(make_plan(graph), find_target("nvidia-h100"), "model");
+Emitted emit_for_h100(Graph graph) {
+  optimize(graph);
+  const DeviceProfile profile = find_target("nvidia-h100");
+  return emit(make_plan(graph, profile), profile, "model");
 }
 
 /// The template that each `__global__` function calls, in order.
@@ -43,6 +46,33 @@ TEST(CudaEmit, AProductGetsOnlyTheKernelsThatItsSizesCanReach) {
   EXPECT_THAT(kernels_of(product(up_to(64), DType::f32)), ElementsAre("tiled_product"));
   EXPECT_THAT(kernels_of(product([](Graph&) { return 8192; }, DType::bf16)),
               ElementsAre("warpgroup_product"));
+}
+
+Value layer(Graph& g, Value x, int64_t width) {
+  return relu(matmul(x, g.constant(Tensor(x.dtype(), {x.shape().back().value(), width}))));
+}
+
+TEST(CudaEmit, ANarrowNetworkIsOneKernelAndNeedsNoWorkspace) {
+  Graph g;
+  const Value pooled = mean(g.input("x", {g.dim("m"), 64, 49}, DType::f16), {2});
+  g.output("y", argmax(softmax(layer(g, layer(g, pooled, 100), 30)), 1));
+  const Emitted emitted = emit_for_h100(g);
+  ASSERT_EQ(emitted.plan.steps.size(), 1);
+  EXPECT_EQ(emitted.plan.steps[0].earlier_tasks.size(), 4);
+  EXPECT_THAT(emitted.memory.slots, testing::IsEmpty());
+}
+
+TEST(CudaEmit, AChainEndsWhereRowsMeetOrWeightsDoNotFit) {
+  const auto steps_with = [](const std::function<Value(Graph&, Value)>& between) {
+    Graph g;
+    const Value x = g.input("x", {64, 64}, DType::f16);
+    g.output("y", layer(g, between(g, layer(g, x, 64)), 32));
+    return emit_for_h100(g).plan.steps.size();
+  };
+  EXPECT_EQ(steps_with([](Graph& g, Value x) { return layer(g, x, 512); }), 1);
+  EXPECT_EQ(steps_with([](Graph& g, Value x) { return layer(g, x, 4096); }), 3);
+  EXPECT_EQ(steps_with([](Graph&, Value x) { return transpose(x); }), 2);
+  EXPECT_EQ(steps_with([](Graph&, Value x) { return x + slice(x, 0, 0, 1); }), 3);
 }
 
 TEST(CudaEmit, OnlyFewLongRowsTakeTwoStages) {

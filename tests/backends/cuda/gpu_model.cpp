@@ -1,23 +1,11 @@
 #include "tests/backends/cuda/gpu_model.h"
 
-#include <dlfcn.h>
-
 #include <random>
 
 #include "backends/targets.h"
 #include "compiler/verify.h"
 
 namespace ingot::gpu {
-
-void* driver_symbol(const char* name) {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-  return library ? dlsym(library, name) : nullptr;
-}
-
-bool has_driver() {
-  const auto start = reinterpret_cast<int (*)(unsigned)>(driver_symbol("cuInit"));
-  return start && start(0) == 0;
-}
 
 DeviceProfile small_h100() {
   DeviceProfile profile = find_target("nvidia-h100");
@@ -28,7 +16,7 @@ DeviceProfile small_h100() {
 Build::Build(const Graph& graph, const DeviceProfile& profile) {
   const fs::path target = folder.path() / "profile.yaml";
   write_file(target, to_yaml(profile));
-  compile(graph, {.target = target.string(), .output = artifact()});
+  compile(graph, {.target = target.string(), .output = artifact(), .allow_tf32 = profile.uses_tf32});
 }
 
 NamedTensors random_inputs(const Graph& graph, const Sizes& sizes, unsigned seed) {

@@ -9,16 +9,12 @@
 
 /// Ends a test that cannot run here. Among the long tests, the Build is made first.
 #define INGOT_REQUIRE_GPU(...)                                               \
-  if (!::ingot::gpu::has_driver()) {                                         \
+  if (!::ingot::test::has_gpu()) {                                         \
     if (::ingot::test::wants_long_tests()) ::ingot::gpu::Build{__VA_ARGS__}; \
     GTEST_SKIP() << "there is no NVIDIA driver";                             \
   }
 
 namespace ingot::gpu {
-
-/// A function of the driver, or null if there is no driver.
-void* driver_symbol(const char* name);
-bool has_driver();
 
 /// The H100, said to have few multiprocessors so that small tensors reach every kernel.
 DeviceProfile small_h100();

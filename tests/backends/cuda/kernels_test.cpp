@@ -186,6 +186,17 @@ TEST_P(CudaKernels, ProductsWithoutWarpgroups) {
   check(sizes_of({{1, 0, 0}, {70, 0, 0}, {700, 0, 0}}));
 }
 
+TEST_P(CudaKernels, ProductsInTf32) {
+  if (GetParam() != DType::f32) GTEST_SKIP() << "TF32 is for f32";
+  // The operands have few bits, so TF32 must give the results of f32.
+  profile.uses_tf32 = true;
+  reached_configs = {".uses_tf32 = true"};
+  output("rrr", gemm(input({m, k}), input({k, n})) + input({m, n}));
+  output("ccr", gemm(input({k, m}), input({n, k}), Layout::ccr));
+  output("conv", conv(input({m, 8, 3, 3}), weight({40, 8, 2, 2})));
+  check(sizes_of({{17, 9, 33}, {130, 131, 67}, {304, 264, 264}, {400, 401, 5}}));
+}
+
 TEST_P(CudaKernels, Lookups) {
   const Value ids = input({m, n}, DType::i64), kinds = input({m, n}, DType::i32);
   for (const int width : {3, 64}) {

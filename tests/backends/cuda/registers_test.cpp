@@ -19,6 +19,7 @@ Graph main_kernels() {
   g.output("split", matmul(input({128, 3072}), weight({3072, 768})) + input({128, 768}));
   g.output("patches",
            to_channels_last(relu(conv(images, weight({256, 256, 3, 3}), {}, {.padding = {1}}))));
+  g.output("chain", matmul(relu(matmul(input({64, 48}), weight({48, 256}))), weight({256, 128})));
   g.output("attention", attention(heads, heads, heads));
   return g;
 }

@@ -14,7 +14,7 @@ using testing::ThrowsMessage;
 
 template <class... Args>
 void call_driver(const char* name, Args... args) {
-  EXPECT_EQ(reinterpret_cast<int (*)(Args...)>(driver_symbol(name))(args...), 0) << name;
+  EXPECT_EQ(reinterpret_cast<int (*)(Args...)>(test::driver_symbol(name))(args...), 0) << name;
 }
 
 /// Several kernels with a workspace between them, and a gather.
@@ -193,7 +193,7 @@ TEST_F(CudaRuntime, RunsAModelOfNoKernels) {
 }
 
 TEST(CudaWithoutGpu, CompilesAndSaysThatThereIsNoDriver) {
-  if (!find_program("nvcc") || driver_symbol("cuInit")) GTEST_SKIP() << "needs nvcc, and no driver";
+  if (!find_program("nvcc") || test::driver_symbol("cuInit")) GTEST_SKIP() << "needs nvcc, and no driver";
   const Build build(lookup_model());
   EXPECT_THAT([&] { Session(build.artifact(), {}); }, ThrowsMessage<Error>(HasSubstr("no driver")));
 }

@@ -51,6 +51,14 @@ TEST_P(CudaSharedMemory, ProductsInClusters) {
   check();
 }
 
+TEST_P(CudaSharedMemory, Chains) {
+  profile.workers = 1;
+  reached_configs = {"ChainConfig"};
+  const Value hidden = relu(matmul(amax(input({300, 24, 9}), {2}), weight({24, 40})));
+  output("chain", softmax(matmul(hidden, weight({40, 20})) / 256));
+  check();
+}
+
 TEST_P(CudaSharedMemory, Attention) {
   for (const auto& [queries, keys] : {std::pair{40, 140}, {3, 270}}) {
     output("attention", fused_attention(input({queries, 32}), input({keys, 32}), input({keys, 32}),

@@ -1,0 +1,110 @@
+// The kernel of a step with several tasks.
+#include "backends/cuda/chain.h"
+#include "backends/cuda/lowering.h"
+#include "backends/cuda/packing.h"
+#include "backends/source/cpp_text.h"
+
+namespace ingot::cuda {
+namespace {
+
+Tensor packed_weights(const ProductTask& task, const Plan& plan) {
+  const rt::FragmentLayout layout{task.n.value(), task.k.value()};
+  Access b = task.b;
+  if (b.dtype == DType::f32) return plan.read_constant(b, {1, layout.k, layout.n}).value();
+  std::swap(b.rows, b.columns);
+  return repacked(plan.read_constant(b, {1, layout.n, layout.k}).value(), layout.size(),
+                  [&](int64_t, int64_t row, int64_t column) { return layout.offset(row, column); });
+}
+
+/// All constants as shared memory holds them.
+Tensor constant_image(const Chain& chain, const Plan& plan) {
+  Tensor image(DType::i32, {chain.constant_bytes / size_of(DType::i32)});
+  const auto put = [&](const Tensor& part, int64_t offset) {
+    std::ranges::copy(part.bytes(), image.bytes().begin() + offset);
+  };
+  for (const auto& [id, offset] : chain.constant_offsets) put(plan.buffers[id].value, offset);
+  for (const auto& [stage, offset] : chain.weight_offsets)
+    put(packed_weights(std::get<ProductTask>(chain.stages[stage]), plan), offset);
+  return image;
+}
+
+/// Declares what a stage needs, and calls it.
+struct StageWriter {
+  const Chain& chain;
+  size_t stage;
+  KernelWriter& writer;
+
+  void operator()(const ProductTask& task) const {
+    writer.input("a", task.a);
+    writer.sink(task.sink);
+    writer.line("tile.product<{}, {}>(a, tile.constant<{}>({}), y, sink);", task.n, task.k,
+                cpp_type(task.b.dtype), chain.weight_offsets.at(stage));
+  }
+
+  void operator()(const MapTask& task) const {
+    writer.source(task.source);
+    writer.output("y", task.output);
+    writer.line("tile.map<{}, {}>(source, y);", chain.count(task.rows), task.columns);
+  }
+
+  void operator()(const RowTask& task) const {
+    writer.input("x", task.input);
+    writer.sink(task.sink);
+    writer.line("tile.normalize<{}, {}, {}>({}, x, y, sink);", to_text(task.kind),
+                chain.count(task.rows), task.length, cpp_number(task.epsilon, DType::f32));
+  }
+
+  void operator()(const ReduceTask& task) const { fold(as_fold(task)); }
+  void operator()(const ArgReduceTask& task) const { fold(as_fold(task)); }
+
+  template <class Other>
+  void operator()(const Other& /*task*/) const {
+    bug("this task is no stage of a chain");
+  }
+
+  void fold(const FoldProblem& problem) const {
+    // Threads share a result only while a row has too few to occupy a warp.
+    const int64_t count = chain.count(problem.space.outer);
+    const int team = covering(min(ceil_div(problem.space.length, 8), rt::warp_size / count), 1,
+                              rt::warp_size);
+    declare_fold(problem, writer);
+    writer.line("tile.fold<Fold, {}, {}, {}>(source, sink);", count, problem.space.length, team);
+  }
+};
+
+}  // namespace
+
+LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile) {
+  Plan& plan = writer.plan();
+  std::vector<Task> tasks = step.earlier_tasks;
+  tasks.push_back(step.task);
+  const Chain chain = as_chain(std::move(tasks), plan, profile).value();
+
+  const std::string constants =
+      writer.input_pointer("constants", plan.add_constant(constant_image(chain, plan)));
+  writer.line("const ChainTile<config> tile{{first, rows}};");
+  const auto type_of = [&](BufferId id) { return cpp_type(plan.buffers[id].dtype); };
+  for (const auto& [id, offset] : chain.constant_offsets)
+    writer.relocate(id, fmt::format("tile.constant<{}>({})", type_of(id), offset));
+  for (const auto& [id, rows] : chain.held) {
+    if (rows.is_fetched)
+      writer.line("tile.fetch<{}>({}, {});", rows.pitch, rows.offset,
+                  writer.input_pointer("fetched", id));
+    writer.relocate(id,
+                    fmt::format("tile.on_chip<{}>({}, {})", type_of(id), rows.offset, rows.pitch));
+  }
+  std::string stages = writer.take_body(1);
+  for (size_t i = 0; i < chain.stages.size(); ++i) {
+    std::visit(StageWriter{chain, i, writer}, chain.stages[i]);
+    stages += fmt::format("    {{\n{}    }}\n", writer.take_body(2));
+  }
+  const std::string call =
+      fmt::format("chain<config>({}, {}, [=](Index first, int rows) {{\n{}  }})",
+                  writer.size(chain.rows), constants, stages);
+  return {alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
+    return std::vector<Launch>{{"chain.cuh", to_text(config), call, config.threads(),
+                                block_count(chain, config, profile), 1, config.shared_bytes()}};
+  })};
+}
+
+}  // namespace ingot::cuda

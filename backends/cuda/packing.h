@@ -1,0 +1,27 @@
+#pragma once
+
+#include "backends/cuda/kernels/configs.h"
+#include "graph/tensor.h"
+
+namespace ingot::cuda {
+
+/// Copies the rows of [batch, N, K], a vector at a time, to `offset(batch, row, column)` among
+/// `count` zeros.
+template <class Offset>
+Tensor repacked(const Tensor& b, int64_t count, Offset offset) {
+  const int64_t n = b.shape()[1], k = b.shape()[2], bytes = size_of(b.dtype());
+  const int64_t width = rt::vector_bytes / bytes;
+  Tensor packed(b.dtype(), {count});
+  const auto from = b.bytes();
+  const auto to = packed.bytes();
+  for (int64_t row = 0; row < b.shape()[0] * n; ++row) {
+    for (int64_t column = 0; column < k; column += width) {
+      std::ranges::copy(
+          from.subspan((row * k + column) * bytes, std::min(width, k - column) * bytes),
+          to.begin() + offset(row / n, row % n, column) * bytes);
+    }
+  }
+  return packed;
+}
+
+}  // namespace ingot::cuda
