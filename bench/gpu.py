@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Times ingot and PyTorch on the GPU in float16, and prints the tables of docs/performance.md.
 
-    gpu.py [--ingot PATH] [--target PROFILE] [--only WORD...] [--models DIR] [--peer MODE]
+    gpu.py [--ingot PATH] [--target PROFILE] [--only WORD...] [--models DIR] [--peer MODE...]
            [--kernels]
 
 Each figure is the median event time of 10 back-to-back calls, over 10, on random data that is
-already on the device. A single op is there 10 times in one graph, on 10 sets of tensors, and the
+already on the device. The two sides take turns, since a busy GPU lowers its clock. A single op is there 10 times in one graph, on 10 sets of tensors, and the
 peer is PyTorch's own kernel. A model's peer is torch.compile with frozen weights. Peers replay a
 CUDA graph. ingot's artifacts are untuned, with a dynamic first dimension, and its answers are
 checked against float64.
@@ -32,6 +32,7 @@ from artifact import DEFAULT_INGOT
 from gpu_artifact import Dims, GpuModel, compile_beside, require_close, save_onnx
 
 COPIES = 10
+MODEL_SAMPLES = 7
 Sizes = Mapping[str, int]
 MODELS: dict[str, Sequence[Sizes]] = {
     "head": zoo.batches(256),
@@ -124,7 +125,7 @@ OPS = [
 def median_us(call: Callable[[], object], samples: int) -> float:
     start, stop = (torch.Event("cuda", enable_timing=True) for _ in range(2))
     times = []
-    for _ in range(samples + samples // 4):
+    for _ in range(samples + 1):
         start.record()
         for _ in range(10):
             call()
@@ -132,6 +133,11 @@ def median_us(call: Callable[[], object], samples: int) -> float:
         stop.synchronize()
         times.append(start.elapsed_time(stop) * 100)
     return statistics.median(times[-samples:])
+
+
+def in_turns(*measures: Callable[[], float]) -> list[float]:
+    rounds = [[measure() for measure in measures] for _ in range(5)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def as_cuda_graph(call: Callable[[], object]) -> Callable[[], None]:
@@ -178,11 +184,13 @@ def time_op(op: Op, library: Path) -> str:
     weights = [w.cuda() for w in op.weights.values()]
     with GpuModel(library) as model:
         run, outputs = model.bind([x for copy in copies for x in copy])
-        ours = median_us(run, 9) / COPIES
+        replay = as_cuda_graph(lambda: [op.peer(*copy, *weights) for copy in copies])
+        ours, peer = in_turns(
+            lambda: median_us(run, 1) / COPIES, lambda: median_us(replay, 1) / COPIES
+        )
         model.wait()
     for copy, got in zip(copies, outputs, strict=True):
         require_close(op.name, got, op.peer(*(x.double() for x in copy + weights)))
-    peer = median_us(as_cuda_graph(lambda: [op.peer(*c, *weights) for c in copies]), 3) / COPIES
     megabytes = (sum(x.nbytes for x in copies[0]) + outputs[0].nbytes) / 1e6
     return f"| {op.name} | {ours:.1f} | {peer:.1f} | {peer / ours:.2f} | {megabytes / ours:.2f} |"
 
@@ -211,8 +219,17 @@ def prepare_peer(name: str, row: int, mode: str) -> None:
     compiled_peer(name, row, mode)
 
 
+@functools.cache
+def peer_graph(name: str, row: int, mode: str) -> Callable[[], None]:
+    return as_cuda_graph(compiled_peer(name, row, mode))
+
+
 def time_peer(name: str, row: int, mode: str) -> float:
-    return median_us(as_cuda_graph(compiled_peer(name, row, mode)), 20)
+    return median_us(peer_graph(name, row, mode), MODEL_SAMPLES)
+
+
+def time_in(process: ProcessPoolExecutor, name: str, row: int, mode: str) -> float:
+    return process.submit(time_peer, name, row, mode).result()
 
 
 def export(name: str, folder: Path, ingot: Path, target: str) -> Path:
@@ -250,16 +267,22 @@ def kernel_table(run: Callable[[], None]) -> str:
 
 
 def time_model(
-    name: str, library: Path, inputs: list[Tensor], want: Sequence[Tensor], by_kernel: bool
-) -> tuple[float, str]:
+    name: str,
+    library: Path,
+    answers: tuple[list[Tensor], Sequence[Tensor]],
+    peers: Sequence[Callable[[], float]],
+    by_kernel: bool,
+) -> tuple[list[float], str]:
+    """ingot's time and then each peer's."""
+    inputs, want = answers
     with GpuModel(library) as model:
         run, outputs = model.bind(inputs)
-        microseconds = median_us(run, 20)
+        times = in_turns(lambda: median_us(run, MODEL_SAMPLES), *peers)
         table = kernel_table(run) if by_kernel else ""
         model.wait()
     for got, expected in zip(outputs, want, strict=True):
         require_close(name, got, expected, integer_share=0.02)
-    return microseconds, table
+    return times, table
 
 
 def processes(count: int) -> ProcessPoolExecutor:
@@ -272,7 +295,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--target", default="nvidia-h100")
     parser.add_argument("--only", nargs="+", default=[""], help="rows with one of these words")
     parser.add_argument("--models", type=Path, help="finds or keeps the exports, as NAME-half")
-    parser.add_argument("--peer", choices=["default", "max-autotune", "none"], default="default")
+    parser.add_argument("--peer", nargs="+", choices=["default", "max-autotune", "none"], default=["default"])
     parser.add_argument("--kernels", action="store_true", help="list each model's kernels")
     return parser.parse_args()
 
@@ -286,8 +309,9 @@ def main() -> None:
     # All compiling runs side by side, and is over before the first timing.
     with tempfile.TemporaryDirectory() as scratch, processes(2 * len(MODELS)) as workers:
         folder = Path(scratch)
-        peers = {} if args.peer == "none" else {row: processes(1) for row in rows}
-        prepared = [peer.submit(prepare_peer, *row, args.peer) for row, peer in peers.items()]
+        modes = [mode for mode in args.peer if mode != "none"]
+        peers = {(*row, mode): processes(1) for row in rows for mode in modes}
+        prepared = [process.submit(prepare_peer, *peer) for peer, process in peers.items()]
         exports = {
             n: workers.submit(
                 export, n, (args.models or folder) / f"{n}-half", args.ingot, args.target
@@ -306,17 +330,18 @@ def main() -> None:
         print("| Op | ingot, us | PyTorch, us | Ratio | ingot, TB/s |\n|---|--:|--:|--:|--:|")
         for op, library in zip(ops, built, strict=True):
             print(time_op(op, library), flush=True)
-        print("\n| Model | ingot, us | torch.compile, us | Ratio |\n|---|--:|--:|--:|")
+        print(f"\n| Model | ingot, us | {' | '.join([*modes, 'Ratio'])} |")
+        print("|---" + "|--:" * (len(modes) + 2) + "|")
         for name, row in rows:
-            inputs, want = torch.load(answers[name].result())[row]
-            ours, table = time_model(name, exports[name].result(), inputs, want, args.kernels)
-            comparison = "|"
-            if peers:
-                with peers[name, row] as process:
-                    peer = process.submit(time_peer, name, row, args.peer).result()
-                comparison = f"{peer:.1f} | {peer / ours:.2f}"
+            answer = torch.load(answers[name].result())[row]
+            rivals = [functools.partial(time_in, peers[name, row, m], name, row, m) for m in modes]
+            times, table = time_model(name, exports[name].result(), answer, rivals, args.kernels)
+            for mode in modes:
+                peers[name, row, mode].shutdown()
             sizes = ", ".join(map(str, MODELS[name][row].values()))
-            print(f"| {name} ({sizes}) | {ours:.1f} | {comparison} |{table}", flush=True)
+            cells = " | ".join(f"{time:.1f}" for time in times)
+            ratio = f"{min(times[1:]) / times[0]:.2f}" if modes else ""
+            print(f"| {name} ({sizes}) | {cells} | {ratio} |{table}", flush=True)
 
 
 if __name__ == "__main__":

@@ -62,6 +62,8 @@ Ranking<rt::ScanConfig> rank_scans(const ScanTask& task, const DeviceProfile& pr
 Ranking<rt::NormalizeConfig> rank_normalizers(const RowTask& task);
 Ranking<rt::AttentionConfig> rank_attentions(const AttentionTask& task,
                                              const DeviceProfile& profile);
+/// For `Launch::resident_blocks`.
+int resident_blocks(const rt::AttentionConfig& config);
 
 /// The ranking's configs and their neighbours, for the tuner.
 std::vector<RowFold> rival_folds(const Ranking<RowFold>& ranking);

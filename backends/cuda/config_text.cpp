@@ -43,8 +43,8 @@ std::string to_text(const rt::TiledProductConfig& config) {
 
 std::string to_text(const rt::WarpgroupProductConfig& config) {
   return fmt::format(
-      "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}}}",
-      config.tile_m, config.tile_n, config.stages, config.splits);
+      "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = {}}}",
+      config.tile_m, config.tile_n, config.stages, config.splits, config.teams);
 }
 
 std::string to_text(const rt::ScanConfig& config) {
@@ -59,9 +59,9 @@ std::string to_text(const rt::NormalizeConfig& config) {
 std::string to_text(const rt::AttentionConfig& config) {
   return fmt::format(
       "AttentionConfig{{.element_bytes = {}, .key_depth = {}, .value_depth = {}, .warps_m = {}, "
-      ".warps_n = {}, .warp_keys = {}}}",
+      ".warps_n = {}, .warp_keys = {}, .on_warpgroups = {}}}",
       config.element_bytes, config.key_depth, config.value_depth, config.warps_m, config.warps_n,
-      config.warp_keys);
+      config.warp_keys, config.on_warpgroups);
 }
 
 std::string to_text(const rt::ChainConfig& config) {
@@ -76,8 +76,8 @@ std::string to_text(RowTask::Kind kind) {
 
 std::string candidate_name(const ProductConfig& config) {
   if (const auto* c = std::get_if<rt::WarpgroupProductConfig>(&config)) {
-    return fmt::format("warpgroups {}x{}, {} stages, K over {} blocks", c->tile_m, c->tile_n,
-                       c->stages, c->splits);
+    return fmt::format("warpgroups {}x{}, {} stages, K over {} blocks{}", c->tile_m, c->tile_n,
+                       c->stages, c->splits, c->teams > 1 ? ", in turns" : "");
   }
   if (const auto* c = std::get_if<rt::TiledProductConfig>(&config)) {
     return fmt::format("tiled {}x{}x{}, {} warps, {} stages", c->tile_m, c->tile_n, c->tile_k,

@@ -34,10 +34,6 @@ CompileJob cubin_job(const std::string& stem, const DeviceProfile& profile) {
   return job;
 }
 
-std::string host_size(KernelWriter& writer, const Dim& size) {
-  return size.is_static() ? to_string(size) : writer.size(size);
-}
-
 /// The statements that choose among a step's kernels, and launch them.
 std::string dispatch(const LoweredTask& task, KernelWriter& writer,
                      const std::function<std::string(int)>& kernel_name) {
@@ -48,8 +44,10 @@ std::string dispatch(const LoweredTask& task, KernelWriter& writer,
       text += fmt::format("  if ({}) {{\n", to_string(when, host_size(writer, when.size)));
     for (const Launch& launch : launches) {
       const std::string slices = launch.slices == 1 ? "" : ", " + host_size(writer, launch.slices);
-      text += fmt::format("{}launch(executor, {}, {{{}{}}}, arguments);\n", is_last ? "  " : "    ",
-                          kernel_name(kernel++), host_size(writer, launch.blocks), slices);
+      const std::string map =
+          launch.row_map.empty() ? "" : fmt::format(", map_rows(executor, {})", launch.row_map);
+      text += fmt::format("{}launch(executor, {}, {{{}{}}}, arguments{});\n", is_last ? "  " : "    ",
+                          kernel_name(kernel++), host_size(writer, launch.blocks), slices, map);
     }
     if (!is_last) text += "    return;\n  }\n";
   }
@@ -143,9 +141,10 @@ class Emitter {
       const std::string name = kernel_name(kernel++);
       file.headers.insert(launch.header);
       file.kernels += fmt::format(
-          "// {}\nextern \"C\" __global__ {} void {}(\n    {}) {{\n"
+          "// {}\nextern \"C\" __global__ {} void {}(\n    {}{}) {{\n"
           "{}  constexpr auto config = {};\n  {};\n}}\n\n",
-          describe_step(step), attributes(launch), name, fmt::join(parameters, ", "), writer.body(),
+          describe_step(step), attributes(launch), name, fmt::join(parameters, ", "),
+ launch.row_map.empty() ? "" : ",\n    const __grid_constant__ RowMap a_map", writer.body(),
           launch.config, launch.call);
       ++file.kernel_count;
       kernel_names_ += fmt::format("  {},\n", name);

@@ -102,8 +102,10 @@ LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProf
       fmt::format("chain<config>({}, {}, [=](Index first, int rows) {{\n{}  }})",
                   writer.size(chain.rows), constants, stages);
   return {alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
-    return std::vector<Launch>{{"chain.cuh", to_text(config), call, config.threads(),
-                                block_count(chain, config, profile), 1, config.shared_bytes()}};
+    Launch launch{"chain.cuh", to_text(config), call, config.threads(),
+                  block_count(chain, config, profile), 1, config.shared_bytes()};
+    launch.resident_blocks = config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
+    return std::vector{launch};
   })};
 }
 

@@ -65,8 +65,14 @@ class ProductLaunch {
   }
 
   Launch operator()(const rt::WarpgroupProductConfig& config) const {
-    const std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a);
+    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a), row_map;
+    if (maps_rows(task_, config)) {
+      a = fmt::format("mapped_rows({}, a_map)", a);
+      row_map = fmt::format("a_data, {}, {}, {}, {}", host_size(writer_, task_.m), task_.k,
+                            host_size(writer_, task_.a.rows.stride()), config.tile_m);
+    }
     Launch launch = in_tiles("warpgroup_product", config, a, writer_.size(task_.batch) + ", ");
+    launch.row_map = row_map;
     launch.blocks = block_count(task_, config, profile_);
     launch.shared_bytes = config.shared_bytes();
     launch.cluster_blocks = config.splits;

@@ -8,6 +8,10 @@ std::string sizes(KernelWriter& writer, const Shape& dims) {
   return fmt::format("{}", fmt::join(texts, ", "));
 }
 
+std::string host_size(KernelWriter& writer, const Dim& size) {
+  return size.is_static() ? to_string(size) : writer.size(size);
+}
+
 std::string matrix_rows(const std::string& view, const Dim& columns, const Access& access) {
   return fmt::format("matrix_rows<{}>({})", may_have_vectors(columns, access), view);
 }

@@ -16,6 +16,8 @@ struct Launch {
   int64_t shared_bytes = 0;
   int cluster_blocks = 1;
   int resident_blocks = 0;  ///< If not 0, the registers must let this many share a multiprocessor.
+  /// If not empty, the kernel has a parameter `a_map`, which `map_rows` makes of these arguments.
+  std::string row_map{};
 };
 
 struct Alternative {
@@ -62,6 +64,8 @@ void declare_fold(const FoldProblem& problem, KernelWriter& writer);
 
 /// As arguments.
 std::string sizes(KernelWriter& writer, const Shape& dims);
+/// For the code that launches.
+std::string host_size(KernelWriter& writer, const Dim& size);
 
 inline LoweredTask one_launch(const Launch& launch, bool checks_indices = false) {
   return {{{{}, {launch}}}, checks_indices};

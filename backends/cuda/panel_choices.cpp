@@ -16,7 +16,8 @@ int64_t steps_of(const ProductTask& task, int splits) {
 
 /// The small ones take half of the shared memory, which leaves room for a block of the next kernel.
 // clang-format off
-constexpr std::array<rt::WarpgroupProductConfig, 14> tilings{{
+constexpr std::array<rt::WarpgroupProductConfig, 16> tilings{{
+    {64, 256, 5, 1, 2}, {64, 192, 7, 1, 2},
     {128, 256, 4, 1}, {128, 192, 5, 1}, {128, 128, 6, 1}, {64, 128, 8, 1}, {64, 128, 8, 2},
     {128, 64, 4, 1},  {64, 96, 5, 1},   {64, 64, 7, 1},   {64, 32, 8, 1},
     {64, 64, 6, 2},   {64, 64, 6, 4},   {64, 64, 6, 8},   {64, 32, 8, 4},  {64, 32, 6, 8}}};
@@ -51,6 +52,14 @@ struct Estimate {
   }
 
   double operator()(const rt::WarpgroupProductConfig& c) const {
+    if (c.teams > 1) {
+      // Taking turns hides the ends of tiles, but reads more, which a long K does not repay.
+      const rt::WarpgroupProductConfig together{c.teams * c.tile_m, c.tile_n, 4, 1};
+      const double whole = load(together.tile_m, c.tile_n);
+      const bool pays = task.k.value() <= 1024 && whole > 1.5;
+      const double share = std::ceil(load(c.tile_m, c.tile_n)) / c.teams / std::ceil(whole);
+      return (*this)(together) * (pays ? share * (0.82 + 20.0 / c.tile_n) : 1.2);
+    }
     const double blocks = load(c.tile_m, c.tile_n) * c.splits, turns = std::ceil(blocks);
     const double waves = std::ceil(blocks / resident_blocks(c, profile)),
                  area = c.tile_m * c.tile_n;
@@ -149,6 +158,11 @@ Dim block_count(const ProductTask& task, const rt::WarpgroupProductConfig& confi
   const Dim tiles = tile_count(task, config.tile_m, config.tile_n);
   return config.splits > 1 ? tiles * config.splits
                            : min(tiles, profile.workers * resident_blocks(config, profile));
+}
+
+bool maps_rows(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
+  return config.teams * config.tile_m == 128 && !task.has_patches && task.batch == 1 &&
+         task.a.rows.is_linear() && may_have_vectors(task.k, task.a);
 }
 
 int resident_blocks(const rt::WarpgroupProductConfig& config, const DeviceProfile& profile) {

@@ -26,6 +26,9 @@ std::vector<ProductConfig> rivals_for_panels(const ProductProblem& task,
 Dim block_count(const ProductTask& task, const rt::WarpgroupProductConfig& config,
                 const DeviceProfile& profile);
 
+/// Whether the copy engine should read A.
+bool maps_rows(const ProductProblem& task, const rt::WarpgroupProductConfig& config);
+
 /// The blocks that the registers and the shared memory of a multiprocessor can hold.
 int resident_blocks(const rt::WarpgroupProductConfig& config, const DeviceProfile& profile);
 

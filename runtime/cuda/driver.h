@@ -24,6 +24,7 @@ inline constexpr Result success = 0, out_of_memory = 2, no_binary_for_gpu = 209;
 inline constexpr int compute_capability_major = 75, compute_capability_minor = 76;
 inline constexpr int max_dynamic_shared_bytes = 8;
 inline constexpr int capture_mode_relaxed = 2;
+inline constexpr int elements_of_16_bits = 1, swizzle_of_128_bytes = 3, fetch_256_bytes = 3;
 
 struct Geometry {
   unsigned grid[3], block[3], shared_bytes;
@@ -48,21 +49,11 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
-/// The `extra` of a launch, which gives all arguments as one block of memory.
-struct ArgumentBlock {
-  uintptr_t data_tag = 1;
-  const void* data = nullptr;
-  uintptr_t size_tag = 2;
-  const size_t* size = nullptr;
-  uintptr_t end_tag = 0;
-};
-
 struct KernelNode {
   Function function;
   Geometry geometry;
   void** arguments;
-  const ArgumentBlock* extra;
-  void *library_kernel = nullptr, *context = nullptr;
+  void *extra = nullptr, *library_kernel = nullptr, *context = nullptr;
 };
 
 // X(name, suffix of the symbol, parameters...)
@@ -96,7 +87,9 @@ struct KernelNode {
   X(cuEventRecord, "", Event, Stream)                                                            \
   X(cuEventSynchronize, "", Event)                                                               \
   X(cuEventElapsedTime, "", float*, Event, Event)                                                \
-  X(cuLaunchKernelEx, "", const LaunchConfig*, Function, void**, const ArgumentBlock*)           \
+  X(cuLaunchKernelEx, "", const LaunchConfig*, Function, void**, void**)           \
+  X(cuTensorMapEncodeTiled, "", void*, int, uint32_t, const void*, const uint64_t*, \
+    const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int) \
   X(cuGraphCreate, "", Graph*, unsigned)                                                         \
   X(cuGraphDestroy, "", Graph)                                                                   \
   X(cuGraphAddKernelNode, "_v2", GraphNode*, Graph, const GraphNode*, size_t, const KernelNode*) \

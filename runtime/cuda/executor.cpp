@@ -1,4 +1,6 @@
 // The half of runtime/device.h that belongs to a context.
+#include <string.h>
+
 #include "runtime/cuda/graph_cache.h"
 #include "runtime/device.h"
 #include "runtime/heap.h"
@@ -69,9 +71,26 @@ void destroy_executor(Executor* executor) {
   destroy(executor);
 }
 
-void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count) {
+void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count,
+            const RowMap* map) {
   if (executor.status == INGOT_OK && grid.blocks > 0)
-    executor.status = executor.launches.add(kernel, grid, arguments, count, executor.error);
+    executor.status = executor.launches.add(kernel, grid, arguments, count, map, executor.error);
+}
+
+RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
+                int tile_rows) {
+  constexpr uint32_t element_bytes = 2, panel_columns = 64;
+  const uint64_t sizes[] = {static_cast<uint64_t>(columns), static_cast<uint64_t>(rows)};
+  const uint64_t pitch_bytes = static_cast<uint64_t>(pitch) * element_bytes;
+  const uint32_t box[] = {panel_columns, static_cast<uint32_t>(tile_rows)}, steps[] = {1, 1};
+  const bool is_aligned = (reinterpret_cast<uintptr_t>(data) | pitch_bytes) % 16 == 0;
+  RowMap map;
+  memset(&map, 0, sizeof map);  // Its padding too, since graphs compare their arguments.
+  map.is_valid = is_aligned && rows > 0 && rows <= INT32_MAX && pitch >= columns &&
+                 executor.driver().cuTensorMapEncodeTiled(
+                     map.description, cuda::elements_of_16_bits, 2, data, sizes, &pitch_bytes, box,
+                     steps, 0, cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;
+  return map;
 }
 
 BadIndex* bad_index_record(Executor& executor) {
@@ -81,6 +100,8 @@ BadIndex* bad_index_record(Executor& executor) {
 
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
   Executor& executor = frame.executor;
+  const Device& device = *executor.device;
+  const DeviceScope scope(device);
   executor.launches.clear();
   executor.status = INGOT_OK;
   executor.error = error;
@@ -88,8 +109,6 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
     program.steps[executor.step].run(frame);
   INGOT_TRY(executor.status);
 
-  const Device& device = *executor.device;
-  const DeviceScope scope(device);
   const bool is_captured = executor.is_being_captured();
   executor.was_captured |= is_captured;
   // A lone kernel gains nothing from a graph, and outside one it can overlap the call before.

@@ -9,8 +9,7 @@ ingot_status GraphCache::Entry::build(const Device& device, const LaunchList& wa
   INGOT_CUDA_TRY(device.driver, cuGraphCreate, &graph, 0);
   const cuda::EarlyStartEdge early_start;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    cuda::ArgumentBlock block;
-    const cuda::KernelNode node = wanted.node(device, i, block);
+    const cuda::KernelNode node = wanted.node(device, i);
     INGOT_CUDA_TRY(device.driver, cuGraphAddKernelNode, &nodes[i], graph, nullptr, 0, &node);
     if (i == 0) continue;
     INGOT_CUDA_TRY(device.driver, cuGraphAddDependencies, graph, &nodes[i - 1], &nodes[i],
@@ -26,8 +25,7 @@ ingot_status GraphCache::Entry::patch(const Device& device, const LaunchList& wa
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (launches.has_arguments_of(wanted, i)) continue;
     // Replays that are already enqueued keep the arguments that they had.
-    cuda::ArgumentBlock block;
-    const cuda::KernelNode node = wanted.node(device, i, block);
+    const cuda::KernelNode node = wanted.node(device, i);
     INGOT_CUDA_TRY(device.driver, cuGraphExecKernelNodeSetParams, executable, nodes[i], &node);
     has_changed = true;
   }

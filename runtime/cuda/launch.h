@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cuda/bad_index.h"
+#include "runtime/cuda/row_map.h"
 
 namespace ingot::rt {
 
@@ -24,7 +25,7 @@ struct DeviceCode {
 /// Defined by the emitted code.
 extern const DeviceCode device_code;
 
-/// Every parameter of a kernel is a size or a pointer.
+/// Every parameter of a kernel is a size or a pointer, but for a RowMap at the end.
 struct Argument {
   Argument(Index size) : word(size) {}  // NOLINT(*-explicit-*)
   Argument(const void* pointer)         // NOLINT(*-explicit-*)
@@ -38,12 +39,23 @@ struct Grid {
 };
 
 /// Notes a launch of `device_code.kernels[kernel]`, unless the grid is empty.
-void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count);
+void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count,
+            const RowMap* map);
 
 template <int count>
 void launch(Executor& executor, int kernel, Grid grid, const Argument (&arguments)[count]) {
-  launch(executor, kernel, grid, arguments, count);
+  launch(executor, kernel, grid, arguments, count, nullptr);
 }
+
+template <int count>
+void launch(Executor& executor, int kernel, Grid grid, const Argument (&arguments)[count],
+            const RowMap& map) {
+  launch(executor, kernel, grid, arguments, count, &map);
+}
+
+/// For panels of `tile_rows` rows. The pitch is in elements.
+RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
+                int tile_rows);
 
 /// The current step's record, in device memory.
 BadIndex* bad_index_record(Executor& executor);

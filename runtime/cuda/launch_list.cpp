@@ -10,17 +10,18 @@ void LaunchList::clear() {
 }
 
 ingot_status LaunchList::add(int kernel, Grid grid, const Argument* arguments, int count,
-                             ingot_error* error) {
+                             const RowMap* map, ingot_error* error) {
   if (grid.blocks > INT32_MAX || grid.slices > UINT16_MAX) {
     return report(error, INGOT_BAD_SHAPE, "the inputs are too large for the grid of kernel %s",
                   device_code.kernels[kernel].name);
   }
-  const size_t first = words_.size();
-  if (!words_.resize(first + count) ||
+  const size_t first = words_.size(), words = count + (map ? sizeof *map / sizeof(Index) : 0);
+  if (!words_.resize(first + words) || !addresses_.resize(first + words) ||
       !launches_.append({kernel, static_cast<unsigned>(grid.blocks),
-                         static_cast<unsigned>(grid.slices), first, count * sizeof(Index)}))
+                         static_cast<unsigned>(grid.slices), first, words}))
     return report(error, INGOT_OUT_OF_MEMORY, "no memory for the list of launches");
   for (int i = 0; i < count; ++i) words_[first + i] = arguments[i].word;
+  if (map) memcpy(&words_[first + count], map, sizeof *map);
   return INGOT_OK;
 }
 
@@ -42,30 +43,28 @@ bool LaunchList::has_shape_of(const LaunchList& other) const {
 bool LaunchList::has_arguments_of(const LaunchList& other, size_t i) const {
   const Launch& launch = launches_[i];
   return memcmp(&words_[launch.first_word], &other.words_[launch.first_word],
-                launch.argument_bytes) == 0;
+                launch.word_count * sizeof(Index)) == 0;
 }
 
-cuda::KernelNode LaunchList::node(const Device& device, size_t i,
-                                  cuda::ArgumentBlock& block) const {
+cuda::KernelNode LaunchList::node(const Device& device, size_t i) const {
   const Launch& launch = launches_[i];
   const KernelInfo& kernel = device_code.kernels[launch.kernel];
-  block.data = &words_[launch.first_word];
-  block.size = &launch.argument_bytes;
+  for (size_t word = launch.first_word; word < launch.first_word + launch.word_count; ++word)
+    addresses_[word] = &words_[word];
   const cuda::Geometry geometry{{launch.blocks, launch.slices, 1},
                                 {static_cast<unsigned>(kernel.threads), 1, 1},
                                 static_cast<unsigned>(kernel.shared_bytes)};
-  return {device.functions[launch.kernel], geometry, nullptr, &block};
+  return {device.functions[launch.kernel], geometry, &addresses_[launch.first_word]};
 }
 
 ingot_status LaunchList::enqueue(const Device& device, cuda::Stream stream,
                                  ingot_error* error) const {
   const cuda::EarlyStartAttribute early_start;
   for (size_t i = 0; i < size(); ++i) {
-    cuda::ArgumentBlock block;
-    const cuda::KernelNode kernel = node(device, i, block);
+    const cuda::KernelNode kernel = node(device, i);
     const cuda::LaunchConfig config{kernel.geometry, stream, &early_start,
                                     device.starts_kernels_early ? 1U : 0U};
-    INGOT_CUDA_TRY(device.driver, cuLaunchKernelEx, &config, kernel.function, nullptr, &block);
+    INGOT_CUDA_TRY(device.driver, cuLaunchKernelEx, &config, kernel.function, kernel.arguments, nullptr);
   }
   return INGOT_OK;
 }

@@ -11,7 +11,9 @@ class LaunchList {
  public:
   size_t size() const { return launches_.size(); }
   void clear();
-  ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, ingot_error* error);
+  ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, const RowMap* map,
+ ingot_error* error);
+  /// The copy serves for comparisons only.
   [[nodiscard]] bool assign(const LaunchList& other);
 
   /// Whether the kernels and their grids are the same.
@@ -21,20 +23,21 @@ class LaunchList {
 
   ingot_status enqueue(const Device& device, cuda::Stream stream, ingot_error* error) const;
 
-  /// Launch `i` as the driver takes it. The result points into `block`, and both into this list.
-  cuda::KernelNode node(const Device& device, size_t i, cuda::ArgumentBlock& block) const;
+  /// Launch `i` as the driver takes it. The result points into this list.
+  cuda::KernelNode node(const Device& device, size_t i) const;
 
  private:
   struct Launch {
     int kernel;
     unsigned blocks, slices;
-    size_t first_word, argument_bytes;
+    size_t first_word, word_count;
 
     bool operator==(const Launch&) const = default;
   };
 
   Array<Launch> launches_;
   Array<Index> words_;
+  Array<void*> addresses_;  ///< Of the words, as `node` fills them in.
 };
 
 }  // namespace ingot::rt

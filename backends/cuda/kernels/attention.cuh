@@ -27,6 +27,18 @@ struct RunningSoftmax {
   }
 };
 
+/// A warp's keys lie in shared memory in the order that gives each lane 8 neighbours, so that it
+/// reads a mask in vectors.
+template <int keys>
+inline constexpr bool keys_are_permuted = keys % PanelLayout::row_group == 0;
+
+/// The key of a lane's score number `j`.
+template <int keys>
+INGOT_DEVICE int own_key(int j) {
+  constexpr int run = keys_are_permuted<keys> ? 8 : 2;
+  return j / run * run * 4 + lane_index() % 4 * run + j % run;
+}
+
 /// A warp's 16 queries. A lane has two of their rows, and shares each with three other lanes.
 template <int columns>
 struct AttentionRows {
@@ -46,29 +58,44 @@ struct AttentionRows {
   template <int keys, class Scores>
   INGOT_DEVICE void weigh(WarpSums<16, keys>& products, Lanes<1> corner, Index m, Index n,
                           Scores scores) {
-    const auto last_key = static_cast<int>(min(n - corner.column, keys)) - 1;
+    const auto slot = [&](int row, int j) -> float& {
+      return products.fragments[0][j / 2][row * 2 + j % 2];
+    };
+    const auto present = static_cast<int>(min(n - corner.column, keys));
+    const auto score_all = [&]<int width>() {
 #pragma unroll
-    for (int row = 0; row < 2; ++row) {
-      const Index query = min(corner.row + row * 8 + lane_index() / 4, m - 1);
-      const auto slot = [&](int j) -> float& {
-        return products.fragments[0][j / 2][row * 2 + j % 2];
-      };
-      float highest = -infinity;
+      for (int i = 0; i < keys / 2; i += width) {
+        const int row = i / (keys / 4), j = i % (keys / 4);
+        const Lanes<width> at{corner.batch, min(corner.row + row * 8 + lane_index() / 4, m - 1),
+                              corner.column + ::min(own_key<keys>(j), present - width)};
+        const auto some = scores(generate<width>([&](int e) { return slot(row, j + e); }), at);
+#pragma unroll
+        for (int e = 0; e < width; ++e) slot(row, j + e) = some[e];
+      }
+    };
+    constexpr int width = keys_are_permuted<keys> ? 8 : 2;
+    if (n % width == 0 && takes_vectors<width>([&](auto at) { scores(at.splat(0.0F), at); })) {
+      score_all.template operator()<width>();
+    } else {
+      score_all.template operator()<1>();
+    }
+    if (present < keys) {
 #pragma unroll
       for (int j = 0; j < keys / 4; ++j) {
-        const int key = j / 2 * 8 + lane_index() % 4 * 2 + j % 2;
-        const Lanes<1> at{corner.batch, query, corner.column + ::min(key, last_key)};
-        const float score = scores(at.splat(slot(j)), at)[0];
-        slot(j) = key <= last_key ? score : -infinity;
-        highest = scalar::maximum(highest, slot(j));
+        if (own_key<keys>(j) >= present) slot(0, j) = slot(1, j) = -infinity;
       }
+    }
+
+#pragma unroll
+    for (int row = 0; row < 2; ++row) {
+      float highest = Max<float>::of(generate<keys / 4>([&](int j) { return slot(row, j); }), 0);
       highest = scalar::maximum(highest, exchange(highest, 1));
       const float factor = softmax[row].raise(scalar::maximum(highest, exchange(highest, 2)));
       update_sums(row, [&](float sum) { return sum * factor; });
 #pragma unroll
       for (int j = 0; j < keys / 4; ++j) {
-        slot(j) = softmax[row].weight(slot(j));
-        softmax[row].total += slot(j);
+        slot(row, j) = softmax[row].weight(slot(row, j));
+        softmax[row].total += slot(row, j);
       }
     }
   }
@@ -115,12 +142,15 @@ INGOT_DEVICE void touch_score_operands(Lanes<1> corner, Index m, Index n, Scores
 }
 
 /// Finds the rows of a tile now, and returns the function that starts to copy them.
-template <int threads, TileLayout layout, class Operand>
+template <int threads, TileLayout layout, bool is_permuted, class Operand>
 INGOT_DEVICE auto prepare_copy(Operand operand, Lanes<1> corner, Index rows, int depth) {
   const TileReader<threads, layout.lines, layout.line_length, Operand> reader(operand, corner, rows,
                                                                               depth);
   return [=](ElementOf<Operand>* to) {
-    reader.copy(0, [&](int line, int column) { return to + line * layout.pitch() + column; });
+    reader.copy(0, [&](int row, int column) {
+      constexpr TileLayout own = layout;
+      return to + own.offset(is_permuted ? static_cast<int>(PanelLayout::line_of(row)) : row, column);
+    });
   };
 }
 
@@ -133,8 +163,9 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
   constexpr int columns = config.result_columns();
   constexpr TileLayout queries = config.queries(), keys = config.keys(), values = config.values();
   constexpr int stage_size = keys.size() + values.size();
-  extern __shared__ uint4 shared[];
-  T* const q_tile = reinterpret_cast<T*>(shared);
+  constexpr bool permutes = keys_are_permuted<config.warp_keys>;
+  extern __shared__ __align__(1024) char tile_memory[];
+  T* const q_tile = reinterpret_cast<T*>(tile_memory);
   const auto k_tile = [&](int stage) {
     return q_tile + config.queries().size() + stage * stage_size;
   };
@@ -142,26 +173,27 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
   const ProductSizes sizes{m, config.value_depth, n};
   const Lanes<1> corner = tile_corner<tile_m, columns>(sizes);
   const int own_row = warp_index() / config.warps_n * 16, layer = warp_index() % config.warps_n;
-  const int own_key = layer * config.warp_keys;
+  const int layer_key = layer * config.warp_keys;
+  const int first_row = config.on_warpgroups ? warpgroup_index() * 64 : own_row;
 
   const auto prepare_stage = [&](Index first) {
     const Lanes<1> at{corner.batch, first, 0};
-    const auto copy_k = prepare_copy<threads, config.keys()>(k, at, n, config.key_depth);
-    const auto copy_v = prepare_copy<threads, config.values()>(v, at, n, config.value_depth);
+    const auto copy_k = prepare_copy<threads, config.keys(), permutes>(k, at, n, config.key_depth);
+    const auto copy_v = prepare_copy<threads, config.values(), permutes>(v, at, n, config.value_depth);
     return [=](T* k_to, T* v_to) {
       copy_k(k_to);
       copy_v(v_to);
     };
   };
 
-  const auto copy_queries = prepare_copy<threads, queries>(q, corner, m, config.key_depth);
+  const auto copy_queries = prepare_copy<threads, queries, false>(q, corner, m, config.key_depth);
   const auto copy_first_stage = prepare_stage(0);
   await_earlier_kernels();
   copy_queries(q_tile);
   copy_first_stage(k_tile(0), v_tile(0));
   end_copy_group();
-  if (config.warps_n > 1 && n > 0)
-    touch_score_operands<config.warp_keys>({corner.batch, corner.row + own_row, own_key}, m, n,
+  if (n > 0)
+    touch_score_operands<config.warp_keys>({corner.batch, corner.row + own_row, layer_key}, m, n,
                                            scores);
 
   AttentionRows<columns> rows;
@@ -174,18 +206,20 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
       prepare_stage(first + tile_n)(k_tile(stage ^ 1), v_tile(stage ^ 1));
     }
     end_copy_group();
-    await_copy_groups<1>();
-    if (first + own_key >= n || corner.row + own_row >= m) continue;
+    await_own_copy_groups<1>();
+    if constexpr (config.on_warpgroups) publish_to_async_units();
+    __syncthreads();
+    if (first + layer_key >= n || corner.row + first_row >= m) continue;
     WarpSums<16, config.warp_keys> weights;
-    multiply_keys<config>(weights, q_tile + own_row * queries.pitch(),
-                          k_tile(stage) + own_key * keys.pitch());
-    rows.weigh(weights, {corner.batch, corner.row + own_row, first + own_key}, m, n, scores);
-    multiply_values<config>(rows.sums, weights, v_tile(stage) + own_key * values.pitch());
+    multiply_keys<config>(weights, q_tile + queries.offset(first_row, 0),
+                          k_tile(stage) + keys.offset(layer_key, 0));
+    rows.weigh(weights, {corner.batch, corner.row + own_row, first + layer_key}, m, n, scores);
+    multiply_values<config>(rows.sums, weights, v_tile(stage) + values.offset(layer_key, 0));
   }
   await_own_copy_groups<0>();
   rows.template finish<threads / warp_size, config.warps_n>(zeroes_nan || n == 0);
 
-  auto* tile = reinterpret_cast<float*>(shared);
+  auto* tile = reinterpret_cast<float*>(tile_memory);
   rows.sums.store(tile + (layer * tile_m + own_row) * sums_pitch(columns), sums_pitch(columns));
   __syncthreads();
   result_tile<tile_m, columns, threads>(corner, sizes, y, sink)

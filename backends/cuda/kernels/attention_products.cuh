@@ -2,6 +2,7 @@
 // WarpSums has them, whether tensor cores or plain multiply-adds make them.
 #pragma once
 
+#include "backends/cuda/kernels/hopper.cuh"
 #include "backends/cuda/kernels/product_tile.cuh"
 
 namespace ingot::rt {
@@ -13,12 +14,32 @@ INGOT_DEVICE const T* quarter_line(const T* corner) {
   return corner + lane_index() % 16 * pitch + lane_index() / 16 * 8;
 }
 
+/// 16 of a warp's weights, as the left operand of a product.
+template <class T, int keys>
+INGOT_DEVICE uint4 as_operand(const WarpSums<16, keys>& weights, int group) {
+  return bit_cast<uint4>(generate<4>([&](int quarter) {
+    const float(&four)[4] = weights.fragments[0][2 * group + quarter / 2];
+    return pack_pair<T>(four[quarter % 2 * 2], four[quarter % 2 * 2 + 1]);
+  }));
+}
+
 /// scores += q x k^T
 template <AttentionConfig config, class T, int keys>
 INGOT_DEVICE void multiply_keys(WarpSums<16, keys>& scores, const T* q, const T* k) {
   constexpr int pitch = config.keys().pitch();
   auto& fragments = scores.fragments[0];
-  if constexpr (is_same<T, float>) {
+  if constexpr (config.on_warpgroups) {
+    pin(fragments);
+    begin_product_group();
+#pragma unroll
+    for (int d = 0; d < config.key_depth; d += 16) {
+      start_product<T>(fragments, panel_descriptor(q + config.queries().offset(0, d)),
+                       panel_descriptor(k + config.keys().offset(0, d)));
+    }
+    end_product_group();
+    await_product_groups<0>();
+    pin(fragments);
+  } else if constexpr (is_same<T, float>) {
     q += lane_index() / 4 * pitch;
     k += lane_index() % 4 * 2 * pitch;
 #pragma unroll 2
@@ -53,8 +74,23 @@ INGOT_DEVICE void multiply_values(WarpSums<16, columns>& sums, const WarpSums<16
                                   const T* v) {
   constexpr int pitch = config.values().pitch();
   auto& fragments = sums.fragments[0];
-  const auto& own = weights.fragments[0];
-  if constexpr (is_same<T, float>) {
+  if constexpr (config.on_warpgroups) {
+    const auto left = generate<keys / 16>([&](int i) { return as_operand<T>(weights, i); });
+    pin(fragments);
+    begin_product_group();
+#pragma unroll
+    for (int i = 0; i < keys / 16; ++i) {
+#pragma unroll
+      for (int j = 0; j < columns; j += PanelLayout::depth) {
+        start_product<T>(reinterpret_cast<float(&)[8][4]>(fragments[j / 8]), left[i],
+                         panel_descriptor(v + config.values().offset(i * 16, j)));
+      }
+    }
+    end_product_group();
+    await_product_groups<0>();
+    pin(fragments);
+  } else if constexpr (is_same<T, float>) {
+    const auto& own = weights.fragments[0];
     // A row's weights are spread over four lanes, which take turns to give theirs.
 #pragma unroll 1
     for (int giver = 0; giver < 4; ++giver) {
@@ -74,10 +110,7 @@ INGOT_DEVICE void multiply_values(WarpSums<16, columns>& sums, const WarpSums<16
   } else {
 #pragma unroll
     for (int i = 0; i < keys / 16; ++i) {
-      const auto left = bit_cast<uint4>(generate<4>([&](int quarter) {
-        const float(&four)[4] = own[2 * i + quarter / 2];
-        return pack_pair<T>(four[quarter % 2 * 2], four[quarter % 2 * 2 + 1]);
-      }));
+      const uint4 left = as_operand<T>(weights, i);
 #pragma unroll
       for (int j = 0; j < columns / 16; ++j) {
         const uint4 value = load_matrices<true>(quarter_line<pitch>(v + i * 16 * pitch + j * 16));

@@ -76,13 +76,40 @@ struct NarrowProductConfig {
   INGOT_INLINE int threads() const { return warps * warp_size; }
 };
 
+/// Weights as Hopper's tensor cores read them from shared memory: panels of 64 k, in which each row
+/// is a line of 128 bytes whose vectors are permuted by the line's number. Each 32 rows are in the
+/// order that leaves a thread with the sums of 8 neighbours.
+struct PanelLayout {
+  static constexpr int depth = 64, row_group = 32;
+
+  Index n, k;
+
+  INGOT_INLINE static int in_line(int line, int column) { return column ^ (line & 7) * 8; }
+  INGOT_INLINE static Index line_of(Index row) {
+    return (row & ~30) | (row & 6) << 2 | (row & 24) >> 2;
+  }
+  INGOT_INLINE Index rows() const { return ceil_div(n, row_group) * row_group; }
+  INGOT_INLINE Index panels() const { return ceil_div(k, depth); }
+  INGOT_INLINE Index offset(Index batch, Index row, Index column) const {
+    const Index line = line_of(row);
+    return ((batch * panels() + (column >> 6)) * rows() + line) * depth +
+           in_line(static_cast<int>(line & 7), static_cast<int>(column & 63));
+  }
+};
+
 /// An operand's part of one stage in shared memory. Lines run along K or across it, as they do in
 /// global memory, and a spare vector after each spreads them over the banks.
 struct TileLayout {
   int lines, line_length, element_bytes;
+  bool is_in_panels = false;  ///< Then lines are cut and permuted as in a PanelLayout instead.
 
   INGOT_INLINE int pitch() const { return line_length + vector_bytes / element_bytes; }
-  INGOT_INLINE int size() const { return lines * pitch(); }
+  INGOT_INLINE int size() const { return lines * (is_in_panels ? line_length : pitch()); }
+  INGOT_INLINE int offset(int line, int column) const {
+    if (!is_in_panels) return line * pitch() + column;
+    return ((column >> 6) * lines + line) * PanelLayout::depth +
+           PanelLayout::in_line(line, column & 63);
+  }
 };
 
 /// The pitch of a tile of f32 sums, at which the tensor cores' fragments fall into all banks.
@@ -112,37 +139,18 @@ struct TiledProductConfig {
   }
 };
 
-/// Weights as Hopper's tensor cores read them from shared memory: panels of 64 k, in which each row
-/// is a line of 128 bytes whose vectors are permuted by the line's number. Each 32 rows are in the
-/// order that leaves a thread with the sums of 8 neighbours.
-struct PanelLayout {
-  static constexpr int depth = 64, row_group = 32;
-
-  Index n, k;
-
-  INGOT_INLINE static int in_line(int line, int column) { return column ^ (line & 7) * 8; }
-  INGOT_INLINE static Index line_of(Index row) {
-    return (row & ~30) | (row & 6) << 2 | (row & 24) >> 2;
-  }
-  INGOT_INLINE Index rows() const { return ceil_div(n, row_group) * row_group; }
-  INGOT_INLINE Index panels() const { return ceil_div(k, depth); }
-  INGOT_INLINE Index offset(Index batch, Index row, Index column) const {
-    const Index line = line_of(row);
-    return ((batch * panels() + (column >> 6)) * rows() + line) * depth +
-           in_line(static_cast<int>(line & 7), static_cast<int>(column & 63));
-  }
-};
-
 struct WarpgroupProductConfig {
   static constexpr int tile_k = PanelLayout::depth, line_bytes = 128, copiers = 4 * warp_size;
 
   int tile_m, tile_n;
   int stages;
   int splits;  ///< The blocks of a cluster, which share a tile and deal out K.
+  /// Two teams of warps take turns with the tiles: one multiplies while the other ends its tile.
+  int teams = 1;
 
-  /// The threads that multiply. Each warp has 16 rows.
+  /// The threads of a team. Each warp has 16 rows.
   INGOT_INLINE int multipliers() const { return tile_m / 16 * warp_size; }
-  INGOT_INLINE int threads() const { return multipliers() + copiers; }
+  INGOT_INLINE int threads() const { return teams * multipliers() + copiers; }
   INGOT_INLINE int stage_bytes() const { return (tile_m + tile_n) * line_bytes; }
   /// Where a cluster's blocks leave their sums for this one.
   INGOT_INLINE int inbox_bytes() const { return splits == 1 ? 0 : tile_m * tile_n * 4; }
@@ -180,20 +188,24 @@ struct AttentionConfig {
   int warps_m;    ///< Each has 16 queries.
   int warps_n;    ///< They deal out the keys of a tile.
   int warp_keys;  ///< A warp's keys in one tile.
+  bool on_warpgroups;  ///< Four warps multiply together, and tiles are panels without padding.
 
   INGOT_INLINE int threads() const { return warps_m * warps_n * warp_size; }
   INGOT_INLINE int tile_m() const { return warps_m * 16; }
   INGOT_INLINE int tile_n() const { return warps_n * warp_keys; }
   /// Lines are a power of two long, so that the threads that copy them divide evenly.
   INGOT_INLINE TileLayout layout(int lines, int depth) const {
-    int length = 16;
+    int length = column_group();
     while (length < depth) length *= 2;
-    return {lines, length, element_bytes};
+    return {lines, length, element_bytes, on_warpgroups};
   }
   INGOT_INLINE TileLayout queries() const { return layout(tile_m(), key_depth); }
   INGOT_INLINE TileLayout keys() const { return layout(tile_n(), key_depth); }
   INGOT_INLINE TileLayout values() const { return layout(tile_n(), value_depth); }
-  INGOT_INLINE int result_columns() const { return (value_depth + 15) / 16 * 16; }
+  INGOT_INLINE int column_group() const { return on_warpgroups ? PanelLayout::depth : 16; }
+  INGOT_INLINE int result_columns() const {
+    return (value_depth + column_group() - 1) / column_group() * column_group();
+  }
   /// Keys and values have two stages. The warps' results take the place of all at the end.
   INGOT_INLINE Index shared_bytes() const {
     return max(Index{queries().size() + 2 * (keys().size() + values().size())} * element_bytes,

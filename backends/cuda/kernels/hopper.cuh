@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/hardware.cuh"
+#include "runtime/cuda/row_map.h"
 
 namespace ingot::rt {
 
@@ -63,6 +64,16 @@ class Barrier {
         : "memory");
   }
 
+  /// The same for the panel at this place of a matrix, with zeros for what lies outside it.
+  INGOT_DEVICE void start_copy(void* to, const RowMap& from, int row, int column, int bytes) {
+    arrive_expecting(bytes);
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
+        "{%2, %3}], [%4];" ::"r"(shared_address(to)),
+        "l"(&from), "r"(column), "r"(row), "r"(address())
+        : "memory");
+  }
+
   /// Waits for the end of a turn. They count from 0.
   INGOT_DEVICE void await(int turn) const {
     // With the loop in here, the compiler sees no divergence, and keeps the uniform registers.
@@ -85,6 +96,10 @@ INGOT_DEVICE void prefetch_bulk(const void* from, int bytes) {
                "r"(bytes));
 }
 
+INGOT_DEVICE void prefetch_description(const RowMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
 /// The halves of a barrier for all threads of the cluster, which orders nothing but new Barriers.
 INGOT_DEVICE void arrive_at_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
@@ -95,6 +110,14 @@ INGOT_DEVICE void await_cluster() { asm volatile("barrier.cluster.wait;" ::: "me
 template <int threads>
 INGOT_DEVICE void sync_first() {
   asm volatile("bar.sync 1, %0;" ::"n"(threads) : "memory");
+}
+
+/// Two warpgroups hand a right back and forth: one gives, and goes on, and the other takes.
+INGOT_DEVICE void give_turn_to(int warpgroup) {
+  asm volatile("bar.arrive %0, 256;" ::"r"(2 + warpgroup) : "memory");
+}
+INGOT_DEVICE void take_turn_as(int warpgroup) {
+  asm volatile("bar.sync %0, 256;" ::"r"(2 + warpgroup) : "memory");
 }
 
 /// Four warps trade registers with the others of their block.
@@ -195,5 +218,23 @@ INGOT_START_PRODUCT(96)
 INGOT_START_PRODUCT(128)
 INGOT_START_PRODUCT(192)
 INGOT_START_PRODUCT(256)
+
+/// The same for sums[64, 64] += a[64, 16] x b[16, 64], with A in registers as `multiply_add` takes
+/// it, and with a line of B for each k.
+template <class T>
+INGOT_DEVICE void start_product(float (&sums)[8][4], uint4 left, uint32_t right) {
+  uint64_t b = whole_descriptor(right), unused = 0;
+#define INGOT_WGMMA_FROM_REGISTERS(type)                                    \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type  \
+               " {" INGOT_NAMES_64 "}, {%34, %35, %36, %37}, %0, 1, 1, 1, 1;" \
+               : "+l"(b), "+l"(unused), INGOT_SUMS_64(0)                     \
+               : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w))
+  if constexpr (is_same<T, Half>) {
+    INGOT_WGMMA_FROM_REGISTERS("f16");
+  } else {
+    INGOT_WGMMA_FROM_REGISTERS("bf16");
+  }
+#undef INGOT_WGMMA_FROM_REGISTERS
+}
 
 }  // namespace ingot::rt

@@ -23,22 +23,24 @@ struct TileSchedule {
 
   static INGOT_DEVICE int rank() { return static_cast<int>(blockIdx.x % config.splits); }
 
-  /// Calls `take(corner, is_first)`. A cluster has one tile.
+  /// Calls `take(corner, number)` for this block's tiles. A cluster has one.
   template <class Take>
   INGOT_DEVICE void for_each_tile(Take take) const {
     if constexpr (config.splits > 1) {
-      take(corner(blockIdx.x / config.splits), true);
+      take(corner(blockIdx.x / config.splits), 0);
     } else {
 #pragma unroll 1
-      for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x)
-        take(corner(tile), tile == blockIdx.x);
+      for (int number = 0; has_tile(number); ++number)
+        take(corner(blockIdx.x + number * gridDim.x), number);
     }
   }
+
+  INGOT_DEVICE bool has_tile(int number) const { return blockIdx.x + number * gridDim.x < tiles; }
 
   /// Tiles are numbered down the columns of bands of rows, so that those that run together share
   /// most of both operands in the cache.
   INGOT_DEVICE Lanes<1> corner(unsigned tile) const {
-    constexpr unsigned band_rows = 16;
+    constexpr unsigned band_rows = 16 * config.teams;
     const unsigned batch = tile / (down * across), in_batch = tile % (down * across);
     const unsigned first_row = in_batch / (band_rows * across) * band_rows;
     const unsigned in_band = in_batch - first_row * across,
@@ -65,6 +67,11 @@ class StageRing {
     if (++stage == config.stages) stage = 0, ++turn;
   }
 
+  INGOT_DEVICE void skip(int steps) {
+    turn += (stage + steps) / config.stages;
+    stage = (stage + steps) % config.stages;
+  }
+
   INGOT_DEVICE T* a(int i) const {
     return reinterpret_cast<T*>(memory_ + i * config.stage_bytes());
   }
@@ -74,11 +81,11 @@ class StageRing {
   INGOT_DEVICE Barrier& vacated(int i) const { return barriers()[config.stages + i]; }
   INGOT_DEVICE Barrier& delivered() const { return barriers()[2 * config.stages]; }
 
-  /// For all threads of the cluster.
-  INGOT_DEVICE void initialize() const {
+  /// For all threads of the cluster. `copiers` arrive with each stage of A.
+  INGOT_DEVICE void initialize(int copiers) const {
     const int i = thread_index();
     if (i < config.stages) {
-      filled(i).initialize(config.copiers + 1);  // One more arrives with the weights.
+      filled(i).initialize(copiers + 1);  // One more arrives with the weights.
       vacated(i).initialize(config.multipliers() / warp_size);
     }
     if (config.splits > 1 && i == warp_size) {

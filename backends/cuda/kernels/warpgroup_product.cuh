@@ -2,8 +2,8 @@
 // memory. Four warps copy, and run ahead into the block's next tile while the others multiply.
 //
 // The weights are stored as shared memory must hold them, so a tile of them is one bulk copy, and
-// the first ones arrive while the kernel before still runs. Threads copy A, which may thus be any
-// view, or the patches of an image.
+// the first ones arrive while the kernel before still runs. The copy engine also reads A if that is
+// a plain matrix. If not, threads copy it, so it may be any view, or the patches of an image.
 #pragma once
 
 #include "backends/cuda/kernels/tile_reader.cuh"
@@ -11,13 +11,34 @@
 
 namespace ingot::rt {
 
+/// A row operand that comes with a RowMap.
+template <class Rows>
+struct MappedRows : Rows {
+  const RowMap* map;
+};
+
+template <class Rows>
+INGOT_DEVICE MappedRows<Rows> mapped_rows(Rows rows, const RowMap& map) {
+  return {rows, &map};
+}
+
+/// Null if threads must copy the operand.
+template <class A>
+INGOT_DEVICE const RowMap* map_of(const A& a) {
+  if constexpr (requires { a.map; }) return a.map->is_valid != 0 ? a.map : nullptr;
+  return nullptr;
+}
+
 template <WarpgroupProductConfig config, class A, class T>
 INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes sizes, A a,
                                 Panels<T> b) {
   constexpr int tile_k = config.tile_k;
   const int member = thread_index() % config.copiers;
+  const RowMap* const map = map_of(a);
+  if (map && member == 0) prefetch_description(*map);
   StageRing<T, config> ring;
-  schedule.for_each_tile([&](Lanes<1> corner, bool is_first) {
+  schedule.for_each_tile([&](Lanes<1> corner, int number) {
+    const bool is_first = number == 0;
     // Lines past the weights' end are left as they are: they only reach sums that nobody reads.
     const auto b_bytes =
         static_cast<int>(min(b.layout.rows() - corner.column, config.tile_n)) * config.line_bytes;
@@ -37,6 +58,19 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
           prefetch_bulk(panel(step), b_bytes);
         }
       }
+    }
+    if (map) {
+      if (is_first) await_earlier_kernels();
+#pragma unroll 1
+      for (int step = 0; member < warp_size && step < schedule.steps; ++step, ring.advance()) {
+        if (ring.turn > 0) ring.vacated(ring.stage).await(ring.turn - 1);
+        if (member > 0) continue;
+        ring.filled(ring.stage)
+            .start_copy(ring.a(ring.stage), *map, static_cast<int>(corner.row),
+                        (schedule.first_step + step) * tile_k, config.tile_m * config.line_bytes);
+        if (step >= early_steps) copy_b(step, ring.stage);
+      }
+      return;
     }
     const TileReader<config.copiers, config.tile_m, tile_k, A> reader(a, corner, sizes.m, sizes.k);
     if (is_first) await_earlier_kernels();
@@ -66,21 +100,21 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
 }
 
 /// A thread's sums, which the order of the weights makes vectors of 8 columns in two rows.
-template <int tile_n>
+template <int tile_m, int tile_n>
 struct PanelSums {
   static constexpr int width = 8, vectors = tile_n / 16;
 
   float fragments[tile_n / 8][4] = {};
 
-  static INGOT_DEVICE int row(int i) { return warp_index() * 16 + i % 2 * 8 + lane_index() / 4; }
+  static INGOT_DEVICE int row(int i) { return warp_index() * 16 % tile_m + i % 2 * 8 + lane_index() / 4; }
   static INGOT_DEVICE int column(int i) { return i / 2 * 32 + lane_index() % 4 * width; }
   INGOT_DEVICE Vec<float, width> vector(int i) const {
     return generate<width>([&](int j) { return fragments[i / 2 * 4 + j / 2][i % 2 * 2 + j % 2]; });
   }
 
   template <class T, WarpgroupProductConfig config>
-  INGOT_DEVICE void add_steps(StageRing<T, config>& ring, int steps) {
-    const uint32_t first_a = panel_descriptor(ring.a(0) + warpgroup_index() * 64 * config.tile_k);
+  INGOT_DEVICE void add_steps(StageRing<T, config>& ring, int steps, bool other_team_follows) {
+    const uint32_t first_a = panel_descriptor(ring.a(0) + warpgroup_index() * 64 % tile_m * config.tile_k);
     const uint32_t first_b = panel_descriptor(ring.b(0));
     const auto vacate_last_stage = [&] {
       if (lane_index() == 0)
@@ -99,6 +133,7 @@ struct PanelSums {
       await_product_groups<1>();
       if (step > 0) vacate_last_stage();
     }
+    if (other_team_follows) give_turn_to(1 - warpgroup_index());
     await_product_groups<0>();
     pin(fragments);
     if (config.splits == 1) vacate_last_stage();
@@ -173,16 +208,19 @@ INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes siz
                                  Sink sink) {
   constexpr int tile_n = config.tile_n, own_rows = config.tile_m / config.splits;
   StageRing<T, config> ring;
-  schedule.for_each_tile([&](Lanes<1> corner, bool is_first) {
+  schedule.for_each_tile([&](Lanes<1> corner, int number) {
     corner.row += schedule.rank() * own_rows;
     const auto result = result_tile<own_rows, tile_n, config.multipliers()>(corner, sizes, y, sink);
-    if (is_first) {
+    if (number == 0) {
       result.prefetch_first_row();
       await_earlier_kernels();
       result.touch();
     }
-    PanelSums<tile_n> sums;
-    sums.add_steps(ring, schedule.steps);
+    constexpr bool takes_turns = config.teams > 1;
+    if (takes_turns && number % 2 != warpgroup_index()) return ring.skip(schedule.steps);
+    if (takes_turns && number > 0) take_turn_as(warpgroup_index());
+    PanelSums<config.tile_m, tile_n> sums;
+    sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1));
     if constexpr (config.splits == 1) {
       sums.drain(result);
     } else {
@@ -200,10 +238,10 @@ template <WarpgroupProductConfig config, class A, class T, class Output, class S
 INGOT_DEVICE void warpgroup_product(Index batches, ProductSizes sizes, A a, Panels<T> b, Output y,
                                     Sink sink) {
   // A block of three warpgroups that has the multiprocessor to itself starts with 168 registers.
-  constexpr bool trades_registers = config.tile_m == 128 && config.tile_n > 128;
+  constexpr bool trades_registers = config.teams * config.tile_m == 128 && config.tile_n > 128;
   const TileSchedule<config> schedule(batches, sizes);
-  StageRing<T, config>().initialize();
-  if (warpgroup_index() == config.tile_m / 64) {
+  StageRing<T, config>().initialize(map_of(a) ? 1 : config.copiers);
+  if (warpgroup_index() == config.teams * config.tile_m / 64) {
     if constexpr (trades_registers) lower_registers_to<88>();
     copy_operands(schedule, sizes, a, b);
     if constexpr (config.splits > 1) {

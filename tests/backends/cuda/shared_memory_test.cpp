@@ -37,8 +37,9 @@ TEST_P(CudaSharedMemory, NarrowProducts) {
 
 TEST_P(CudaSharedMemory, ProductsWithWeights) {
   profile.workers = 1;
-  output("two turns", matmul(input({250, 456}), weight({456, 256})));
-  if (GetParam() != DType::f32) reached_configs = {".tile_n = 256", ".tile_m = 64"};
+  output("two teams", matmul(input({250, 456}), weight({456, 256})));
+  output("one team", matmul(input({250, 1096}), weight({1096, 256})));
+  if (GetParam() != DType::f32) reached_configs = {".tile_m = 128", ".tile_m = 64", ".teams = 2"};
   output("one warpgroup", matmul(input({64, 584}), weight({584, 64})));
   check();
 }
@@ -60,7 +61,7 @@ TEST_P(CudaSharedMemory, Chains) {
 }
 
 TEST_P(CudaSharedMemory, Attention) {
-  for (const auto& [queries, keys] : {std::pair{40, 140}, {3, 270}}) {
+  for (const auto& [queries, keys] : {std::pair{100, 140}, {3, 270}}) {
     output("attention", fused_attention(input({queries, 32}), input({keys, 32}), input({keys, 32}),
                                         input({keys}, DType::boolean), input({keys}, DType::f32)));
   }
