@@ -18,7 +18,9 @@ include(cmake/Layer.cmake)
 
 ingot_layer(graph PUBLIC fmt::fmt PRIVATE Boost::headers)
 ingot_layer(ops PUBLIC ingot_graph PRIVATE PkgConfig::OpenBLAS)
-ingot_layer(frontends PUBLIC ingot_ops PRIVATE ingot_onnx_messages PkgConfig::YamlCpp nlohmann_json::nlohmann_json spdlog::spdlog)
+ingot_layer(frontends PUBLIC ingot_ops
+            PRIVATE ingot_onnx_messages PkgConfig::YamlCpp PkgConfig::Zip
+                    nlohmann_json::nlohmann_json spdlog::spdlog)
 ingot_layer(passes PUBLIC ingot_ops)
 ingot_layer(backends PUBLIC ingot_frontends ingot_passes
             PRIVATE PkgConfig::YamlCpp PkgConfig::XxHash nlohmann_json::nlohmann_json

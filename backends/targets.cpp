@@ -81,8 +81,7 @@ DeviceProfile find_target(const std::string& target) {
     fail("the target {} is neither a file nor one of: {}{}", in_quotes(target),
          fmt::join(names, ", "), did_you_mean(target, {names.begin(), names.end()}));
   }
-  const std::string text = read_file(target);
-  return in_context(target, [&] { return parse_profile(text); });
+  return in_context(target, [&] { return parse_profile(read_yaml_text(target)); });
 }
 
 }  // namespace ingot

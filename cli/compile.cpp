@@ -98,6 +98,7 @@ void add_compile(CLI::App& app) {
                   "In the library, or in a file beside it (default: in it, up to 2000 MiB)")
       ->check(CLI::IsMember({"embedded", "external"}, CLI::ignore_case).description(""))
       ->type_name("embedded|external");
+  command.add_flag("--static", arguments->options.static_library, "Also write a static library");
   command
       .add_option("--dump-passes", arguments->dump_passes,
                   "Write the graph after each pass, as text and Graphviz")

@@ -1,6 +1,9 @@
+#include <spdlog/spdlog.h>
+
 #include "backends/artifact/model.h"
 #include "cli/options.h"
 #include "frontends/tensor_folder.h"
+#include "profiler/first_nan.h"
 
 namespace ingot::cli {
 namespace {
@@ -9,6 +12,7 @@ struct RunArguments {
   std::string artifact, outputs;
   InputOptions inputs;
   LoadOptions load;
+  bool finds_nan = false;
 };
 
 void run_model(const RunArguments& arguments) {
@@ -19,6 +23,10 @@ void run_model(const RunArguments& arguments) {
   for (const Port& port : manifest.outputs)
     fmt::print("{}  {}\n", (fs::path(arguments.outputs) / tensor_file_name(port.name)).string(),
                outputs.at(port.name).type());
+  if (!arguments.finds_nan) return;
+  if (const auto nan = find_first_nan(Artifact(arguments.artifact), inputs, arguments.load))
+    throw Error(*nan);
+  spdlog::info("no input and no step's result holds a NaN");
 }
 
 }  // namespace
@@ -27,13 +35,15 @@ void add_run(CLI::App& app) {
   const auto arguments = std::make_shared<RunArguments>();
   CLI::App& command = *app.add_subcommand("run", "Run an artifact on .npy files");
   add_artifact_argument(command, arguments->artifact);
-  command.add_option("--inputs", arguments->inputs.folder, "One NAME.npy per input")
+  command.add_option("--inputs", arguments->inputs.folder, "One NAME.npy per input, or an .npz file")
       ->required()
       ->type_name("FOLDER");
   command.add_option("--outputs", arguments->outputs, "Where to write one NAME.npy per output")
       ->required()
       ->type_name("FOLDER");
   add_threads_option(command, arguments->load.threads);
+  command.add_flag("--find-nan", arguments->finds_nan,
+                   "Then run step by step, and fail at the first kernel that gives a NaN");
   command.footer("In a file's name, each character outside [A-Za-z0-9_.-] becomes '_'.");
   command.callback([arguments] { run_model(*arguments); });
 }

@@ -17,13 +17,17 @@ void verify_model(const VerifyArguments& arguments) {
   std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
   const Graph graph = load_model(arguments.model, bounded);
 
+  const Artifact artifact(arguments.artifact);
+  const NamedTensors inputs = arguments.inputs.load(manifest);
   bool passed = true;
-  for (const OutputCheck& check :
-       verify(graph, Artifact(arguments.artifact), arguments.inputs.load(manifest))) {
+  for (const OutputCheck& check : verify(graph, artifact, inputs)) {
     fmt::print("{} {}: {}\n", check.passed ? "ok  " : "FAIL", printable(check.name), check.detail);
     passed &= check.passed;
   }
-  if (!passed) fail("{} does not compute what {} says", arguments.artifact, arguments.model);
+  if (passed) return;
+  std::fflush(stdout);
+  fail("{} does not compute what {} says\n{}", arguments.artifact, arguments.model,
+       locate_difference(graph, artifact, inputs));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YamlCpp REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 # Only ONNX's protobuf messages: the packaged checker and schemas stop at an old opset.
 find_library(INGOT_ONNX_PROTO onnx_proto REQUIRED)

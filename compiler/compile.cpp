@@ -45,6 +45,8 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   check_complete(graph);
   DeviceProfile target = find_target(options.target);
   target.uses_tf32 = options.allow_tf32 && target.backend == DeviceProfile::Backend::cuda;
+  if (options.static_library && target.backend == DeviceProfile::Backend::triton)
+    fail("{} takes a Python module, so there is no static library", in_quotes(target.name));
   StagedArtifact staged(options.output);
   if (const fs::path& database = options.tuning.database; staged.redirect(database) != database)
     fail("the tuning database {} lies in the output folder, which a compile replaces",
@@ -63,7 +65,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   if (target.backend == DeviceProfile::Backend::triton)
     triton::write_module(emitted, options.name, staged.path());
   else
-    build_library(std::move(emitted), target, options.name, staged.path(), options.weights);
+    build_library(std::move(emitted), target, options.name, staged.path(), {options.weights, options.static_library});
 
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);

@@ -21,6 +21,7 @@ struct CompileOptions {
   WeightStorage weights = WeightStorage::automatic;
   /// Lets f32 products on an NVIDIA GPU round their operands to 11 bits, for the tensor cores.
   bool allow_tf32 = false;
+  bool static_library = false;  ///< Also writes `libNAME.a`.
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

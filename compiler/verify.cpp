@@ -1,18 +1,8 @@
 #include "compiler/verify.h"
 
-#include "backends/artifact/manifest.h"
+#include "compiler/lowest_precision.h"
 
 namespace ingot {
-namespace {
-
-DType lowest_precision(const Graph& graph, const Manifest& manifest) {
-  std::set<DType> types{manifest.precision.value_or(DType::f32)};
-  for (const Value node : graph.nodes()) types.insert(node.dtype());
-  if (types.contains(DType::bf16)) return DType::bf16;
-  return types.contains(DType::f16) || manifest.target.uses_tf32 ? DType::f16 : DType::f32;
-}
-
-}  // namespace
 
 std::vector<OutputCheck> verify(const Graph& graph, const Artifact& artifact,
                                 const NamedTensors& inputs, const LoadOptions& options) {

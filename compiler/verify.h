@@ -12,4 +12,8 @@ namespace ingot {
 std::vector<OutputCheck> verify(const Graph& graph, const Artifact& artifact,
                                 const NamedTensors& inputs, const LoadOptions& options = {});
 
+/// After `verify` has failed: says in which kernel the difference starts, and at which nodes.
+std::string locate_difference(const Graph& graph, const Artifact& artifact,
+                              const NamedTensors& inputs, const LoadOptions& options = {});
+
 }  // namespace ingot

@@ -58,8 +58,15 @@ std::string_view take(std::string_view& bytes, size_t count) {
   return taken;
 }
 
+std::string type_code(DType dtype) {
+  if (dtype == DType::boolean) return "|b1";
+  return fmt::format("<{}{}", is_float(dtype) ? 'f' : 'i', size_of(dtype));
+}
+
+}  // namespace
+
 Tensor parse_npy(std::string_view bytes) {
-  if (bytes.starts_with("PK")) fail("this is a zip archive (.npz); save one array with numpy.save");
+  if (bytes.starts_with("PK")) fail("this is a zip archive; name it .npz, or save one array with numpy.save");
   if (!bytes.starts_with(magic)) {
     refuse_mistaken_file(bytes);
     fail("this is not a .npy file; write it with numpy.save");
@@ -79,13 +86,6 @@ Tensor parse_npy(std::string_view bytes) {
   std::ranges::reverse(shape);
   return decode_elements(bytes, type, shape).transposed(order);
 }
-
-std::string type_code(DType dtype) {
-  if (dtype == DType::boolean) return "|b1";
-  return fmt::format("<{}{}", is_float(dtype) ? 'f' : 'i', size_of(dtype));
-}
-
-}  // namespace
 
 Tensor read_npy(const fs::path& path) {
   const std::string bytes = read_file(path);

@@ -9,6 +9,7 @@ namespace ingot {
 /// Reads formats 1 to 3, in either byte order and either axis order. Small and unsigned integers
 /// are widened to i32 or i64.
 Tensor read_npy(const fs::path& path);
+Tensor parse_npy(std::string_view bytes);
 
 /// NumPy has no bf16, so that is written as f32.
 void write_npy(const fs::path& path, const Tensor& tensor);

@@ -1,9 +1,9 @@
 #include "frontends/safetensors.h"
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "frontends/file_kind.h"
+#include "frontends/json_reading.h"
 #include "frontends/spelling.h"
 
 namespace ingot {
@@ -50,7 +50,7 @@ void SafetensorsFile::parse() {
     fail("the file is truncated, or it is not a safetensors file");
   }
   rest.remove_prefix(sizeof header_size);
-  const auto header = nlohmann::json::parse(rest.substr(0, header_size));
+  const auto header = parse_json<nlohmann::json>(rest.substr(0, header_size));
   const std::string_view data = rest.substr(header_size);
   for (const auto& item : header.items()) {
     if (item.key() == "__metadata__") continue;
@@ -65,11 +65,13 @@ void SafetensorsFile::parse() {
   }
 }
 
+std::vector<std::string_view> SafetensorsFile::names() const { return keys_of(entries_); }
+
 Tensor SafetensorsFile::read(const std::string& name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) {
     fail("{} has no tensor {}{}", path_.string(), in_quotes(name),
-         did_you_mean(name, keys_of(entries_)));
+         did_you_mean(name, names()));
   }
   const Entry& entry = found->second;
   return in_context(fmt::format("{}: tensor {}", path_.string(), in_quotes(name)), [&] {

@@ -16,6 +16,7 @@ class SafetensorsFile {
 
   /// Small and unsigned integers are widened to i32 or i64.
   Tensor read(const std::string& name) const;
+  std::vector<std::string_view> names() const;
 
  private:
   struct Entry {

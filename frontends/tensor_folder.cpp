@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "frontends/npy.h"
+#include "frontends/npz.h"
 #include "frontends/stored_elements.h"
 
 namespace ingot {
@@ -20,14 +21,24 @@ void check_distinct_files(const auto& named) {
   }
 }
 
-Tensor read_input(const fs::path& file, DType dtype) {
-  const Tensor stored = read_npy(file);
-  Tensor tensor = in_context(fmt::format("{} holds {}", file.string(), stored.dtype()),
+Tensor converted(const Tensor& stored, DType dtype, const std::string& place) {
+  Tensor tensor = in_context(fmt::format("{} holds {}", place, stored.dtype()),
                              [&] { return checked_cast(stored, dtype); });
   // f32 is the only way to store bf16.
   if (stored.dtype() != dtype && !(stored.dtype() == DType::f32 && dtype == DType::bf16))
-    spdlog::info("{}: converted from {} to {}", file.string(), stored.dtype(), dtype);
+    spdlog::info("{}: converted from {} to {}", place, stored.dtype(), dtype);
   return tensor;
+}
+
+NamedTensors read_archive(const fs::path& path,
+                          const std::vector<std::pair<std::string, DType>>& wanted) {
+  const NpzFile archive(path);
+  NamedTensors tensors;
+  for (const auto& [name, dtype] : wanted) {
+    const std::string place = fmt::format("{}: array {}", path.string(), in_quotes(name));
+    tensors.emplace(name, converted(archive.read(name), dtype, place));
+  }
+  return tensors;
 }
 
 }  // namespace
@@ -47,16 +58,20 @@ std::string tensor_file_name(std::string_view name) {
 
 NamedTensors read_tensor_folder(const fs::path& folder,
                                 const std::vector<std::pair<std::string, DType>>& wanted) {
+  std::error_code unreadable;
+  const bool is_folder = fs::is_directory(folder, unreadable);
+  if (!is_folder && lower_case(folder.extension().string()) == ".npz")
+    return read_archive(folder, wanted);
   check_distinct_files(wanted);
-  if (std::error_code unreadable; !wanted.empty() && !fs::is_directory(folder, unreadable)) {
-    fail("{} is not a folder; it should hold one file per input, such as {}", folder.string(),
+  if (!wanted.empty() && !is_folder) {
+    fail("{} is not a folder or an .npz file; it should hold one file per input, such as {}", folder.string(),
          tensor_file_name(wanted.front().first));
   }
   NamedTensors tensors;
   for (const auto& input : wanted) {
     in_context(fmt::format("input {}", in_quotes(input.first)), [&] {
-      tensors.emplace(input.first,
-                      read_input(folder / tensor_file_name(input.first), input.second));
+      const fs::path file = folder / tensor_file_name(input.first);
+      tensors.emplace(input.first, converted(read_npy(file), input.second, file));
     });
   }
   return tensors;

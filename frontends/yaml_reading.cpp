@@ -8,12 +8,15 @@
 #include <set>
 #include <sstream>
 
+#include "frontends/file_kind.h"
 #include "graph/error.h"
 
 namespace ingot {
 namespace {
 
 constexpr int max_depth = 32;
+/// The parser takes up to 200 times the text's size in memory.
+constexpr uintmax_t max_mebibytes = 4;
 /// How many nodes aliases may add to those that are written out.
 constexpr size_t max_aliased_nodes = 100'000;
 
@@ -81,6 +84,14 @@ std::string likely_cause(const std::string& text) {
 }
 
 }  // namespace
+
+std::string read_yaml_text(const fs::path& path) {
+  if (std::error_code no_size; fs::file_size(path, no_size) > max_mebibytes << 20 && !no_size)
+    fail("a YAML file has at most {} MiB; keep weights in .npy or .safetensors files", max_mebibytes);
+  std::string text = read_file(path);
+  refuse_mistaken_file(text);
+  return text;
+}
 
 YAML::Node parse_yaml(std::string_view text) {
   std::string source(text);

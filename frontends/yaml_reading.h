@@ -11,8 +11,12 @@
 #include <vector>
 
 #include "frontends/spelling.h"
+#include "graph/files.h"
 
 namespace ingot {
+
+/// The text of a file. Refuses one that is too large to parse, or is plainly something else.
+std::string read_yaml_text(const fs::path& path);
 
 /// Reads one document. Refuses repeated keys, keys that are no text, deep nesting, and aliases
 /// that blow the document up.

@@ -21,6 +21,11 @@ void bind_input(const NamedValue& input, const Tensor& given, Sizes& sizes) {
 }  // namespace
 
 NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs) {
+  return evaluate_observed(graph, inputs, [](Value, const Tensor&) {});
+}
+
+NamedTensors evaluate_observed(const Graph& graph, const NamedTensors& inputs,
+                               const NodeObserver& observe) {
   Sizes sizes;
   std::unordered_map<int, Tensor> values;
   for (const NamedValue& input : graph.inputs()) {
@@ -48,6 +53,7 @@ NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs) 
     const Tensor result =
         in_context(node_label(node), [&] { return node.op().evaluate({operands, sizes}); });
     expect(result.shape() == evaluate(node.shape(), sizes), "a result of the inferred shape");
+    observe(node, result);
     values.emplace(node.id(), result);
   }
 

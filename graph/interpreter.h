@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -12,5 +13,10 @@ using NamedTensors = std::map<std::string, Tensor>;
 /// Runs the graph on each op's reference evaluation. Floats stay f64 from node to node, and are
 /// rounded to their type at the outputs.
 NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs);
+
+/// Sees the result of each node but the inputs.
+using NodeObserver = std::function<void(Value node, const Tensor& result)>;
+NamedTensors evaluate_observed(const Graph& graph, const NamedTensors& inputs,
+                               const NodeObserver& observe);
 
 }  // namespace ingot

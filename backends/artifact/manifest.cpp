@@ -50,6 +50,13 @@ std::string buffer_name(BufferId id, const Emitted& emitted) {
   return fmt::format("buffer {}", emitted.memory.slot_of.at(id));
 }
 
+Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {
+  const Buffer& buffer = emitted.plan.buffers[place.buffer];
+  const bool is_output = buffer.kind == Buffer::Kind::output;
+  return {is_output, is_output ? buffer.port : emitted.memory.slot_of.at(place.buffer),
+          {place.dtype, place.shape}, place.offset, place.strides};
+}
+
 Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
   Manifest::Step summary{step.call.kernel,
                          step.call.config,
@@ -60,6 +67,7 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
                          step.bytes,
                          {},
                          {}};
+  summary.result = describe_result(step.result, emitted);
   for (const KernelCall::Pointer& pointer : step.call.pointers) {
     std::vector<std::string>& list = pointer.is_written ? summary.writes : summary.reads;
     const std::string name = buffer_name(pointer.buffer, emitted);

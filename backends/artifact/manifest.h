@@ -28,6 +28,14 @@ struct Manifest {
     bool is_chosen = false;
     std::string failure;  ///< Why it was dropped, if it was; it then has no time.
   };
+  /// Where a step leaves its result: in an output, or in a buffer of the workspace.
+  struct Result {
+    bool is_output;
+    int number;
+    Type type;
+    Dim offset;
+    Shape strides;
+  };
   struct Step {
     std::string kernel, config, dims;
     std::vector<std::string> operations, origins;
@@ -37,6 +45,7 @@ struct Manifest {
     Shape product{};                ///< Of a matrix product: batch, M, N and K. Else empty.
     DType arithmetic = DType::f32;  ///< The type that a product multiplies in.
     std::vector<Trial> trials{};
+    std::optional<Result> result{};
   };
   struct Buffer {
     Dim bytes;
@@ -65,6 +74,7 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
 const Tensor& find_input(const NamedTensors& inputs, const Port& port);
 
 std::string to_json(const Manifest& manifest);
+Manifest parse_manifest(std::string_view json);
 Manifest read_manifest(const fs::path& artifact);
 
 }  // namespace ingot

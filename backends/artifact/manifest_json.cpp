@@ -1,5 +1,6 @@
 #include "backends/artifact/json.h"
 #include "backends/artifact/manifest.h"
+#include "frontends/json_reading.h"
 
 namespace ingot {
 namespace {
@@ -36,10 +37,10 @@ class ManifestReader {
     }
     for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
     manifest_.weight_bytes = json.at("weight_bytes");
-    for (const Json& kernel : json.at("kernels")) manifest_.steps.push_back(step(kernel));
     for (const Json& buffer : json.at("buffers"))
       manifest_.buffers.push_back({dim(buffer.at("bytes")), buffer.at("first_step"),
                                    buffer.at("last_step"), buffer.at("below")});
+    for (const Json& kernel : json.at("kernels")) manifest_.steps.push_back(step(kernel));
     for (const Json& fusion : json.at("declined_fusions"))
       manifest_.declined.push_back(
           {fusion.at("producer"), fusion.at("consumer"), fusion.at("reason")});
@@ -63,9 +64,24 @@ class ManifestReader {
     });
   }
 
-  Port port(const Json& json) const {
-    Port result{json.at("name"), {dtype(json.at("dtype")), {}}};
-    for (const Json& size : json.at("shape")) result.type.shape.push_back(dim(size));
+  Shape dims(const Json& json) const {
+    Shape sizes;
+    for (const Json& size : json) sizes.push_back(dim(size));
+    if (sizes.size() > max_rank) fail("a rank is above the limit of {}", max_rank);
+    return sizes;
+  }
+
+  Type type(const Json& json) const { return {dtype(json.at("dtype")), dims(json.at("shape"))}; }
+  Port port(const Json& json) const { return {json.at("name"), type(json)}; }
+
+  Manifest::Result step_result(const Json& json) const {
+    const bool is_output = json.contains("output");
+    Manifest::Result result{is_output, json.at(is_output ? "output" : "buffer"), type(json),
+                            dim(json.at("offset")), dims(json.at("strides"))};
+    const size_t count = is_output ? manifest_.outputs.size() : manifest_.buffers.size();
+    if (static_cast<size_t>(result.number) >= count ||
+        result.strides.size() != result.type.shape.size())
+      fail("a kernel's result lies nowhere: {}", json.dump());
     return result;
   }
 
@@ -80,6 +96,7 @@ class ManifestReader {
       result.arithmetic = dtype(product.at("dtype"));
     }
     if (json.contains("arithmetic")) result.arithmetic = dtype(json.at("arithmetic"));
+    if (json.contains("result")) result.result = step_result(json.at("result"));
     for (const Json& trial : json.value("trials", Json::array())) {
       result.trials.push_back({trial.at("range"), trial.at("dims"), trial.at("config"),
                                trial.at("microseconds"), trial.at("chosen"), trial.at("failure")});
@@ -96,6 +113,14 @@ Json trial_json(const Manifest::Trial& trial) {
           {"chosen", trial.is_chosen}, {"failure", trial.failure}};
 }
 
+Json result_json(const Manifest::Result& result) {
+  return {{result.is_output ? "output" : "buffer", result.number},
+          {"dtype", to_string(result.type.dtype)},
+          {"shape", array_of(result.type.shape, dim_json)},
+          {"offset", dim_json(result.offset)},
+          {"strides", array_of(result.strides, dim_json)}};
+}
+
 Json step_json(const Manifest::Step& step) {
   Json json{{"name", step.kernel},
             {"operations", step.operations},
@@ -107,6 +132,7 @@ Json step_json(const Manifest::Step& step) {
             {"arithmetic", to_string(step.arithmetic)},
             {"reads", step.reads},
             {"writes", step.writes}};
+  if (step.result) json["result"] = result_json(*step.result);
   if (const Shape& sizes = step.product; !sizes.empty()) {
     json["product"] = {{"batch", dim_json(sizes[0])},
                        {"m", dim_json(sizes[1])},
@@ -163,6 +189,12 @@ std::string to_json(const Manifest& manifest) {
   });
 }
 
+Manifest parse_manifest(std::string_view json) try {
+  return ManifestReader().read(parse_json<Json>(json));
+} catch (const Json::exception& error) {
+  fail("this is no manifest of ingot's, or it is damaged: {}", printable(error.what()));
+}
+
 Manifest read_manifest(const fs::path& artifact) {
   const fs::path path = artifact / Manifest::file_name;
   if (std::error_code ignored; !fs::exists(path, ignored)) {
@@ -170,13 +202,7 @@ Manifest read_manifest(const fs::path& artifact) {
          fs::exists(artifact, ignored) ? "it has no manifest.json" : "there is no such folder");
   }
   const std::string text = read_file(path);
-  return in_context(path.string(), [&] {
-    try {
-      return ManifestReader().read(Json::parse(text));
-    } catch (const Json::exception& error) {
-      fail("this is no manifest of ingot's, or it is damaged: {}", error.what());
-    }
-  });
+  return in_context(path.string(), [&] { return parse_manifest(text); });
 }
 
 }  // namespace ingot

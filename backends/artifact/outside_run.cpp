@@ -30,7 +30,7 @@ bool runs_outside(const DeviceProfile& target) {
 }
 
 NamedTensors run_outside(const fs::path& artifact, const Manifest& manifest,
-                         const NamedTensors& inputs, const LoadOptions& options) {
+                         const NamedTensors& inputs, const LoadOptions& options, const std::vector<std::string>& arguments) {
   const TemporaryFolder folder;
   NamedTensors given;
   for (const Manifest::Input& input : manifest.inputs)
@@ -39,6 +39,7 @@ NamedTensors run_outside(const fs::path& artifact, const Manifest& manifest,
 
   std::vector<std::string> command = starting_command(fs::absolute(artifact), manifest, options);
   command.insert(command.end(), {"--inputs", "inputs", "--outputs", "outputs"});
+  command.insert(command.end(), arguments.begin(), arguments.end());
   const ProgramResult result = run_program(command, folder.path());
   constexpr std::string_view error_mark = "error: ";
   if (result.output.starts_with(error_mark)) throw Error(result.output.substr(error_mark.size()));

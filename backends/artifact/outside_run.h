@@ -9,9 +9,10 @@ namespace ingot {
 
 bool runs_outside(const DeviceProfile& target);
 
-/// Starts that program. The tensors pass through files.
+/// Starts that program, with `arguments` beside the usual ones. The tensors pass through files.
 NamedTensors run_outside(const fs::path& artifact, const Manifest& manifest,
-                         const NamedTensors& inputs, const LoadOptions& options);
+                         const NamedTensors& inputs, const LoadOptions& options,
+                         const std::vector<std::string>& arguments = {});
 
 /// Throws unless this machine can time the target's code.
 void require_real_device(const DeviceProfile& target);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+#include <sstream>
 #include <thread>
 
 #include "backends/build/process.h"
@@ -22,6 +23,25 @@ std::string cache_key(const CompileJob& job, const SourceTree& tree) {
   for (const std::string& path : tree.dependencies(job.source))
     inputs += fmt::format("{} {}\n", path, content_hash(tree.files.at(path)));
   return content_hash(inputs);
+}
+
+/// As CMake takes it: a program such as ccache, with its arguments after semicolons.
+std::vector<std::string> compiler_launcher() {
+  const char* text = std::getenv("INGOT_COMPILER_LAUNCHER");
+  if (!text) text = std::getenv("CMAKE_CXX_COMPILER_LAUNCHER");
+  std::vector<std::string> words;
+  std::istringstream list(text ? text : "");
+  for (std::string word; std::getline(list, word, ';');) words.push_back(word);
+  return words;
+}
+
+/// Launchers know how to make objects, but not cubins.
+std::vector<std::string> launched(const CompileJob& job) {
+  std::vector<std::string> command = compiler_launcher();
+  if (command.empty() || !job.output.ends_with(".o")) return job.command;
+  command.push_back(require_program(job.command.front()));
+  command.insert(command.end(), job.command.begin() + 1, job.command.end());
+  return command;
 }
 
 }  // namespace
@@ -51,7 +71,7 @@ void run_jobs(const SourceTree& tree, const fs::path& folder, const BuildCache& 
     try {
       for (size_t i = next++; i < missing.size(); i = next++) {
         const auto& [job, key] = missing[i];
-        run_command(job->command, folder);
+        run_command(launched(*job), folder);
         cache.store(key, read_file(folder / job->output));
       }
     } catch (...) {

@@ -66,12 +66,34 @@ LinkJob runner_job(SourceTree& tree, const DeviceProfile& profile) {
                   {"-s", "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections", "-ldl"});
 }
 
+/// The toolchain's own program of this name, which for a cross compiler is not the one on PATH.
+std::string companion_program(const std::string& name, const DeviceProfile& profile) {
+  const ProgramResult asked = run_program({profile.toolchain.compiler, "-print-prog-name=" + name}, ".");
+  return asked.failure.empty() ? asked.output : name;
+}
+
+/// One object in which only the C interface is global, so that several models link together.
+void build_archive(const std::vector<CompileJob>& jobs, const DeviceProfile& profile,
+                   const std::string& name, const fs::path& source) {
+  const std::string object = "whole_model.o";
+  const std::vector<std::string> flags{std::string(data_source), "-r", "-nostdlib",
+                                       "-Wl,--force-group-allocation"};
+  run_command(link_job(object, jobs, profile, flags).command, source);
+  std::vector<std::string> hide{companion_program("objcopy", profile), object};
+  for (const std::string& symbol : c_symbols(name)) hide.push_back("--keep-global-symbol=" + symbol);
+  // Inline variables are "unique" symbols, which can be made local only once they are weak.
+  run_command({hide.front(), "--weaken", object}, source);
+  run_command(hide, source);
+  run_command({companion_program("ar", profile), "rcsD", "../lib" + name + ".a", object}, source);
+  fs::remove(source / object);
+}
+
 }  // namespace
 
 void build_library(Emitted emitted, const DeviceProfile& profile, const std::string& name,
-                   const fs::path& folder, WeightStorage storage) {
+                   const fs::path& folder, const LibraryOptions& options) {
   const bool is_external =
-      choose_storage(storage, emitted.memory.weight_bytes) == WeightStorage::external;
+      choose_storage(options.weights, emitted.memory.weight_bytes) == WeightStorage::external;
   SourceTree& tree = emitted.tree;
   const std::string loader =
       is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp";
@@ -101,6 +123,7 @@ void build_library(Emitted emitted, const DeviceProfile& profile, const std::str
     tree.jobs.insert(tree.jobs.end(), product.jobs.begin(), product.jobs.end());
   run_jobs(tree, source, BuildCache());
   for (const LinkJob& product : products) run_command(product.command, source);
+  if (options.also_static) build_archive(products.front().jobs, profile, name, source);
 
   fs::remove(source / weights_file);
   for (const LinkJob& product : products)

@@ -10,9 +10,14 @@ inline std::string library_file(const std::string& name) { return "lib" + name +
 /// The program of runtime/runner/, which an artifact holds if its profile has an emulator.
 inline constexpr std::string_view runner_file = "runner";
 
+struct LibraryOptions {
+  WeightStorage weights = WeightStorage::automatic;
+  bool also_static = false;
+};
+
 /// Writes `src/` with its Makefile into the folder, and the header and the library beside it. It
 /// lets go of the weights before the toolchain starts, which needs as much memory for them again.
 void build_library(Emitted emitted, const DeviceProfile& profile, const std::string& name,
-                   const fs::path& folder, WeightStorage storage = WeightStorage::automatic);
+                   const fs::path& folder, const LibraryOptions& options = {});
 
 }  // namespace ingot

@@ -72,7 +72,8 @@ class Joiner {
   }
 
   Step joined(Steps steps) {
-    Step whole{steps.back().task, {}, "", {}, 0, 0, false};
+    const Step& last = steps.back();
+    Step whole{last.task, {}, "", {}, 0, 0, false, last.node, last.result};
     whole.earlier_tasks = tasks_of(steps.first(steps.size() - 1));
     for (const Step& step : steps) {
       std::ranges::copy(step.operations, std::back_inserter(whole.operations));

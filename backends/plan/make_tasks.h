@@ -1,7 +1,7 @@
 // From an op and the places of its tensors to the index space of a kernel.
 #pragma once
 
-#include "backends/plan/strided.h"
+#include "backends/plan/plan.h"
 
 namespace ingot {
 

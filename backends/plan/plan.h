@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backends/plan/strided.h"
 #include "backends/plan/task.h"
 
 namespace ingot {
@@ -52,6 +53,8 @@ struct Step {
   std::vector<std::string> origins;
   Dim flops, bytes;
   bool needs_search = true;
+  int node = -1;    ///< The node of the graph whose elements the step leaves in `result`.
+  Strided result{};
   std::vector<Choice> choices{};  ///< The first that applies goes before the backend's ranking.
   KernelCall call{};              ///< Filled in by the backend.
   std::vector<Task> earlier_tasks{};  ///< A backend may let one kernel run these before `task`.

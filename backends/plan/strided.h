@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backends/plan/plan.h"
+#include "backends/plan/access.h"
 
 namespace ingot {
 

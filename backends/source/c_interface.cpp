@@ -83,6 +83,13 @@ extern "C" {{
                      embedded_files().at("runtime/interface.h"), declarations);
 }
 
+std::vector<std::string> c_symbols(const std::string& name) {
+  std::vector<std::string> symbols;
+  symbols.reserve(exports.size());
+  for (const Export& function : exports) symbols.push_back(fmt::format("{}_{}", name, function.name));
+  return symbols;
+}
+
 std::string c_exports(const std::string& name) {
   std::string definitions;
   for (const Export& function : exports)

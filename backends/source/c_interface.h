@@ -13,4 +13,7 @@ std::string c_header(const std::string& name, const Plan& plan);
 /// The definitions, which forward to `rt::api`.
 std::string c_exports(const std::string& name);
 
+/// The names of those functions.
+std::vector<std::string> c_symbols(const std::string& name);
+
 }  // namespace ingot

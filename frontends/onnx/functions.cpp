@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "frontends/onnx/model_file.h"
 #include "frontends/onnx/node_order.h"
 #include "graph/error.h"
 
@@ -16,7 +17,7 @@ namespace {
 constexpr int node_overload_field = 8, function_defaults_field = 11, function_overload_field = 13;
 
 /// A few nested functions can spell more nodes than memory holds.
-constexpr size_t most_nesting = 64, most_inlined_nodes = 1 << 20, most_inlined_bytes = 1U << 31;
+constexpr size_t most_nesting = 64, most_inlined_bytes = 1U << 31;
 
 template <class Message>
 std::vector<std::string> unknown_strings(const Message& message, int number) {
@@ -162,8 +163,8 @@ class Inliner {
 
   void count(const onnx::NodeProto& node) {
     bytes_ += node.ByteSizeLong();
-    if (++nodes_ > most_inlined_nodes || bytes_ > most_inlined_bytes)
-      fail("the model's functions expand to more than {} nodes or 2 GiB", most_inlined_nodes);
+    if (++nodes_ > max_onnx_nodes || bytes_ > most_inlined_bytes)
+      fail("the model's functions expand to more than {} nodes or 2 GiB", max_onnx_nodes);
   }
 
   onnx::GraphProto& graph_;

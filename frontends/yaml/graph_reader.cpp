@@ -1,7 +1,6 @@
 #include "frontends/yaml/graph_reader.h"
 
 #include "frontends/dependency_order.h"
-#include "frontends/file_kind.h"
 #include "frontends/yaml/ops.h"
 #include "frontends/yaml/weights.h"
 
@@ -133,9 +132,7 @@ class GraphReader {
 }  // namespace
 
 Graph read_yaml_graph(const fs::path& path, const DimRanges& dims) {
-  const std::string text = read_file(path);
-  refuse_mistaken_file(text);
-  const YAML::Node document = parse_yaml(text);
+  const YAML::Node document = parse_yaml(read_yaml_text(path));
   check_version(document);
   check_keys(document, {"version", "dims", "inputs", "weights", "nodes", "outputs"});
   return GraphReader(document, path.parent_path(), dims).run();

@@ -1,6 +1,7 @@
 #include "frontends/yaml/weights.h"
 
 #include "frontends/npy.h"
+#include "frontends/npz.h"
 #include "frontends/yaml/node.h"
 
 namespace ingot {
@@ -67,9 +68,11 @@ Tensor WeightReader::read_from_file(const std::string& name, const YAML::Node& f
     check_keys(fields, {"file", "type"});
     return read_npy(path);
   }
-  if (extension != ".safetensors") fail("{} is no .npy or .safetensors file", path.string());
   const auto tensor = find_key(fields, "tensor");
-  return opened_.try_emplace(path, path).first->second.read(tensor ? as_text(*tensor) : name);
+  const std::string key = tensor ? as_text(*tensor) : name;
+  if (extension == ".npz") return NpzFile(path).read(key);
+  if (extension != ".safetensors") fail("{} is no .npy, .npz or .safetensors file", path.string());
+  return opened_.try_emplace(path, path).first->second.read(key);
 }
 
 }  // namespace ingot

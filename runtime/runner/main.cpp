@@ -9,6 +9,7 @@
 
 #include "runtime/cpu/clock.h"
 #include "runtime/runner/arrays.h"
+#include "runtime/tools.h"
 
 namespace ingot::runner {
 namespace {
@@ -23,7 +24,7 @@ constexpr const char* usage = R"(usage: runner LIBRARY --inputs FOLDER [OPTION].
 )";
 
 struct Options {
-  std::string library, inputs, outputs, expected;
+  std::string library, inputs, outputs, expected, trace;
   double tolerance = 0, seconds = 0, threads = 0;
 };
 
@@ -39,6 +40,7 @@ bool parse_option(const std::string& flag, const char* value, Options& options) 
   if (flag == "--threads") return parse_number(value, options.threads);
   if (flag == "--inputs") return !(options.inputs = value).empty();
   if (flag == "--outputs") return !(options.outputs = value).empty();
+  if (flag == "--trace") return !(options.trace = value).empty();
   return flag == "--expected" && !(options.expected = value).empty();
 }
 
@@ -82,6 +84,23 @@ class Call {
 
   void run() { check(api_.run(context_, inputs_.data(), outputs_.data(), &error_)); }
   const Array& result(int i) const { return results_[i]; }
+
+  /// For ingot itself. Line N of the file names the memory that step N writes: whether it is an
+  /// output, its number and its bytes. What it holds after that step goes into FILE.N.
+  void trace(const std::string& path) {
+    FILE* list = fopen(path.c_str(), "r");
+    if (!list) quit("cannot read %s", path.c_str());
+    int is_output = 0, number = 0;
+    size_t bytes = 0;
+    for (int step = 0; fscanf(list, "%d %d %zu", &is_output, &number, &bytes) == 3; ++step) {
+      check(api_.tools->run_steps(context_, inputs_.data(), outputs_.data(), step, step + 1, &error_));
+      const void* data = is_output ? outputs_[number].data : api_.tools->buffer(context_, number);
+      FILE* copy = fopen((path + '.' + std::to_string(step)).c_str(), "wb");
+      if (!copy || fwrite(data, 1, bytes, copy) != bytes || fclose(copy) != 0)
+        quit("cannot write beside %s", path.c_str());
+    }
+    fclose(list);
+  }
 
  private:
   void check(ingot_status status) const {
@@ -144,7 +163,10 @@ void time_calls(Call& call, double seconds) {
 bool run(const Options& options) {
   const ingot_api& api = open_library(options.library);
   Call call(api, options);
-  call.run();
+  if (options.trace.empty())
+    call.run();
+  else
+    call.trace(options.trace);
   if (!options.outputs.empty()) mkdir(options.outputs.c_str(), 0777);
   bool passed = true;
   for (int i = 0; i < api.signature->output_count; ++i) {

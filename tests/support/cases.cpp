@@ -1,80 +1,14 @@
 #include "tests/support/cases.h"
 
-#include <deque>
-
 #include "backends/artifact/outside_run.h"
-#include "backends/artifact/session.h"
 #include "backends/build/process.h"
 #include "backends/targets.h"
 #include "backends/triton/module.h"
 #include "frontends/tensor_folder.h"
+#include "tests/support/fenced_run.h"
 
 namespace ingot::test {
 namespace {
-
-constexpr size_t fence_bytes = 256;
-constexpr std::byte poison{0xff};  // A NaN in every float type.
-
-/// A tensor on the device between two fences of poison, which must neither change nor be read.
-class FencedTensor {
- public:
-  FencedTensor(const Session& session, const Tensor& tensor, bool is_input, bool misalign)
-      : session_(session),
-        like_(tensor),
-        front_(fence_bytes + (misalign ? size_of(tensor.dtype()) : 0)),
-        image_(front_ + tensor.bytes().size() + fence_bytes, poison) {
-    if (is_input) std::ranges::copy(tensor.bytes(), &image_[front_]);
-    session.call(session.tools().allocate, image_.size(), &memory_);
-    session.call(session.tools().copy, memory_, image_.data(), image_.size());
-  }
-  FencedTensor(const FencedTensor&) = delete;
-  FencedTensor& operator=(const FencedTensor&) = delete;
-  ~FencedTensor() { session_.tools().release(session_.context(), memory_); }
-
-  void* data() const { return static_cast<char*>(memory_) + front_; }
-
-  Tensor read(const std::string& name) {
-    session_.call(session_.tools().copy, image_.data(), memory_, image_.size());
-    Tensor tensor(like_.dtype(), like_.shape());
-    const std::span<std::byte> image = image_;
-    std::ranges::copy(image.subspan(front_, tensor.bytes().size()), tensor.bytes().begin());
-    EXPECT_EQ(std::ranges::count(image.first(front_), poison) +
-                  std::ranges::count(image.last(fence_bytes), poison),
-              front_ + fence_bytes)
-        << name << " was written outside its bounds";
-    return tensor;
-  }
-
- private:
-  const Session& session_;
-  Tensor like_;
-  size_t front_;
-  std::vector<std::byte> image_;
-  void* memory_ = nullptr;
-};
-
-NamedTensors run_fenced(const Session& session, const NamedTensors& inputs,
-                        const NamedTensors& like, bool misalign) {
-  std::deque<FencedTensor> given, results;
-  std::vector<ingot_input> in;
-  std::vector<ingot_output> out;
-  for (const Manifest::Input& input : session.manifest().inputs) {
-    const Tensor& tensor = inputs.at(input.port.name);
-    in.push_back({given.emplace_back(session, tensor, true, misalign).data(), tensor.rank(),
-                  tensor.shape().data()});
-  }
-  for (const Port& port : session.manifest().outputs) {
-    const Tensor& tensor = like.at(port.name);
-    out.push_back(
-        {results.emplace_back(session, tensor, false, misalign).data(), tensor.bytes().size()});
-  }
-  session.call(session.api().run, in.data(), out.data());
-  session.call(session.api().wait);
-  NamedTensors outputs;
-  for (size_t i = 0; const Port& port : session.manifest().outputs)
-    outputs.emplace(port.name, results[i++].read(port.name));
-  return outputs;
-}
 
 /// All rounds in one Python, which takes seconds to start.
 std::vector<NamedTensors> run_module(const Artifact& artifact, const Graph& graph,
@@ -109,31 +43,6 @@ void expect_close(const NamedTensors& got, const NamedTensors& want, std::option
 }
 
 }  // namespace
-
-Fill normal(double mean, double deviation) {
-  return std::normal_distribution<double>(mean, deviation);
-}
-Fill uniform(double low, double high) { return std::uniform_real_distribution<double>(low, high); }
-
-Fill integers(int64_t low, int64_t high) {
-  return [=](std::mt19937& random) {
-    return static_cast<double>(std::uniform_int_distribution(low, high)(random));
-  };
-}
-
-Fill one_of(const std::vector<double>& values) {
-  return [=](std::mt19937& random) { return values[random() % values.size()]; };
-}
-
-Fill sometimes(double rare, int period, const Fill& usual) {
-  return [=](std::mt19937& random) { return random() % period == 0 ? rare : usual(random); };
-}
-
-Tensor random_tensor(const Extents& shape, DType dtype, const Fill& fill, std::mt19937& random) {
-  Tensor values(DType::f64, shape);
-  for (double& value : values.values<double>()) value = fill(random);
-  return values.cast(dtype);
-}
 
 Dim Cases::dim(const Extents& sizes) {
   const std::string name = fmt::format("d{}", sizes_.size());
@@ -193,19 +102,20 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
                    fmt::format("in run {}", i));
     return;
   }
-  // An emulated run has no fences: its runner ends each tensor at a page that cannot be touched.
   std::map<int, Session> sessions;
   for (int round = 0; const NamedTensors& inputs : rounds) {
     const NamedTensors want = evaluate_reference(graph_, inputs);
     for (const int threads : {1, 3}) {
       if (is_brief && threads == (round % 2 == 0 ? 3 : 1)) continue;
       const LoadOptions options{.threads = threads};
-      const NamedTensors got =
-          runs_outside(profile)
-              ? artifact.load(options).run(inputs)
-              : run_fenced(sessions.try_emplace(threads, artifact.folder(), options).first->second,
-                           inputs, want, threads > 1);
-      expect_close(got, want, precision, fmt::format("in round {} on {} threads", round, threads));
+      const std::string where = fmt::format("in round {} on {} threads", round, threads);
+      if (runs_outside(profile)) {  // Its runner ends each tensor at a guard page.
+        expect_close(artifact.load(options).run(inputs), want, precision, where);
+        continue;
+      }
+      const Session& session = sessions.try_emplace(threads, artifact.folder(), options).first->second;
+      for (const Placement placement : {Placement::before_guard, threads == 1 ? Placement::after_guard : Placement::misaligned})
+        expect_close(run_fenced(session, inputs, placement), want, precision, where);
     }
     ++round;
   }

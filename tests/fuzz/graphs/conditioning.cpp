@@ -1,0 +1,91 @@
+#include "tests/fuzz/graphs/conditioning.h"
+
+#include <random>
+
+namespace ingot::fuzz {
+namespace {
+
+/// Whether the node's results are some of its operands' values, or are as exact as those.
+bool is_exact(Value node) {
+  static const std::set<std::string_view> exact{
+      "neg",     "abs",   "sign", "relu",       "floor",  "ceil",   "round", "maximum",
+      "minimum", "equal", "less", "less_equal", "is_nan", "is_inf", "where"};
+  if (const auto* op = node.as<Elementwise>())
+    return std::ranges::all_of(op->program.function_names(), [](auto name) { return exact.contains(name); });
+  if (const auto* op = node.as<Reduce>())
+    return op->kind == Reduce::Kind::max || op->kind == Reduce::Kind::min;
+  if (const auto* op = node.as<Pool>()) return op->kind == Pool::Kind::max;
+  return node.operands().empty() || is_view(node) || node.as<Concat>() || node.as<Pad>() ||
+         node.as<Gather>() || node.as<ArgReduce>();
+}
+
+bool is_product(Value node) {
+  return node.as<Gemm>() || node.as<Addmm>() || node.as<Conv>() || node.as<Attention>();
+}
+
+/// Runs the reference with an error in each operand and result of each inexact node.
+class NoisyRun {
+ public:
+  /// Runs 2n and 2n + 1 err in opposite ways, so that one of them crosses any edge that is near.
+  NoisyRun(int number, DType precision)
+      : random_(number / 2), direction_(number % 2 == 0 ? 1 : -1), precision_(precision) {}
+
+  Tensor output(const Graph& graph, const NamedTensors& inputs, const std::string& wanted) {
+    for (const auto& [name, input] : graph.inputs()) {
+      const Tensor& given = values_[input.id()] = inputs.at(name);
+      for (int axis = 0; axis < input.rank(); ++axis) {
+        if (const auto symbol = input.size(axis).symbol_name()) sizes_[*symbol] = given.shape()[axis];
+      }
+    }
+    for (const Value node : graph.nodes()) {
+      if (!values_.contains(node.id())) values_[node.id()] = evaluate(node);
+    }
+    const std::vector<NamedValue> outputs = graph.outputs();
+    const Value value = std::ranges::find(outputs, wanted, &NamedValue::name)->value;
+    return values_.at(value.id()).cast(value.dtype());
+  }
+
+ private:
+  Tensor evaluate(Value node) {
+    std::vector<Tensor> operands;
+    for (const Value operand : node.operands()) {
+      const Tensor& x = values_.at(operand.id());
+      const bool is_narrowed = is_product(node) && is_narrow_float(precision_);
+      operands.push_back(is_exact(node) ? x : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
+    }
+    const Tensor result = node.op().evaluate({operands, sizes_});
+    return is_exact(node) ? result : disturbed(result, node.dtype());
+  }
+
+  /// In f32 sums and functions err by several units in the last place; in 16 bits only stores do.
+  Tensor disturbed(const Tensor& x, DType dtype) {
+    if (!is_float(x.dtype())) return x;
+    const double unit = dtype == DType::f32 ? 1e-6 : (dtype == DType::f16 ? 0x1p-11 : 0x1p-8);
+    std::vector<double> values = x.to_vector<double>();
+    for (double& value : values) value *= 1 + direction_ * unit * noise_(random_);
+    // The cast brings the type's overflow and underflow.
+    return Tensor::of(x.shape(), values).cast(dtype).cast(DType::f64);
+  }
+
+  std::mt19937 random_;
+  std::normal_distribution<double> noise_;
+  double direction_;
+  DType precision_;
+  Sizes sizes_;
+  std::map<int, Tensor> values_;
+};
+
+}  // namespace
+
+bool depends_on_rounding(const Graph& graph, const NamedTensors& inputs, const std::string& output,
+                         DType precision, DType tolerated) {
+  constexpr int runs = 12;
+  const Tensor want = evaluate_reference(graph, inputs).at(output);
+  for (int run = 0; run < runs; ++run) {
+    const Tensor got = NoisyRun(run, precision).output(graph, inputs, output);
+    if (!compare_output(output, got, want, tolerated).passed) return true;
+  }
+  return false;
+}
+
+}  // namespace ingot::fuzz
