@@ -8,64 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from interface import API_VERSION, DTYPES, Api, ContextOptions, Input, Output, Shape
 from native_call import NativeCall, Tensors
 
-API_VERSION, MAX_RANK = 1, 12
-DTYPES = {0: "float32", 1: "float16", 3: "int64", 4: "int32", 5: "bool"}
 DEFAULT_INGOT = Path(__file__).parent.parent / "build" / "ingot"
-
-
-class TensorInfo(ct.Structure):
-    _fields_ = (
-        ("name", ct.c_char_p),
-        ("dtype", ct.c_int),
-        ("rank", ct.c_int32),
-        ("shape", ct.POINTER(ct.c_int64)),
-        ("dim_names", ct.POINTER(ct.c_char_p)),
-    )
-
-
-class Signature(ct.Structure):
-    _fields_ = (
-        ("input_count", ct.c_int32),
-        ("inputs", ct.POINTER(TensorInfo)),
-        ("output_count", ct.c_int32),
-        ("outputs", ct.POINTER(TensorInfo)),
-    )
-
-
-class Input(ct.Structure):
-    _fields_ = (("data", ct.c_void_p), ("rank", ct.c_int32), ("shape", ct.POINTER(ct.c_int64)))
-
-
-class Output(ct.Structure):
-    _fields_ = (("data", ct.c_void_p), ("capacity", ct.c_size_t))
-
-
-class Shape(ct.Structure):
-    _fields_ = (("rank", ct.c_int32), ("dims", ct.c_int64 * MAX_RANK))
-
-
-class ContextOptions(ct.Structure):
-    _fields_ = (("size", ct.c_size_t), ("threads", ct.c_int32), ("stream", ct.c_void_p))
-
-
-def _takes_pointers(count: int) -> Any:
-    return ct.CFUNCTYPE(ct.c_int, *[ct.c_void_p] * count)
-
-
-class Api(ct.Structure):
-    _fields_ = (
-        ("size", ct.c_size_t),
-        ("signature", ct.POINTER(Signature)),
-        ("open", _takes_pointers(3)),
-        ("close", ct.CFUNCTYPE(None, ct.c_void_p)),
-        ("create_context", _takes_pointers(4)),
-        ("destroy_context", ct.CFUNCTYPE(None, ct.c_void_p)),
-        ("output_shapes", _takes_pointers(4)),
-        ("reserve", _takes_pointers(3)),
-        ("run", _takes_pointers(4)),
-    )
 
 
 def compile_command(ingot: Path, model: Path, folder: Path) -> list[str | Path]:

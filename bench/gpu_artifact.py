@@ -11,7 +11,8 @@ import torch
 from onnx import NodeProto, TensorProto, helper
 from torch import Tensor
 
-from artifact import ContextOptions, Input, Output, Shape, compile_model
+from artifact import compile_model
+from interface import ContextOptions, Input, Output, Shape
 
 DTYPES = {
     "f32": torch.float32,

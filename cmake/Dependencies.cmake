@@ -1,9 +1,7 @@
-# All of these are Debian and Ubuntu packages; scripts/install-packages names them.
+# What ingot's libraries link with. An installed package finds them again through this file.
+# All are Debian and Ubuntu packages; scripts/install-packages names them.
 find_package(PkgConfig REQUIRED)
-find_package(Boost 1.74 REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -15,6 +13,8 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 # Only ONNX's protobuf messages: the packaged checker and schemas stop at an old opset.
 find_library(INGOT_ONNX_PROTO onnx_proto REQUIRED)
-add_library(ingot_onnx_messages INTERFACE)
-target_link_libraries(ingot_onnx_messages INTERFACE ${INGOT_ONNX_PROTO} protobuf::libprotobuf)
-target_compile_definitions(ingot_onnx_messages INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+if(NOT TARGET ingot_onnx_messages)
+  add_library(ingot_onnx_messages INTERFACE IMPORTED)
+  target_link_libraries(ingot_onnx_messages INTERFACE ${INGOT_ONNX_PROTO} protobuf::libprotobuf)
+  target_compile_definitions(ingot_onnx_messages INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+endif()

@@ -1,7 +1,7 @@
 # The settings of every target that is built from ingot's own source.
 function(ingot_own_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${INGOT_WERROR}>:-Werror>)
 endfunction()
 

@@ -12,9 +12,3 @@ add_custom_command(
   VERBATIM)
 target_sources(ingot_backends PRIVATE ${embedded_source})
 set_source_files_properties(${embedded_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-# Nothing links this. It puts the runtime in front of the warnings and the linter.
-file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
-add_library(ingot_runtime_check OBJECT ${runtime_sources})
-ingot_own_target(ingot_runtime_check)
-set_target_properties(ingot_runtime_check PROPERTIES UNITY_BUILD OFF) # The devices are alternatives.

@@ -44,3 +44,9 @@ ingot_test(fuzz random_graphs)
 add_executable(fuzz_graphs fuzz/fuzz_graphs.cpp)
 ingot_own_target(fuzz_graphs)
 target_link_libraries(fuzz_graphs PRIVATE random_graphs CLI11::CLI11 spdlog::spdlog)
+
+# Nothing links this. It puts the runtime in front of the warnings and the linter.
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
+add_library(ingot_runtime_check OBJECT ${runtime_sources})
+ingot_own_target(ingot_runtime_check)
+set_target_properties(ingot_runtime_check PROPERTIES UNITY_BUILD OFF) # The devices are alternatives.

@@ -1,0 +1,1 @@
+../python/ingot/_interface.py

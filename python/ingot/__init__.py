@@ -1,0 +1,13 @@
+"""Compiles a trained model into one small library, and runs it.
+
+import ingot
+
+ingot.compile("model.onnx", "out")
+outputs = ingot.load("out").run({"pixels": pixels})
+"""
+
+from ingot._compile import compile
+from ingot._error import Error
+from ingot._model import Model, TensorInfo, load
+
+__all__ = ["Error", "Model", "TensorInfo", "compile", "load"]

@@ -1,0 +1,62 @@
+"""Starts the command-line compiler, which a wheel carries."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, NoReturn
+
+from ingot._error import Error
+
+StrPath = str | os.PathLike[str]
+BUNDLED_PROGRAM = Path(__file__).with_name("bin") / "ingot"
+
+
+def compile(
+    path: StrPath,
+    output: StrPath,
+    *,
+    target: StrPath = "host",
+    dims: Mapping[str, int | tuple[int, int]] | None = None,
+    precision: Literal["f32", "f16", "bf16"] | None = None,
+    name: str = "model",
+    tune: float | None = None,
+    weights: Literal["embedded", "external"] | None = None,
+    allow_tf32: bool = False,
+) -> Path:
+    """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
+
+    The options are those of `ingot compile`. `dims` fixes a dimension with a number, or bounds it
+    with a pair. If this raises, the folder is as it was.
+    """
+    options = {
+        "output": os.fspath(output),
+        "target": os.fspath(target),
+        "precision": precision,
+        "name": name,
+        "tune": tune,
+        "weights": weights,
+    }
+    flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
+    for dim, size in (dims or {}).items():
+        flags.append(f"--dim={dim}={f'{size[0]}:{size[1]}' if isinstance(size, tuple | list) else size}")
+    if allow_tf32:
+        flags.append("--allow-tf32")
+
+    program = BUNDLED_PROGRAM if BUNDLED_PROGRAM.exists() else "ingot"
+    command: list[StrPath] = [program, "compile", "--quiet", *flags, "--", path]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise Error(f"cannot start the compiler: {error}") from error
+    if done.returncode != 0:
+        message = done.stderr.strip().removeprefix("error: ")
+        raise Error(message or f"the compiler ended with status {done.returncode}")
+    sys.stderr.write(done.stderr)
+    return Path(output)
+
+
+def main() -> NoReturn:
+    """The `ingot` command."""
+    os.execv(BUNDLED_PROGRAM, ["ingot", *sys.argv[1:]])

@@ -1,0 +1,125 @@
+"""An artifact's library, open, with its model and a pool of contexts."""
+
+import ctypes as ct
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ingot._error import Error
+from ingot._interface import API_VERSION, MESSAGE_BYTES, Api, ContextOptions, ModelOptions
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def call(entry: Any, *arguments: Any) -> None:
+    message = ct.create_string_buffer(MESSAGE_BYTES)
+    if entry(*arguments, message):
+        raise Error(message.value.decode(errors="replace"))
+
+
+def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str]:
+    """The model's name, and its target's name and backend."""
+    try:
+        manifest = json.load(file)
+        if (version := manifest["format_version"]) != FORMAT_VERSION:
+            raise Error(f"{folder} has format version {version}, which needs a newer ingot")
+        name, target = manifest["name"], manifest["target"]
+        if not name.isidentifier():
+            raise ValueError(f"the name {name!r} is no identifier")
+        return name, target["name"], target["backend"]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise Error(f"{folder / MANIFEST} is no manifest of ingot's, or it is damaged") from error
+
+
+def _is_truncated(library: BinaryIO) -> bool:
+    """The loader would map such a file, and die on reading it. Section headers come last."""
+    header = library.read(64)
+    start, size, count = (int.from_bytes(header[at : at + n], "little") for at, n in ((40, 8), (58, 2), (60, 2)))
+    return header.startswith(b"\x7fELF") and os.fstat(library.fileno()).st_size < start + size * count
+
+
+def _path_unique_to_file(path: Path, inode: int) -> str:
+    """The loader returns what is open under the same name, even if the file is a new one."""
+    spelling = "".join("./" if bit == "1" else "/" for bit in f"{inode:b}")
+    return f"{path.absolute().parent}/{spelling}{path.name}"
+
+
+class Library:
+    def __init__(self, folder: Path, threads: int, device: int) -> None:
+        self._threads, self._process = threads, os.getpid()
+        self._idle: list[ct.c_void_p] = []
+        # They stay open, so that a pickle holds this model whatever becomes of its folder.
+        self._files: dict[str, BinaryIO] = {}
+        with ExitStack() as self._undo:
+            self._open(folder, device)
+            self._undo = self._undo.pop_all()
+
+    def _open_file(self, path: Path) -> BinaryIO:
+        try:
+            file = self._files[path.name] = self._undo.enter_context(path.open("rb"))
+        except OSError as error:
+            raise Error(f"{path.parent} is not a whole artifact: {path.name}: {error.strerror}") from error
+        return file
+
+    def _open(self, folder: Path, device: int) -> None:
+        name, target, backend = _read_manifest(folder, self._open_file(folder / MANIFEST))
+        if backend == "triton":
+            raise Error(f"{folder} is a Triton module; import its {name}.py instead")
+        self.gpu = device if backend == "cuda" else None
+        path = folder / f"lib{name}.so"
+        file = self._open_file(path)
+        if _is_truncated(file):
+            raise Error(f"{path} is truncated; copy or compile it again")
+        if (weights := folder / f"{name}.weights").exists():
+            self._open_file(weights)
+        spelling = _path_unique_to_file(path, os.fstat(file.fileno()).st_ino)
+        try:
+            library = ct.CDLL(spelling)
+            self._undo.callback(ct.CDLL(None).dlclose, ct.c_void_p(library._handle))
+            find_api = library[f"{name}_api"]
+        except (OSError, AttributeError) as error:
+            cause = str(error).removeprefix(f"{spelling}: ")
+            raise Error(f"cannot load {path}, which is for {target}: {cause}") from None
+        find_api.restype = ct.POINTER(Api)
+        self.api = find_api(API_VERSION).contents
+        self._model = ct.c_void_p()
+        options = ModelOptions(ct.sizeof(ModelOptions), device)
+        call(self.api.open, ct.byref(options), ct.byref(self._model))
+        self._undo.callback(self.api.close, self._model)
+
+    def _forget_the_parent(self) -> None:
+        """After a fork, the threads of the old contexts are gone."""
+        if self._process != os.getpid():
+            self._process, self._idle = os.getpid(), []
+
+    @contextmanager
+    def context(self) -> Iterator[ct.c_void_p]:
+        """One that no other thread is using."""
+        self._forget_the_parent()
+        try:
+            context = self._idle.pop()
+        except IndexError:
+            context = ct.c_void_p()
+            options = ContextOptions(ct.sizeof(ContextOptions), self._threads)
+            call(self.api.create_context, self._model, ct.byref(options), ct.byref(context))
+        try:
+            yield context
+        finally:
+            self._idle.append(context)
+
+    def file_contents(self) -> dict[str, bytes]:
+        # Through a new descriptor, since threads and forks share the position of the old one.
+        return {
+            name: Path(f"/proc/self/fd/{file.fileno()}").read_bytes()
+            for name, file in self._files.items()
+        }
+
+    def close(self) -> None:
+        self._forget_the_parent()
+        while self._idle:
+            self.api.destroy_context(self._idle.pop())
+        self._undo.close()

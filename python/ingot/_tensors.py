@@ -1,0 +1,78 @@
+"""Between the caller's arrays or tensors, and plain memory of the type that a model takes."""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ingot._dlpack import Memory, borrow
+
+Array = NDArray[Any]
+
+
+def is_torch(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def _bfloat16_bits(values: Array) -> Array:
+    """Rounds to nearest even."""
+    bits = np.asarray(values, np.float32).view(np.uint32).astype(np.uint64)
+    rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    return np.where(np.isnan(values), 0x7FC0, rounded).astype(np.uint16)
+
+
+def _checked_cast(values: Array, dtype: str) -> Array:
+    """A value may change by a float's rounding, and by no more."""
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"it holds {values.dtype}, but the model takes {dtype}")
+    with np.errstate(all="ignore"):
+        cast = values.astype(dtype)
+    fits = np.isfinite(cast) == np.isfinite(values) if cast.dtype.kind == "f" else cast == values
+    if not fits.all():
+        raise ValueError(f"the value {values[~fits].flat[0]} does not fit {dtype}")
+    return cast
+
+
+def _from_array(name: str, values: Array, dtype: str) -> Memory:
+    held = "float32" if dtype == "bfloat16" else dtype  # NumPy has no bfloat16.
+    if values.dtype != held:
+        given, values = values.dtype, _checked_cast(values, held)
+        warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=5)
+    if dtype == "bfloat16":
+        values = _bfloat16_bits(values)
+    values = np.require(values, requirements=["C_CONTIGUOUS", "ALIGNED"])
+    return Memory(values.ctypes.data, values.shape, dtype, values)
+
+
+def input_memory(name: str, value: Any, dtype: str) -> Memory:
+    """Copies only what is strided or of another type. Raises ValueError with the cause."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        return _from_array(name, np.asarray(value), dtype)
+    if is_torch(value):
+        value = value.detach().resolve_neg().contiguous()
+    memory = borrow(value)
+    if memory.dtype == dtype and memory.is_dense:
+        return memory
+    if memory.gpu is None and memory.dtype != "bfloat16":
+        return _from_array(name, np.from_dlpack(value), dtype)
+    if memory.dtype != dtype:
+        raise ValueError(f"it holds {memory.dtype}, but the model takes {dtype}")
+    raise ValueError("it is not contiguous")
+
+
+def new_output(shape: tuple[int, ...], dtype: str, like: Any) -> tuple[Any, Memory]:
+    """A torch tensor on the device of `like`, or with None an array."""
+    if like is not None:
+        tensor = like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+        return tensor, borrow(tensor)
+    array = np.empty(shape, np.uint16 if dtype == "bfloat16" else dtype)
+    return array, Memory(array.ctypes.data, shape, dtype, array)
+
+
+def finished_output(output: Any) -> Any:
+    if is_torch(output) or output.dtype != np.uint16:
+        return output
+    return np.asarray(output.astype(np.uint32) << 16).view(np.float32)

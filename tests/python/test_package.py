@@ -1,0 +1,178 @@
+import gc
+import multiprocessing
+import pickle
+import shutil
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import DIGITS
+
+import ingot
+
+PIXELS, LABELS = np.load(DIGITS / "inputs" / "pixels.npy"), np.load(DIGITS / "labels.npy")
+
+SCALED = """
+    dims: {n: }
+    inputs: {x: {shape: [n, 2], type: %s}}
+    nodes: {y: {op: mul, inputs: [x, %d]}}
+    outputs: [y]
+"""
+
+
+def right_answers(model):
+    return (model.run({"pixels": PIXELS})["digit"] == LABELS).sum()
+
+
+def test_the_trained_example_is_right(digits):
+    model = ingot.load(digits)
+    assert right_answers(model) == 444
+    assert model.inputs == (ingot.TensorInfo("pixels", "float32", ("batch", 64)),)
+    assert model.run({"pixels": PIXELS[:0]})["logits"].shape == (0, 10)
+
+
+def test_options_reach_the_compiler(tmp_path):
+    folder = ingot.compile(DIGITS / "model.yaml", tmp_path, dims={"batch": (1, 8)}, name="small")
+    assert (folder / "libsmall.so").exists()
+    with pytest.raises(ingot.Error, match="batch = 450, but the model takes 1 to 8"):
+        right_answers(ingot.load(folder))
+    with pytest.raises(ingot.Error, match="no dimension 'btach'"):
+        ingot.compile(DIGITS / "model.yaml", tmp_path, dims={"btach": 1})
+    with pytest.raises(ingot.Error, match=r"-absent\.onnx: No such file"):
+        ingot.compile("-absent.onnx", tmp_path)
+
+
+def test_untidy_arrays_work(digits):
+    model = ingot.load(digits)
+    want = model.run({"pixels": PIXELS})["logits"]
+    read_only = PIXELS.copy()
+    read_only.flags.writeable = False
+    for same in (np.asfortranarray(PIXELS), np.repeat(PIXELS, 2, 1)[:, ::2], read_only):
+        assert (model.run({"pixels": same})["logits"] == want).all()
+    for other in (PIXELS.astype(np.float64), PIXELS.astype(">f4"), PIXELS.tolist()):
+        with pytest.warns(UserWarning, match="'pixels' is converted") as notices:
+            assert (model.run({"pixels": other})["logits"] == want).all()
+        assert notices[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("inputs", "cause"),
+    [
+        ({}, r"takes the inputs \['pixels'\]"),
+        ({"pixels": PIXELS, "more": PIXELS}, "'more'"),
+        ({"pixels": PIXELS[:, :63]}, "size 63 on axis 1"),
+        ({"pixels": PIXELS[0, 0]}, "has rank 0"),
+        ({"pixels": np.full((1, 64), 1e300)}, "1e\\+300 does not fit float32"),
+        ({"pixels": "text"}, "it holds <U4"),
+    ],
+)
+def test_bad_inputs_are_refused(digits, inputs, cause):
+    with pytest.raises(ingot.Error, match=cause):
+        ingot.load(digits).run(inputs)
+
+
+def test_integers_must_fit(compiled):
+    model = ingot.load(compiled(SCALED % ("i32", 2)))
+    for unfit in (2**31, 0.5):
+        with pytest.raises(ingot.Error, match="does not fit int32"):
+            model.run({"x": np.array([[1, unfit]])})
+
+
+def test_bfloat16_passes_as_float32(compiled):
+    model = ingot.load(compiled(SCALED % ("bf16", 2)))
+    got = model.run({"x": np.float32([[1 + 2**-8, 1 + 3 * 2**-8], [np.nan, -np.inf]])})["y"]
+    np.testing.assert_array_equal(got, np.float32([[2, 2 + 2**-5], [np.nan, -np.inf]]), strict=True)
+
+
+def test_a_damaged_artifact_is_refused(digits, tmp_path):
+    with pytest.raises(ingot.Error, match=r"not a whole artifact: manifest\.json"):
+        ingot.load(tmp_path)
+    copy = shutil.copytree(digits, tmp_path / "copy")
+    (copy / "model.weights").unlink()
+    with pytest.raises(ingot.Error, match="cannot load the weights"):
+        ingot.load(copy)
+    (copy / "libmodel.so").write_bytes((digits / "libmodel.so").read_bytes()[:5000])
+    with pytest.raises(ingot.Error, match="truncated"):
+        ingot.load(copy)
+    (copy / "manifest.json").write_text("[]")
+    with pytest.raises(ingot.Error, match="damaged"):
+        ingot.load(copy)
+
+
+def test_a_new_compile_is_seen_while_the_old_is_loaded(compiled):
+    folder = compiled(SCALED % ("f32", 2))
+    old = ingot.load(folder)
+    source = folder.with_name("model.yaml")
+    source.write_text(source.read_text().replace("x, 2", "x, 3"))
+    new = ingot.load(ingot.compile(source, folder))
+    ones = {"x": np.ones((1, 2), np.float32)}
+    assert [m.run(ones)["y"][0, 0] for m in (old, new, pickle.loads(pickle.dumps(old)))] == [2, 3, 2]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_pickle_runs_in_another_process_without_the_folder(digits, tmp_path, method):
+    model = ingot.load(shutil.copytree(digits, tmp_path / "copy"), threads=2)
+    shutil.rmtree(tmp_path / "copy")
+    assert right_answers(model) == 444
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        assert pool.apply(right_answers, [pickle.loads(pickle.dumps(model))]) == 444
+
+
+def test_threads_share_a_model(digits):
+    model = ingot.load(digits, threads=1)
+
+    def logits(count):
+        return model.run({"pixels": PIXELS[:count]})["logits"].tobytes()
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(logits, range(450))) == list(map(logits, range(450)))
+
+
+def test_a_run_releases_the_gil(compiled):
+    text = """
+        dims: {n: }
+        inputs: {x: {shape: [n, n]}}
+        nodes: {y: {op: matmul, inputs: [x, x]}}
+        outputs: [y]
+    """
+    model, x = ingot.load(compiled(text), threads=1), np.ones((2000, 2000), np.float32)
+    done = threading.Event()
+
+    def keep_writing():
+        while not done.is_set():
+            x[:, 0] += 1
+            time.sleep(0)
+
+    writer = threading.Thread(target=keep_writing)
+    writer.start()
+    y = model.run({"x": x})["y"]
+    done.set()
+    writer.join()
+    # The result's elements can differ this much only if Python ran during the call.
+    assert len(np.unique(y[:, 1:])) > 2
+
+
+def test_arrays_are_not_copied(digits):
+    model, many = ingot.load(digits), np.tile(PIXELS, (40, 1))
+    tracemalloc.start()
+    model.run({"pixels": many})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < many.nbytes / 2
+
+
+def test_a_dropped_model_frees_its_library_and_threads(digits):
+    def usage():
+        gc.collect()
+        maps = Path("/proc/self/maps").read_text().count("libmodel.so")
+        return maps, *(len(list(Path("/proc/self", part).iterdir())) for part in ("task", "fd"))
+
+    before = usage()
+    for _ in range(20):
+        assert right_answers(ingot.load(digits, threads=3)) == 444
+    assert usage() == before

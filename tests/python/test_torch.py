@@ -1,0 +1,77 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import ingot
+from ingot._tensors import input_memory
+
+torch = pytest.importorskip("torch")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+LOOKUP = """
+    dims: {n: , rows: }
+    inputs:
+      table: {shape: [rows, 8], type: bf16}
+      ids: {shape: [n], type: i64}
+    nodes:
+      found: {op: gather, inputs: [table, ids]}
+      positive: {op: greater, inputs: [found, 0]}
+    outputs: [found, positive]
+"""
+
+
+@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(compiled, device):
+    return ingot.load(compiled(LOOKUP, target="host" if device == "cpu" else "nvidia-h100"))
+
+
+def test_tensors_give_tensors_on_their_device(model, device):
+    wide = torch.randn(8, 50, device=device, dtype=torch.bfloat16, requires_grad=True)
+    ids = torch.tensor([7, 3, -1, 0], device=device)[1:]
+    for table in (wide.T, wide.T.contiguous()):
+        outputs = model.run({"table": table, "ids": ids})
+        assert torch.equal(outputs["found"], table[ids])
+        assert torch.equal(outputs["positive"], table[ids] > 0)
+    assert model.run({"table": wide.T, "ids": ids[:0]})["found"].shape == (0, 8)
+
+
+def test_tensors_are_not_copied(device):
+    tensor = torch.ones(10, 3, device=device)[2:]
+    assert input_memory("x", tensor, "float32").address == tensor.data_ptr()
+
+
+def test_arrays_work_on_either_device_also_after_pickling(model):
+    table = np.arange(80, dtype=np.float32).reshape(10, 8)
+    found = pickle.loads(pickle.dumps(model)).run({"table": table, "ids": np.array([9, 2])})["found"]
+    np.testing.assert_array_equal(found, table[[9, 2]], strict=True)
+
+
+def test_a_bad_index_or_type_is_an_error(model, device):
+    table = torch.zeros(4, 8, device=device, dtype=torch.bfloat16)
+    with pytest.raises(ingot.Error, match="index 4 is out of range"):
+        model.run({"table": table, "ids": torch.tensor([4], device=device)})
+    with pytest.raises(ingot.Error, match="it holds bfloat16, but the model takes int64"):
+        model.run({"table": table, "ids": table[0]})
+
+
+@needs_gpu
+def test_a_run_waits_for_the_stream_that_makes_its_input(compiled):
+    model = ingot.load(compiled(LOOKUP, target="nvidia-h100"))
+    table, ids = torch.zeros(4, 8, device="cuda", dtype=torch.bfloat16), np.array([1])
+    model.run({"table": table, "ids": ids})
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(200_000_000)
+        table.fill_(5)
+        assert (model.run({"table": table, "ids": ids})["found"] == 5).all()
+
+
+@needs_gpu
+def test_a_cpu_model_refuses_a_tensor_on_the_gpu(digits):
+    with pytest.raises(ingot.Error, match="is on GPU 0, but the model on the CPU"):
+        ingot.load(digits).run({"pixels": torch.zeros(1, 64, device="cuda")})
