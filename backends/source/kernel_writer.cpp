@@ -85,7 +85,9 @@ std::string KernelWriter::lambda_body(
         return fmt::format("cast<{}>({})", cpp_type(dtype), arguments[0]);
       case Instruction::Kind::call: break;
     }
-    return fmt::format("{}({})", describe(instruction.fn).name, fmt::join(arguments, ", "));
+    // A fast product spends much of its time here.
+    const bool may_be_rough = instruction.fn == Fn::gelu && is_narrow_float(program.result_type());
+    return fmt::format("{}({})", may_be_rough ? "gelu_for_16_bits" : describe(instruction.fn).name, fmt::join(arguments, ", "));
   };
   const ScalarText text = to_text(program, spell);
   std::string body = "INGOT_INLINE_LAMBDA {\n";

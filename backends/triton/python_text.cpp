@@ -25,7 +25,7 @@ std::string_view special_spelling(Fn fn, bool on_floats) {
     case Fn::mul: return "({} * {})";
     case Fn::div: return on_floats ? "({} / {})" : "integer_div({}, {})";
     case Fn::mod: return on_floats ? "mod({}, {})" : "integer_mod({}, {})";
-    case Fn::fmod: return on_floats ? "({} % {})" : "integer_fmod({}, {})";
+    case Fn::fmod: return on_floats ? "fmod({}, {})" : "integer_fmod({}, {})";
     case Fn::pow: return on_floats ? "power({}, {})" : "integer_power({}, {})";
     case Fn::equal: return "({} == {})";
     case Fn::less: return "({} < {})";

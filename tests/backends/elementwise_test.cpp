@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "backends/targets.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {
@@ -40,6 +41,14 @@ TEST_P(Maps, EveryScalarFunction) {
                 elementwise(function.fn, {operands.end() - function.arity, operands.end()}));
     }
   }
+  c.run(GetParam());
+}
+
+TEST_P(Maps, GeluIsAccurateWhereItIsSmall) {
+  if (find_target(GetParam()).backend == DeviceProfile::Backend::triton) GTEST_SKIP() << "it uses erf";
+  Cases c;
+  c.check("tail", gelu(c.input({100}, DType::f32, uniform(-3.6, -3.2))));
+  c.check("near zero", gelu(c.input({100}, DType::f32, uniform(-1e-6, 1e-6))));
   c.run(GetParam());
 }
 

@@ -115,6 +115,8 @@ INGOT_KERNEL_INLINE Vec gelu(Vec x) {
   return x * where(less(x, Vec{}), tail, 1 - tail);
 }
 
+INGOT_KERNEL_INLINE Vec gelu_for_16_bits(Vec x) { return gelu(x); }
+
 /// Within 3 ulp.
 INGOT_KERNEL_INLINE Vec log(Vec x) {
   const Mask is_subnormal = less(x, splat(0x1p-126F));

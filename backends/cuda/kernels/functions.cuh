@@ -46,10 +46,20 @@ INGOT_DEVICE float minimum(float a, float b) {
   return a;
 }
 
-/// Within 1e-6 + 2e-7 |x|, in a quarter of the instructions of `erfcf`. The polynomial is a fit to
-/// the binary logarithm of the normal distribution's tail. It falls all the way, and the tail has
-/// underflowed at 14.
+/// In a third of the instructions of `erfcf`. The polynomial is the CPU's: a
+/// fit to the binary logarithm of the normal distribution's tail, which counts as 0 beyond 6.
 INGOT_DEVICE float gelu(float x) {
+  constexpr float coefficients[] = {1.69839277e-05F, -0.000680306228F, 0.00784109533F, -0.0530804843F,
+                                    -0.458999127F, -1.15113306F, -0.999999404F};
+  float exponent = 1.13592273e-06F;
+#pragma unroll
+  for (const float coefficient : coefficients) exponent = fmaf(exponent, fabsf(x), coefficient);
+  const float tail = fabsf(x) < 6 ? fast_exp2(exponent) : 0;
+  return x * (x < 0 ? tail : 1 - tail);
+}
+
+/// Within 1e-6 + 2e-7 |x|. This shorter fit falls all the way, and has underflowed at 14.
+INGOT_DEVICE float gelu_for_16_bits(float x) {
   constexpr float coefficients[] = {7.24918249e-3F, -5.22546325e-2F, -0.459504331F, -1.15102574F,
                                     -1.0F};
   const float distance = fabsf(fminf(x, 14));
@@ -95,6 +105,7 @@ INGOT_UNARY(tanh, tanhf(x))
 INGOT_UNARY(erf, erff(x))
 INGOT_UNARY(sigmoid, 1 / (1 + expf(-x)))
 INGOT_UNARY(gelu, scalar::gelu(x))
+INGOT_UNARY(gelu_for_16_bits, scalar::gelu_for_16_bits(x))
 INGOT_UNARY(sin, sinf(x))
 INGOT_UNARY(cos, cosf(x))
 INGOT_UNARY(is_nan, x != x)

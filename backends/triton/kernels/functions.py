@@ -135,8 +135,14 @@ def with_divisors_sign(rest: tl.tensor, divisor: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def fmod(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    # On a GPU, `%` gives infinity for two infinities.
+    return tl.where(is_inf(a), a * 0, a % b)
+
+
+@triton.jit
 def mod(a: tl.tensor, b: tl.tensor) -> tl.tensor:
-    return with_divisors_sign(a % b, b)
+    return with_divisors_sign(fmod(a, b), b)
 
 
 @triton.jit

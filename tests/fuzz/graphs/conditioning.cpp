@@ -54,15 +54,20 @@ class NoisyRun {
       operands.push_back(is_exact(node) ? x : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
     }
     const Tensor result = node.op().evaluate({operands, sizes_});
-    return is_exact(node) ? result : disturbed(result, node.dtype());
+    if (is_exact(node)) return result;
+    // Like PyTorch's, the kernels' GELU has an absolute error in its tail.
+    const bool is_gelu = node.as<Elementwise>() && node.as<Elementwise>()->program.is_call(Fn::gelu);
+    return disturbed(result, node.dtype(), is_gelu ? 5e-8 : 0);
   }
 
   /// In f32 sums and functions err by several units in the last place; in 16 bits only stores do.
-  Tensor disturbed(const Tensor& x, DType dtype) {
+  Tensor disturbed(const Tensor& x, DType dtype, double absolute = 0) {
     if (!is_float(x.dtype())) return x;
     const double unit = dtype == DType::f32 ? 1e-6 : (dtype == DType::f16 ? 0x1p-11 : 0x1p-8);
     std::vector<double> values = x.to_vector<double>();
-    for (double& value : values) value *= 1 + direction_ * unit * noise_(random_);
+    for (double& value : values) {
+ if (std::isfinite(value)) value += direction_ * noise_(random_) * (unit * value + absolute);
+}
     // The cast brings the type's overflow and underflow.
     return Tensor::of(x.shape(), values).cast(dtype).cast(DType::f64);
   }
