@@ -4,6 +4,7 @@ project(ingot VERSION 0.1.0 DESCRIPTION "An ahead-of-time inference compiler" LA
 option(INGOT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BUILD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(INGOT_INSTALL "Add the rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_SANITIZE "Build with ASan, UBSan and libFuzzer, which takes Clang" OFF)
 option(INGOT_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -15,6 +16,12 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
   # Most of a file's time goes to the libraries' headers, which a unity build reads far less often.
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+endif()
+if(INGOT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                      -gline-tables-only -Wno-deprecated-declarations)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(INGOT_SANITIZE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

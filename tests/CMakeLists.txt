@@ -1,12 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# ingot_test(FOLDER LIBRARIES...) makes one test program from the sources in tests/FOLDER.
+# ingot_test(FOLDER LIBRARIES...) makes one test program from the tests in that folder.
 function(ingot_test folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(folder STREQUAL fuzz)
-    list(FILTER sources INCLUDE REGEX "_test.cpp$")
-  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   ingot_own_target(${folder}_tests)
   target_compile_options(${folder}_tests PRIVATE -O0)
@@ -22,19 +19,27 @@ ingot_test(ops ingot_ops)
 
 add_library(test_support STATIC support/cases.cpp support/fenced_run.cpp support/fills.cpp support/targets.cpp)
 configure_file(support/avx512/profile.yaml.in emulated-avx512.yaml @ONLY)
-target_compile_definitions(test_support PRIVATE INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(test_support PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
 ingot_own_target(test_support)
 target_link_libraries(test_support PUBLIC ingot::ingot GTest::gmock)
 ingot_test(frontends test_support ingot_onnx_messages PkgConfig::YamlCpp)
 ingot_test(backends test_support)
+target_sources(backends_tests PRIVATE backends/cuda/gpu_model.cpp)
 ingot_test(passes test_support)
 ingot_test(runtime test_support)
 ingot_test(profiler test_support nlohmann_json::nlohmann_json)
 ingot_test(compiler test_support)
 ingot_test(cli test_support nlohmann_json::nlohmann_json)
-foreach(user_of_cli backends compiler cli profiler)
+ingot_test(compatibility test_support)
+foreach(user_of_cli backends compatibility compiler cli profiler)
   add_dependencies(${user_of_cli}_tests ingot)
 endforeach()
+
+add_executable(cpp_client compatibility/clients/v1.cpp)
+target_link_libraries(cpp_client PRIVATE ingot::ingot)
+add_test(NAME compatibility.cpp_client
+         COMMAND cpp_client ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/sample.yaml client_output)
 
 file(GLOB random_graph_sources CONFIGURE_DEPENDS fuzz/graphs/*.cpp)
 add_library(random_graphs STATIC ${random_graph_sources})
@@ -44,6 +49,15 @@ ingot_test(fuzz random_graphs)
 add_executable(fuzz_graphs fuzz/fuzz_graphs.cpp)
 ingot_own_target(fuzz_graphs)
 target_link_libraries(fuzz_graphs PRIVATE random_graphs CLI11::CLI11 spdlog::spdlog)
+
+add_library(reader_fuzzing OBJECT fuzz/fuzz_readers.cpp fuzz/onnx_mutation.cpp)
+ingot_own_target(reader_fuzzing)
+target_compile_definitions(reader_fuzzing PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(reader_fuzzing PUBLIC ingot::ingot ingot_onnx_messages spdlog::spdlog)
+if(INGOT_SANITIZE)
+  add_executable(fuzz_readers)
+  target_link_libraries(fuzz_readers PRIVATE reader_fuzzing -fsanitize=fuzzer)
+endif()
 
 # Nothing links this. It puts the runtime in front of the warnings and the linter.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/*.cpp)

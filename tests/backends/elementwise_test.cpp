@@ -63,6 +63,7 @@ TEST_P(Maps, EveryCast) {
       c.input({64}, DType::f32,
               one_of({NAN, HUGE_VAL, -HUGE_VAL, 3e9, -3e9, 1e19, -1e19, 65519, 65520, 1e-7}));
   for (const DType to : all_types) c.check("extremes", cast(extremes, to));
+  c.check("in an epilogue", cast(layer_norm(c.input({3, n})), DType::i64));
   c.check("a cast rounds", cast(cast(c.input({n}), DType::bf16), DType::f32));
   c.run(GetParam());
 }

@@ -13,7 +13,7 @@ namespace {
 struct Options {
   Subject subject;
   uint32_t first = 0, count = 100, batch = 40;
-  std::string failures = "failures";
+  std::string failures = "failures", corpus;
   bool keeps_whole = false;
 };
 
@@ -21,6 +21,15 @@ void save(const Failure& failure, const fs::path& folder) {
   const fs::path model = write_model(failure.recipe, folder);
   write_tensor_folder(folder / "inputs", failure.recipe.rounds.at(failure.verdict.round));
   fmt::print("FAIL {} {}: {}\n", model.string(), failure.verdict.output, failure.verdict.fault);
+}
+
+/// Seeds for fuzzing the reader. Their weights become inputs, so that each is one file.
+void write_corpus(const Options& options) {
+  for (uint32_t seed = options.first; seed < options.first + options.count; ++seed) {
+    Recipe recipe = random_recipe(seed);
+    for (const auto& [name, weight] : std::exchange(recipe.weights, {})) recipe.inputs.emplace(name, weight.type());
+    fs::rename(write_model(recipe, options.corpus), fs::path(options.corpus) / fmt::format("{}.yaml", seed));
+  }
 }
 
 bool finds_no_fault(const Options& options) {
@@ -63,10 +72,13 @@ int main(int argc, char** argv) try {
   app.add_option("--batch", options.batch, "How many go into one artifact")->check(CLI::PositiveNumber);
   app.add_option("-o,--failures", options.failures, "The folder for the graphs that fail");
   app.add_flag("--no-shrink", options.keeps_whole);
+  app.add_option("--only-write", options.corpus, "Write the graphs into this folder instead");
   CLI11_PARSE(app, argc, argv);
   options.subject.precision = ingot::parse_dtype(precision);
   spdlog::set_level(spdlog::level::warn);
-  return ingot::fuzz::finds_no_fault(options) ? 0 : 1;
+  if (options.corpus.empty()) return ingot::fuzz::finds_no_fault(options) ? 0 : 1;
+  ingot::fuzz::write_corpus(options);
+  return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

@@ -11,6 +11,9 @@
 namespace ingot::test {
 
 std::string runnable(const std::string& target) {
+#ifdef INGOT_SANITIZE
+  if (target == "x86-avx2") return INGOT_SOURCE_DIR "/tests/support/sanitized.yaml";
+#endif
   const bool needs_stand_in = target == "x86-avx512" && !has_instructions(find_target(target));
   return needs_stand_in ? INGOT_BINARY_DIR "/tests/emulated-avx512.yaml" : target;
 }

@@ -13,6 +13,7 @@ class OnEachTarget : public testing::TestWithParam<std::string> {};
 inline bool wants_long_tests() { return std::getenv("INGOT_LONG_TESTS") != nullptr; }
 
 /// The target itself, or a stand-in that emulates its intrinsics where only that runs here.
+/// In a sanitized build, x86-avx2 is sanitized too.
 std::string runnable(const std::string& target);
 
 /// Null if there is no NVIDIA driver.

@@ -202,7 +202,7 @@ INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
   } else if constexpr (same<V, Vec> && IntegerPack<Result>) {
     constexpr auto most = static_cast<To>(same<To, int64_t> ? INT64_MAX : INT32_MAX);
     const Vec limit = splat(-static_cast<float>(~most));
-    const Result exact = __builtin_convertvector(zero_unless(less(abs(x), limit), x), Result);
+    const Result exact = truncated(zero_unless(less(abs(x), limit), x), Result{});
     return where(less_equal(limit, x), splat(most),
                  where(less_equal(x, -limit), splat(~most), exact));
   } else {

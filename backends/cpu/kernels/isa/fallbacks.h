@@ -30,6 +30,12 @@ INGOT_FALLBACK Vec round(Vec x) {
   return generate<Vec>([&](int i) { return __builtin_rintf(x[i]); });
 }
 
+/// To the type of the second argument, which must hold the result.
+template <class Whole>
+INGOT_KERNEL_INLINE Whole truncated(Vec x, Whole /*type*/) {
+  return __builtin_convertvector(x, Whole);
+}
+
 /// A NaN in `b` shows. One in `a` may not.
 INGOT_FALLBACK Vec larger(Vec a, Vec b) { return a > b ? a : b; }
 INGOT_FALLBACK Vec smaller(Vec a, Vec b) { return a < b ? a : b; }

@@ -1,0 +1,59 @@
+// What earlier releases wrote, and programs that were written for them. The samples of the other
+// formats lie beside their readers' tests.
+#include <gmock/gmock.h>
+
+#include "backends/triton/module.h"
+#include "tests/support/shell.h"
+#include "tests/support/targets.h"
+
+namespace ingot::test {
+namespace {
+
+class Version1 : public testing::Test {
+ protected:
+  Version1() {
+    fs::copy(INGOT_SOURCE_DIR "/tests/compatibility", folder.path(), fs::copy_options::recursive);
+    succeeds("tar -xf artifacts_v1.tar.xz");
+  }
+
+  std::string succeeds(const std::string& command) const {
+    const Finished finished = shell(folder.path(), command);
+    EXPECT_EQ(finished.status, 0) << command << '\n' << finished.out << finished.err;
+    return finished.out;
+  }
+
+  void run_c_client(const std::string& header, const std::string& library) const {
+    succeeds(fmt::format("cc -std=c99 -pedantic -Wall -Werror clients/v1.c -I{} {} -lm -o client && LD_LIBRARY_PATH={} ./client",
+                         header, library, fs::path(library).parent_path().string()));
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Version1, TheCClientRunsOnANewLibraryWithEitherHeader) {
+  succeeds("ingot compile sample.yaml -o new --name sample --static");
+  run_c_client("new", "new/libsample.so");
+  run_c_client("new", "new/libsample.a");
+  run_c_client("portable", "new/libsample.so");
+}
+
+TEST_F(Version1, AStoredArtifactServesEveryCommand) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "the stored library is for x86-64";
+#endif
+  run_c_client("portable", "portable/libsample.so");
+  EXPECT_THAT(succeeds("ingot inspect portable"), testing::HasSubstr("f32[n, 3]"));
+  succeeds("ingot verify sample.yaml portable --dim n=9");
+  succeeds("ingot bench portable --seconds 0.01");
+  succeeds("ingot profile portable --seconds 0.01 -o report.json");
+  succeeds("ingot compile sample.yaml -o portable && test ! -e portable/sample.weights");
+}
+
+TEST_F(Version1, AStoredTritonModuleRuns) {
+  succeeds("ingot inspect triton");
+  if (!triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
+  succeeds("ingot verify sample.yaml triton --dim n=9");
+}
+
+}  // namespace
+}  // namespace ingot::test
