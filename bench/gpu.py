@@ -295,7 +295,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--target", default="nvidia-h100")
     parser.add_argument("--only", nargs="+", default=[""], help="rows with one of these words")
     parser.add_argument("--models", type=Path, help="finds or keeps the exports, as NAME-half")
-    parser.add_argument("--peer", nargs="+", choices=["default", "max-autotune", "none"], default=["default"])
+    parser.add_argument(
+        "--peer", nargs="+", choices=["default", "max-autotune", "none"], default=["default"]
+    )
     parser.add_argument("--kernels", action="store_true", help="list each model's kernels")
     return parser.parse_args()
 

@@ -28,7 +28,7 @@ void inspect_artifact(const fs::path& folder, bool json) {
   fmt::print("artifact '{}' for {} ({}), precision {}{}\n", manifest.name,
              printable(manifest.target.name), manifest.target.instruction_set,
              manifest.precision ? to_string(*manifest.precision) : "as in the model",
- manifest.target.uses_tf32 ? ", with TF32" : "");
+             manifest.target.uses_tf32 ? ", with TF32" : "");
   std::vector<Port> inputs;
   inputs.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs) inputs.push_back(input.port);

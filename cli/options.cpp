@@ -77,7 +77,9 @@ CLI::Validator seconds_up_to(double most) {
 
 void InputOptions::add_to(CLI::App& command) {
   CLI::Option* inputs =
-      command.add_option("--inputs", folder, "One NAME.npy per input, or an .npz file (default: generated inputs)")
+      command
+          .add_option("--inputs", folder,
+                      "One NAME.npy per input, or an .npz file (default: generated inputs)")
           ->type_name("FOLDER");
   add_dim_option(command, dims, false)->excludes(inputs);
 }

@@ -35,7 +35,8 @@ void add_run(CLI::App& app) {
   const auto arguments = std::make_shared<RunArguments>();
   CLI::App& command = *app.add_subcommand("run", "Run an artifact on .npy files");
   add_artifact_argument(command, arguments->artifact);
-  command.add_option("--inputs", arguments->inputs.folder, "One NAME.npy per input, or an .npz file")
+  command
+      .add_option("--inputs", arguments->inputs.folder, "One NAME.npy per input, or an .npz file")
       ->required()
       ->type_name("FOLDER");
   command.add_option("--outputs", arguments->outputs, "Where to write one NAME.npy per output")

@@ -65,7 +65,8 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   if (target.backend == DeviceProfile::Backend::triton)
     triton::write_module(emitted, options.name, staged.path());
   else
-    build_library(std::move(emitted), target, options.name, staged.path(), {options.weights, options.static_library});
+    build_library(std::move(emitted), target, options.name, staged.path(),
+                  {options.weights, options.static_library});
 
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);

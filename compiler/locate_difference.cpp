@@ -59,11 +59,15 @@ class Locator {
       const std::string label = step_label(manifest_, i);
       if (i >= std::ssize(steps) || steps[i].operations != manifest_.steps[i].operations ||
           results.at(steps[i].node).size() != got.size()) {
-        found = fmt::format("the difference starts in {}, which this model does not have; another model or another version of ingot made the artifact", label);
+        found = fmt::format(
+            "the difference starts in {}, which this model does not have; another model or another "
+            "version of ingot made the artifact",
+            label);
         return false;
       }
       const OutputCheck check = compare(got, results.at(steps[i].node).reshaped(got.shape()));
-      if (!check.passed) found = fmt::format("the difference starts in {}: {}", label, check.detail);
+      if (!check.passed)
+        found = fmt::format("the difference starts in {}: {}", label, check.detail);
       return check.passed;
     });
     return found;
@@ -80,9 +84,10 @@ class Locator {
       return results;
     };
     const Results want = last_results(before), got = last_results(after.graph);
-    const std::string cause = after.pass == "set_precision"
-                                  ? fmt::format("the rounding to {} causes it", *manifest_.precision)
-                                  : fmt::format("the pass {} causes it", after.pass);
+    const std::string cause =
+        after.pass == "set_precision"
+            ? fmt::format("the rounding to {} causes it", *manifest_.precision)
+            : fmt::format("the pass {} causes it", after.pass);
     for (const Value node : after.graph.nodes()) {
       const auto old = want.find(node.origins());
       if (old == want.end() || old->second.shape() != got.at(old->first).shape()) continue;

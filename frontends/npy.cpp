@@ -66,7 +66,8 @@ std::string type_code(DType dtype) {
 }  // namespace
 
 Tensor parse_npy(std::string_view bytes) {
-  if (bytes.starts_with("PK")) fail("this is a zip archive; name it .npz, or save one array with numpy.save");
+  if (bytes.starts_with("PK"))
+    fail("this is a zip archive; name it .npz, or save one array with numpy.save");
   if (!bytes.starts_with(magic)) {
     refuse_mistaken_file(bytes);
     fail("this is not a .npy file; write it with numpy.save");

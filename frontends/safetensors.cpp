@@ -70,8 +70,7 @@ std::vector<std::string_view> SafetensorsFile::names() const { return keys_of(en
 Tensor SafetensorsFile::read(const std::string& name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) {
-    fail("{} has no tensor {}{}", path_.string(), in_quotes(name),
-         did_you_mean(name, names()));
+    fail("{} has no tensor {}{}", path_.string(), in_quotes(name), did_you_mean(name, names()));
   }
   const Entry& entry = found->second;
   return in_context(fmt::format("{}: tensor {}", path_.string(), in_quotes(name)), [&] {

@@ -64,8 +64,8 @@ NamedTensors read_tensor_folder(const fs::path& folder,
     return read_archive(folder, wanted);
   check_distinct_files(wanted);
   if (!wanted.empty() && !is_folder) {
-    fail("{} is not a folder or an .npz file; it should hold one file per input, such as {}", folder.string(),
-         tensor_file_name(wanted.front().first));
+    fail("{} is not a folder or an .npz file; it should hold one file per input, such as {}",
+         folder.string(), tensor_file_name(wanted.front().first));
   }
   NamedTensors tensors;
   for (const auto& input : wanted) {

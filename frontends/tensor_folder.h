@@ -12,7 +12,8 @@ namespace ingot {
 /// `<name>.npy`, with `_` for each character outside `[A-Za-z0-9_.-]`.
 std::string tensor_file_name(std::string_view name);
 
-/// Reads the wanted tensors; an `.npz` file will do for the folder. Data of another type is converted, unless a value would not fit.
+/// Reads the wanted tensors; an `.npz` file will do for the folder. Data of another type is
+/// converted, unless a value would not fit.
 NamedTensors read_tensor_folder(const fs::path& folder,
                                 const std::vector<std::pair<std::string, DType>>& wanted);
 

@@ -46,6 +46,18 @@ void check_structure(const YAML::Node& node, int depth, size_t& budget) {
   }
 }
 
+/// The parser reads on to the closing bracket before it checks the depth. Brackets in quotes and
+/// comments count here too, hence the wide margin.
+void refuse_runaway_brackets(std::string_view text) {
+  int line = 1, depth = 0;
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if ((c == '[' || c == '{') && ++depth > 1000 * max_depth)
+      fail("line {}: nested more than {} levels deep", line, max_depth);
+  }
+}
+
 [[noreturn]] void fail_expecting(const YAML::Node& node, std::string_view wanted) {
   constexpr size_t most_shown = 60;
   std::string found = "nothing";
@@ -87,13 +99,15 @@ std::string likely_cause(const std::string& text) {
 
 std::string read_yaml_text(const fs::path& path) {
   if (std::error_code no_size; fs::file_size(path, no_size) > max_mebibytes << 20 && !no_size)
-    fail("a YAML file has at most {} MiB; keep weights in .npy or .safetensors files", max_mebibytes);
+    fail("a YAML file has at most {} MiB; keep weights in .npy or .safetensors files",
+         max_mebibytes);
   std::string text = read_file(path);
   refuse_mistaken_file(text);
   return text;
 }
 
 YAML::Node parse_yaml(std::string_view text) {
+  refuse_runaway_brackets(text);
   std::string source(text);
   // yaml-cpp does not take a carriage return alone for the end of a line.
   if (source.find('\n') == std::string::npos) std::ranges::replace(source, '\r', '\n');

@@ -53,8 +53,11 @@ std::string buffer_name(BufferId id, const Emitted& emitted) {
 Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {
   const Buffer& buffer = emitted.plan.buffers[place.buffer];
   const bool is_output = buffer.kind == Buffer::Kind::output;
-  return {is_output, is_output ? buffer.port : emitted.memory.slot_of.at(place.buffer),
-          {place.dtype, place.shape}, place.offset, place.strides};
+  return {is_output,
+          is_output ? buffer.port : emitted.memory.slot_of.at(place.buffer),
+          {place.dtype, place.shape},
+          place.offset,
+          place.strides};
 }
 
 Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {

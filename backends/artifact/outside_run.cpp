@@ -30,7 +30,8 @@ bool runs_outside(const DeviceProfile& target) {
 }
 
 NamedTensors run_outside(const fs::path& artifact, const Manifest& manifest,
-                         const NamedTensors& inputs, const LoadOptions& options, const std::vector<std::string>& arguments) {
+                         const NamedTensors& inputs, const LoadOptions& options,
+                         const std::vector<std::string>& arguments) {
   const TemporaryFolder folder;
   NamedTensors given;
   for (const Manifest::Input& input : manifest.inputs)

@@ -49,12 +49,14 @@ int open_folder(const fs::path& folder) {
   return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/// Removes what killed compiles left. A folder without `artifact` may not be locked yet.
+/// Removes what killed compiles left. A new folder without `artifact` may not be locked yet.
 void remove_abandoned(const fs::path& parent) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
     if (!entry.path().filename().string().starts_with(scratch_prefix)) continue;
-    if (!fs::exists(entry.path() / "artifact", ignored)) continue;
+    const bool is_new =
+        entry.last_write_time(ignored) > fs::file_time_type::clock::now() - std::chrono::minutes(1);
+    if (is_new && !fs::exists(entry.path() / "artifact", ignored)) continue;
     const int folder = open_folder(entry.path());
     if (folder < 0) continue;
     if (flock(folder, LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry.path(), ignored);

@@ -68,7 +68,8 @@ LinkJob runner_job(SourceTree& tree, const DeviceProfile& profile) {
 
 /// The toolchain's own program of this name, which for a cross compiler is not the one on PATH.
 std::string companion_program(const std::string& name, const DeviceProfile& profile) {
-  const ProgramResult asked = run_program({profile.toolchain.compiler, "-print-prog-name=" + name}, ".");
+  const ProgramResult asked =
+      run_program({profile.toolchain.compiler, "-print-prog-name=" + name}, ".");
   return asked.failure.empty() ? asked.output : name;
 }
 
@@ -80,9 +81,10 @@ void build_archive(const std::vector<CompileJob>& jobs, const DeviceProfile& pro
                                        "-Wl,--force-group-allocation"};
   run_command(link_job(object, jobs, profile, flags).command, source);
   std::vector<std::string> hide{companion_program("objcopy", profile), object};
-  for (const std::string& symbol : c_symbols(name)) hide.push_back("--keep-global-symbol=" + symbol);
-  // Inline variables are "unique" symbols, which can be made local only once they are weak.
-  run_command({hide.front(), "--weaken", object}, source);
+  for (const std::string& symbol : c_symbols(name))
+    hide.push_back("--keep-global-symbol=" + symbol);
+  // GCC makes a template's static data "unique", which can become local only once it is weak.
+  run_command({hide.front(), "--wildcard", "--weaken-symbol=_Z*", object}, source);
   run_command(hide, source);
   run_command({companion_program("ar", profile), "rcsD", "../lib" + name + ".a", object}, source);
   fs::remove(source / object);

@@ -214,8 +214,8 @@ Ranking<rt::ChainConfig> rank_chains(const Chain& chain, const DeviceProfile& pr
 
 Dim block_count(const Chain& chain, const rt::ChainConfig& config, const DeviceProfile& profile) {
   constexpr int most_threads = 2048;
-  const int64_t resident = std::min<int64_t>(profile.l1_bytes / config.shared_bytes(),
-                                             most_threads / config.threads());
+  const int64_t resident =
+      std::min<int64_t>(profile.l1_bytes / config.shared_bytes(), most_threads / config.threads());
   return min(ceil_div(chain.rows, config.tile_rows), resident * profile.workers);
 }
 

@@ -11,13 +11,14 @@ namespace ingot::cuda {
 struct Chain {
   /// A buffer of which a block holds its own rows.
   struct Rows {
-    int64_t offset;  ///< In the bytes of one row.
-    int64_t pitch;   ///< In elements.
+    int64_t offset;   ///< In the bytes of one row.
+    int64_t pitch;    ///< In elements.
     bool is_fetched;  ///< It comes from outside, and not from a stage.
   };
 
   Dim rows;
-  std::vector<Task> stages;  ///< Their accesses to buffers that stay on the chip have the new pitch.
+  std::vector<Task>
+      stages;  ///< Their accesses to buffers that stay on the chip have the new pitch.
   std::map<BufferId, Rows> held{};
   std::map<BufferId, int64_t> constant_offsets{};
   std::map<size_t, int64_t> weight_offsets{};  ///< By the stage of each product.

@@ -180,7 +180,8 @@ Ranking<rt::AttentionConfig> rank_attentions(const AttentionTask& task,
                                static_cast<int>(task.value_depth),
                                warps_m,
                                warps_n,
-                               covering(ceil_div(task.n, warps_n), 16, warp_keys), false};
+                               covering(ceil_div(task.n, warps_n), 16, warp_keys),
+                               false};
     while (config.shared_bytes() + static_bytes > profile.l1_bytes && config.tile_n() > 16)
       (config.warp_keys > 16 ? config.warp_keys : config.warps_n) /= 2;
     return config;

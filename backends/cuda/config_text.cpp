@@ -43,7 +43,8 @@ std::string to_text(const rt::TiledProductConfig& config) {
 
 std::string to_text(const rt::WarpgroupProductConfig& config) {
   return fmt::format(
-      "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = {}}}",
+      "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = "
+      "{}}}",
       config.tile_m, config.tile_n, config.stages, config.splits, config.teams);
 }
 

@@ -46,8 +46,9 @@ std::string dispatch(const LoweredTask& task, KernelWriter& writer,
       const std::string slices = launch.slices == 1 ? "" : ", " + host_size(writer, launch.slices);
       const std::string map =
           launch.row_map.empty() ? "" : fmt::format(", map_rows(executor, {})", launch.row_map);
-      text += fmt::format("{}launch(executor, {}, {{{}{}}}, arguments{});\n", is_last ? "  " : "    ",
-                          kernel_name(kernel++), host_size(writer, launch.blocks), slices, map);
+      text +=
+          fmt::format("{}launch(executor, {}, {{{}{}}}, arguments{});\n", is_last ? "  " : "    ",
+                      kernel_name(kernel++), host_size(writer, launch.blocks), slices, map);
     }
     if (!is_last) text += "    return;\n  }\n";
   }
@@ -144,8 +145,8 @@ class Emitter {
           "// {}\nextern \"C\" __global__ {} void {}(\n    {}{}) {{\n"
           "{}  constexpr auto config = {};\n  {};\n}}\n\n",
           describe_step(step), attributes(launch), name, fmt::join(parameters, ", "),
- launch.row_map.empty() ? "" : ",\n    const __grid_constant__ RowMap a_map", writer.body(),
-          launch.config, launch.call);
+          launch.row_map.empty() ? "" : ",\n    const __grid_constant__ RowMap a_map",
+          writer.body(), launch.config, launch.call);
       ++file.kernel_count;
       kernel_names_ += fmt::format("  {},\n", name);
       kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1,

@@ -91,9 +91,9 @@ class Joiner {
     for (const Access& access : accesses) {
       Buffer& buffer = plan_.buffers[access.buffer];
       // The kernels' stores of 8 bytes are for global memory.
-      buffer.stays_on_chip =
-          buffer.kind == Buffer::Kind::workspace && size_of(buffer.dtype) < 8 &&
-          std::ranges::count(accesses, access.buffer, &Access::buffer) == use_counts_[access.buffer];
+      buffer.stays_on_chip = buffer.kind == Buffer::Kind::workspace && size_of(buffer.dtype) < 8 &&
+                             std::ranges::count(accesses, access.buffer, &Access::buffer) ==
+                                 use_counts_[access.buffer];
       if (buffer.stays_on_chip) whole.bytes += -distinct_bytes(access);
     }
     return whole;

@@ -65,8 +65,8 @@ struct StageWriter {
   void fold(const FoldProblem& problem) const {
     // Threads share a result only while a row has too few to occupy a warp.
     const int64_t count = chain.count(problem.space.outer);
-    const int team = covering(min(ceil_div(problem.space.length, 8), rt::warp_size / count), 1,
-                              rt::warp_size);
+    const int team =
+        covering(min(ceil_div(problem.space.length, 8), rt::warp_size / count), 1, rt::warp_size);
     declare_fold(problem, writer);
     writer.line("tile.fold<Fold, {}, {}, {}>(source, sink);", count, problem.space.length, team);
   }
@@ -102,8 +102,13 @@ LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProf
       fmt::format("chain<config>({}, {}, [=](Index first, int rows) {{\n{}  }})",
                   writer.size(chain.rows), constants, stages);
   return {alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
-    Launch launch{"chain.cuh", to_text(config), call, config.threads(),
-                  block_count(chain, config, profile), 1, config.shared_bytes()};
+    Launch launch{"chain.cuh",
+                  to_text(config),
+                  call,
+                  config.threads(),
+                  block_count(chain, config, profile),
+                  1,
+                  config.shared_bytes()};
     launch.resident_blocks = config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
     return std::vector{launch};
   })};

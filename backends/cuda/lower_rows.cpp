@@ -26,7 +26,8 @@ LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceP
                                        task.zeroes_nan, sizes(writer, {task.m, task.n}));
   return {alternatives(rank_attentions(task, profile), [&](const rt::AttentionConfig& config) {
     return std::vector<Launch>{{"attention.cuh", to_text(config), call, config.threads(),
-                                block_count(task, config), 1, config.shared_bytes(), 1, resident_blocks(config)}};
+                                block_count(task, config), 1, config.shared_bytes(), 1,
+                                resident_blocks(config)}};
   })};
 }
 

@@ -15,9 +15,9 @@ struct Buffer {
 
   Kind kind;
   DType dtype;
-  Dim count;       ///< Of elements.
-  int port = 0;    ///< Of an input or an output: which one.
-  Tensor value{};  ///< Of a constant.
+  Dim count;                   ///< Of elements.
+  int port = 0;                ///< Of an input or an output: which one.
+  Tensor value{};              ///< Of a constant.
   bool stays_on_chip = false;  ///< Only the tasks of one step use it, so it needs no memory.
 
   Dim bytes() const { return count * size_of(dtype); }
@@ -53,10 +53,10 @@ struct Step {
   std::vector<std::string> origins;
   Dim flops, bytes;
   bool needs_search = true;
-  int node = -1;    ///< The node of the graph whose elements the step leaves in `result`.
+  int node = -1;  ///< The node of the graph whose elements the step leaves in `result`.
   Strided result{};
-  std::vector<Choice> choices{};  ///< The first that applies goes before the backend's ranking.
-  KernelCall call{};              ///< Filled in by the backend.
+  std::vector<Choice> choices{};      ///< The first that applies goes before the backend's ranking.
+  KernelCall call{};                  ///< Filled in by the backend.
   std::vector<Task> earlier_tasks{};  ///< A backend may let one kernel run these before `task`.
 };
 

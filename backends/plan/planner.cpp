@@ -123,7 +123,8 @@ class Planner {
 
     std::optional<Strided> result = destination(node);
     if (node.as<MultiGather>()) {
-      for (size_t i = 0; i < operands.size(); i += 2) operands[i] = made_dense(node.operand(i), operands[i]);
+      for (size_t i = 0; i < operands.size(); i += 2)
+        operands[i] = made_dense(node.operand(i), operands[i]);
       if (result && !result->index_map({1}).is_dense()) result.reset();
     }
     if (!result) result = new_buffer(node.type());
@@ -159,11 +160,13 @@ class Planner {
       add_step(make_map(ScalarProgram::identity(from.dtype), {from}, to), {"copy"}, "", node, to);
   }
 
-  void add_step(Task task, std::vector<std::string> operations, std::string dims, Value node, const Strided& result) {
+  void add_step(Task task, std::vector<std::string> operations, std::string dims, Value node,
+                const Strided& result) {
     const auto [flops, bytes] = task_cost(task);
     if (dims.empty()) dims = to_string(node.type());
     plan_.steps.push_back({std::move(task), std::move(operations), std::move(dims),
-                           origins_of_step(node), flops, bytes, node.op().needs_search(), node.id(), result});
+                           origins_of_step(node), flops, bytes, node.op().needs_search(), node.id(),
+                           result});
   }
 
   /// The node's origins, then those of the views and concats that it reads through and that no

@@ -38,10 +38,11 @@ std::string space_key(const ReductionSpace& space) {
 }  // namespace
 
 std::string device_key(const DeviceProfile& p) {
-  return fmt::format("{}; {}, {} registers in groups of {}, {} pipes, {} workers, caches {} {}; {}{}",
-                     p.description, p.instruction_set, p.vector_registers, p.register_group,
-                     p.vector_pipes, p.workers, p.l1_bytes, p.l2_bytes,
-                     fmt::join(p.toolchain.kernel_flags, " "), p.uses_tf32 ? "; TF32" : "");
+  return fmt::format(
+      "{}; {}, {} registers in groups of {}, {} pipes, {} workers, caches {} {}; {}{}",
+      p.description, p.instruction_set, p.vector_registers, p.register_group, p.vector_pipes,
+      p.workers, p.l1_bytes, p.l2_bytes, fmt::join(p.toolchain.kernel_flags, " "),
+      p.uses_tf32 ? "; TF32" : "");
 }
 
 std::string kernels_key(const DeviceProfile& profile) {

@@ -86,7 +86,8 @@ extern "C" {{
 std::vector<std::string> c_symbols(const std::string& name) {
   std::vector<std::string> symbols;
   symbols.reserve(exports.size());
-  for (const Export& function : exports) symbols.push_back(fmt::format("{}_{}", name, function.name));
+  for (const Export& function : exports)
+    symbols.push_back(fmt::format("{}_{}", name, function.name));
   return symbols;
 }
 

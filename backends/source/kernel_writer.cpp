@@ -87,7 +87,8 @@ std::string KernelWriter::lambda_body(
     }
     // A fast product spends much of its time here.
     const bool may_be_rough = instruction.fn == Fn::gelu && is_narrow_float(program.result_type());
-    return fmt::format("{}({})", may_be_rough ? "gelu_for_16_bits" : describe(instruction.fn).name, fmt::join(arguments, ", "));
+    return fmt::format("{}({})", may_be_rough ? "gelu_for_16_bits" : describe(instruction.fn).name,
+                       fmt::join(arguments, ", "));
   };
   const ScalarText text = to_text(program, spell);
   std::string body = "INGOT_INLINE_LAMBDA {\n";

@@ -41,16 +41,19 @@ void check_entry_counts(const fs::path& path) {
   google::protobuf::io::CodedInputStream stream(&bytes);
   size_t nodes = 0, others = 0;
   const auto count = [&](bool is_node) {
-    if (is_node && ++nodes > max_onnx_nodes) fail("the model has more than {} nodes", max_onnx_nodes);
+    if (is_node && ++nodes > max_onnx_nodes)
+      fail("the model has more than {} nodes", max_onnx_nodes);
     if (!is_node && ++others > 4 * max_onnx_nodes)
       fail("the model declares more than {} tensors", 4 * max_onnx_nodes);
   };
   for_each_field(stream, [&](int section) {
     count(false);
     if (section == onnx::ModelProto::kGraphFieldNumber)
-      for_each_field(stream, [&](int field) { count(field == onnx::GraphProto::kNodeFieldNumber); });
+      for_each_field(stream,
+                     [&](int field) { count(field == onnx::GraphProto::kNodeFieldNumber); });
     if (section == onnx::ModelProto::kFunctionsFieldNumber)
-      for_each_field(stream, [&](int field) { count(field == onnx::FunctionProto::kNodeFieldNumber); });
+      for_each_field(stream,
+                     [&](int field) { count(field == onnx::FunctionProto::kNodeFieldNumber); });
   });
 }
 

@@ -40,7 +40,9 @@ def compile(
     }
     flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
     for dim, size in (dims or {}).items():
-        flags.append(f"--dim={dim}={f'{size[0]}:{size[1]}' if isinstance(size, tuple | list) else size}")
+        flags.append(
+            f"--dim={dim}={f'{size[0]}:{size[1]}' if isinstance(size, tuple | list) else size}"
+        )
     if allow_tf32:
         flags.append("--allow-tf32")
 

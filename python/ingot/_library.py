@@ -38,8 +38,12 @@ def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str]:
 def _is_truncated(library: BinaryIO) -> bool:
     """The loader would map such a file, and die on reading it. Section headers come last."""
     header = library.read(64)
-    start, size, count = (int.from_bytes(header[at : at + n], "little") for at, n in ((40, 8), (58, 2), (60, 2)))
-    return header.startswith(b"\x7fELF") and os.fstat(library.fileno()).st_size < start + size * count
+    start, size, count = (
+        int.from_bytes(header[at : at + n], "little") for at, n in ((40, 8), (58, 2), (60, 2))
+    )
+    return (
+        header.startswith(b"\x7fELF") and os.fstat(library.fileno()).st_size < start + size * count
+    )
 
 
 def _path_unique_to_file(path: Path, inode: int) -> str:
@@ -62,7 +66,9 @@ class Library:
         try:
             file = self._files[path.name] = self._undo.enter_context(path.open("rb"))
         except OSError as error:
-            raise Error(f"{path.parent} is not a whole artifact: {path.name}: {error.strerror}") from error
+            raise Error(
+                f"{path.parent} is not a whole artifact: {path.name}: {error.strerror}"
+            ) from error
         return file
 
     def _open(self, folder: Path, device: int) -> None:

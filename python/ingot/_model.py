@@ -40,7 +40,9 @@ def _byte_count(memory: Memory) -> int:
 class Model:
     """A loaded artifact. Threads may share it, and it pickles with its code and weights."""
 
-    def __init__(self, folder: str | os.PathLike[str], *, threads: int = 0, device: int = 0) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str], *, threads: int = 0, device: int = 0
+    ) -> None:
         self._options = threads, device
         self._library = Library(Path(folder), threads, device)
         # Not at exit, when a daemon thread may still be running.

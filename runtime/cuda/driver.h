@@ -87,9 +87,9 @@ struct KernelNode {
   X(cuEventRecord, "", Event, Stream)                                                            \
   X(cuEventSynchronize, "", Event)                                                               \
   X(cuEventElapsedTime, "", float*, Event, Event)                                                \
-  X(cuLaunchKernelEx, "", const LaunchConfig*, Function, void**, void**)           \
-  X(cuTensorMapEncodeTiled, "", void*, int, uint32_t, const void*, const uint64_t*, \
-    const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int) \
+  X(cuLaunchKernelEx, "", const LaunchConfig*, Function, void**, void**)                         \
+  X(cuTensorMapEncodeTiled, "", void*, int, uint32_t, const void*, const uint64_t*,              \
+    const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int)                       \
   X(cuGraphCreate, "", Graph*, unsigned)                                                         \
   X(cuGraphDestroy, "", Graph)                                                                   \
   X(cuGraphAddKernelNode, "_v2", GraphNode*, Graph, const GraphNode*, size_t, const KernelNode*) \

@@ -86,10 +86,11 @@ RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns,
   const bool is_aligned = (reinterpret_cast<uintptr_t>(data) | pitch_bytes) % 16 == 0;
   RowMap map;
   memset(&map, 0, sizeof map);  // Its padding too, since graphs compare their arguments.
-  map.is_valid = is_aligned && rows > 0 && rows <= INT32_MAX && pitch >= columns &&
-                 executor.driver().cuTensorMapEncodeTiled(
-                     map.description, cuda::elements_of_16_bits, 2, data, sizes, &pitch_bytes, box,
-                     steps, 0, cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;
+  map.is_valid =
+      is_aligned && rows > 0 && rows <= INT32_MAX && pitch >= columns &&
+      executor.driver().cuTensorMapEncodeTiled(
+          map.description, cuda::elements_of_16_bits, 2, data, sizes, &pitch_bytes, box, steps, 0,
+          cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;
   return map;
 }
 

@@ -64,7 +64,8 @@ ingot_status LaunchList::enqueue(const Device& device, cuda::Stream stream,
     const cuda::KernelNode kernel = node(device, i);
     const cuda::LaunchConfig config{kernel.geometry, stream, &early_start,
                                     device.starts_kernels_early ? 1U : 0U};
-    INGOT_CUDA_TRY(device.driver, cuLaunchKernelEx, &config, kernel.function, kernel.arguments, nullptr);
+    INGOT_CUDA_TRY(device.driver, cuLaunchKernelEx, &config, kernel.function, kernel.arguments,
+                   nullptr);
   }
   return INGOT_OK;
 }

@@ -12,7 +12,7 @@ class LaunchList {
   size_t size() const { return launches_.size(); }
   void clear();
   ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, const RowMap* map,
- ingot_error* error);
+                   ingot_error* error);
   /// The copy serves for comparisons only.
   [[nodiscard]] bool assign(const LaunchList& other);
 

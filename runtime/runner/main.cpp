@@ -93,7 +93,8 @@ class Call {
     int is_output = 0, number = 0;
     size_t bytes = 0;
     for (int step = 0; fscanf(list, "%d %d %zu", &is_output, &number, &bytes) == 3; ++step) {
-      check(api_.tools->run_steps(context_, inputs_.data(), outputs_.data(), step, step + 1, &error_));
+      check(api_.tools->run_steps(context_, inputs_.data(), outputs_.data(), step, step + 1,
+                                  &error_));
       const void* data = is_output ? outputs_[number].data : api_.tools->buffer(context_, number);
       FILE* copy = fopen((path + '.' + std::to_string(step)).c_str(), "wb");
       if (!copy || fwrite(data, 1, bytes, copy) != bytes || fclose(copy) != 0)

@@ -45,11 +45,26 @@ TEST_P(Maps, EveryScalarFunction) {
 }
 
 TEST_P(Maps, GeluIsAccurateWhereItIsSmall) {
-  if (find_target(GetParam()).backend == DeviceProfile::Backend::triton) GTEST_SKIP() << "it uses erf";
+  if (find_target(GetParam()).backend == DeviceProfile::Backend::triton)
+    GTEST_SKIP() << "it uses erf";
   Cases c;
   c.check("tail", gelu(c.input({100}, DType::f32, uniform(-3.6, -3.2))));
   c.check("near zero", gelu(c.input({100}, DType::f32, uniform(-1e-6, 1e-6))));
   c.run(GetParam());
+}
+
+TEST_P(Maps, NamesStayText) {
+  const std::string name = "a\"b'\\\n#error */ /* ?\?/ %s {0} `é` \"\"\" '''\r\\";
+  Graph g;
+  const Value x = g.input(name, {g.dim(name), 2});
+  g.set_origins({name});
+  g.output(name + "!", gather(x, argmax(x, 0)) * 7);
+  const std::string target = runnable(GetParam());
+  if (const std::string reason = missing_toolchain(target); !reason.empty()) GTEST_SKIP() << reason;
+  const TemporaryFolder folder;
+  const Artifact artifact = compile(g, {.target = target, .output = folder.path() / "out"});
+  if (const std::string reason = reason_to_skip(artifact); !reason.empty()) GTEST_SKIP() << reason;
+  EXPECT_TRUE(verify(g, artifact, {{name, Tensor::of<float>({2, 2}, {1, 4, 3, 2})}}).at(0).passed);
 }
 
 TEST_P(Maps, EveryCast) {

@@ -23,8 +23,10 @@ class Version1 : public testing::Test {
   }
 
   void run_c_client(const std::string& header, const std::string& library) const {
-    succeeds(fmt::format("cc -std=c99 -pedantic -Wall -Werror clients/v1.c -I{} {} -lm -o client && LD_LIBRARY_PATH={} ./client",
-                         header, library, fs::path(library).parent_path().string()));
+    succeeds(
+        fmt::format("cc -std=c99 -pedantic -Wall -Werror clients/v1.c -I{} {} -lm -o client && "
+                    "LD_LIBRARY_PATH={} ./client",
+                    header, library, fs::path(library).parent_path().string()));
   }
 
   TemporaryFolder folder;

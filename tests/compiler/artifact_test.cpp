@@ -48,6 +48,16 @@ TEST_F(Artifacts, NeedsOnlyLibcAndExportsOnlyItsName) {
             "");
 }
 
+TEST_F(Artifacts, AStaticLibraryDefinesOnlyItsName) {
+  Graph g;
+  g.output("y",
+           conv(g.input("x", {1, 32, 24, 24}), g.constant(Tensor(DType::f32, {32, 32, 3, 3}))));
+  compile(g, {.output = out, .name = "edges", .static_library = true});
+  EXPECT_EQ(shell(out, "nm -gA --defined-only libedges.a | sed 's/.* //; s/_.*//' | uniq -c").out,
+            "     10 edges\n");
+  EXPECT_THAT(read_file(out / "src/kernels0.cpp"), HasSubstr("winograd")) << "it has static data";
+}
+
 TEST_F(Artifacts, MovesAndRebuildsWithoutIngot) {
   compile(scaled_by(3), {.output = out});
   const fs::path moved = folder.path() / "moved";

@@ -38,6 +38,18 @@ TEST(OnnxImport, RefusesBrokenGraphs) {
   EXPECT_REFUSED(OnnxModel(6).input("y", "2").load(), "opset 6 is too old");
 }
 
+TEST(OnnxImport, RefusesABiasOfTheWrongLength) {
+  const auto with_bias = [](const std::string& type, const std::string& x, const std::string& w) {
+    return OnnxModel().input("x", x).input("w", w).input("b", "3").node(type, "x w b", "y");
+  };
+  for (const OnnxModel& model :
+       {with_bias("Gemm", "n 2", "2 4"), with_bias("Conv", "n 2 5", "4 2 1"),
+        with_bias("LayerNormalization", "n 4", "4")}) {
+    EXPECT_THAT([&] { model.load(); },
+                testing::ThrowsMessage<Error>(testing::ContainsRegex("node 'y'.*bias.*\\[3\\]")));
+  }
+}
+
 TEST(OnnxImport, ListsAllUnsupportedOperators) {
   EXPECT_REFUSED(
       with_x().node("LSTM", "x", "a").node("Resize", "a", "b").node("LSTM", "b", "y").load(),

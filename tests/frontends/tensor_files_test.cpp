@@ -1,4 +1,6 @@
+#include "frontends/model.h"
 #include "frontends/npy.h"
+#include "frontends/npz.h"
 #include "frontends/safetensors.h"
 #include "frontends/tensor_folder.h"
 #include "tests/support/errors.h"
@@ -111,6 +113,32 @@ TEST_F(TensorFiles, FolderNamesFilesAfterTensors) {
   EXPECT_REFUSED(read_tensor_folder(file("new"), {{"x:0", DType::f32}}),
                  "input 'x:0': cannot read " + file("new/x_0.npy").string());
   EXPECT_REFUSED(read_tensor_folder(file("none"), {{"x", DType::f32}}), "is not a folder");
+}
+
+TEST_F(TensorFiles, AnNpzFileServesAsAFolder) {
+  const fs::path samples = INGOT_SOURCE_DIR "/tests/frontends/samples";
+  const NamedTensors read =
+      read_tensor_folder(samples / "compressed.npz", {{"a/b", DType::i64}, {"pixels", DType::f32}});
+  EXPECT_EQ(read.at("a/b"), integers({2, 2}, {1, 2, 3, 4}));
+  EXPECT_EQ(read.at("pixels").values<float>().back(), 127.0F / 8);
+  EXPECT_EQ(NpzFile(samples / "plain.npz").read("arr_0"), floats({2}, {1.5, 2.5}));
+  EXPECT_REFUSED(read_tensor_folder(samples / "plain.npz", {{"x", DType::f32}}),
+                 "has no array 'x'; it has arr_0");
+
+  std::string bytes = read_file(samples / "plain.npz");
+  write_file(file("cut.npz"), bytes.substr(0, 150));
+  EXPECT_REFUSED(NpzFile(file("cut.npz")), "cut.npz: the file is truncated");
+  bytes[bytes.find("\xc0\x3f")] = 0;
+  write_file(file("flipped.npz"), bytes);
+  EXPECT_REFUSED(NpzFile(file("flipped.npz")).read("arr_0"),
+                 "array 'arr_0': cannot unpack it: CRC");
+
+  write_file(
+      file("model.yaml"),
+      fmt::format("{{version: 1, weights: {{w: {{file: '{}', tensor: arr_0}}}}, outputs: w}}",
+                  (samples / "plain.npz").string()));
+  EXPECT_EQ(evaluate_reference(load_model(file("model.yaml")), {}).at("w"),
+            floats({2}, {1.5, 2.5}));
 }
 
 TEST_F(TensorFiles, FolderConvertsWhatFits) {

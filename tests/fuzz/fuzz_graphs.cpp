@@ -27,8 +27,10 @@ void save(const Failure& failure, const fs::path& folder) {
 void write_corpus(const Options& options) {
   for (uint32_t seed = options.first; seed < options.first + options.count; ++seed) {
     Recipe recipe = random_recipe(seed);
-    for (const auto& [name, weight] : std::exchange(recipe.weights, {})) recipe.inputs.emplace(name, weight.type());
-    fs::rename(write_model(recipe, options.corpus), fs::path(options.corpus) / fmt::format("{}.yaml", seed));
+    for (const auto& [name, weight] : std::exchange(recipe.weights, {}))
+      recipe.inputs.emplace(name, weight.type());
+    fs::rename(write_model(recipe, options.corpus),
+               fs::path(options.corpus) / fmt::format("{}.yaml", seed));
   }
 }
 
@@ -50,9 +52,10 @@ bool finds_no_fault(const Options& options) {
       }
       ++i;
     }
-    fmt::print("{}: seeds {} to {}: {} nodes, {} faults; {} outputs compared, {} excused by rounding\n",
-               options.subject.target, options.first, first + recipes.size() - 1, nodes, faults,
-               compared, excused);
+    fmt::print(
+        "{}: seeds {} to {}: {} nodes, {} faults; {} outputs compared, {} excused by rounding\n",
+        options.subject.target, options.first, first + recipes.size() - 1, nodes, faults, compared,
+        excused);
     std::fflush(stdout);
   }
   return faults == 0;
@@ -69,7 +72,8 @@ int main(int argc, char** argv) try {
   app.add_option("--precision", precision)->check(CLI::IsMember({"f32", "f16", "bf16"}));
   app.add_option("--first", options.first, "The first seed");
   app.add_option("--count", options.count, "How many graphs");
-  app.add_option("--batch", options.batch, "How many go into one artifact")->check(CLI::PositiveNumber);
+  app.add_option("--batch", options.batch, "How many go into one artifact")
+      ->check(CLI::PositiveNumber);
   app.add_option("-o,--failures", options.failures, "The folder for the graphs that fail");
   app.add_flag("--no-shrink", options.keeps_whole);
   app.add_option("--only-write", options.corpus, "Write the graphs into this folder instead");

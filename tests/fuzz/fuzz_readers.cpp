@@ -62,8 +62,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
   if (ingot::fuzz::chosen_reader() == "onnx" && seed % 8 != 0) {
-    const std::string changed = ingot::fuzz::mutate_onnx({reinterpret_cast<char*>(data), size}, seed);
-    if (!changed.empty() && changed.size() <= room) return std::ranges::copy(changed, data).out - data;
+    const std::string changed =
+        ingot::fuzz::mutate_onnx({reinterpret_cast<char*>(data), size}, seed);
+    if (!changed.empty() && changed.size() <= room)
+      return std::ranges::copy(changed, data).out - data;
   }
   return LLVMFuzzerMutate(data, size, room);
 }

@@ -31,7 +31,8 @@ void expect_no_fault(const Subject& subject, uint32_t first, uint32_t count) {
 TEST(RandomGraphs, UseEveryOp) {
   const std::vector<Recipe> all = recipes(0, 1500);
   for (const auto& [name, op] : yaml_ops())
-    EXPECT_TRUE(std::ranges::any_of(all, [&](const Recipe& one) { return uses(one, name); })) << name;
+    EXPECT_TRUE(std::ranges::any_of(all, [&](const Recipe& one) { return uses(one, name); }))
+        << name;
 }
 
 TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, 0, 60); }
@@ -42,7 +43,8 @@ Recipe shrunk_failure(std::string_view op, const Rule& wrong_rule) {
   const Subject subject{.planted_bug = [&](Graph& graph) { rewrite_once(graph, wrong_rule); }};
   std::vector<Recipe> some;
   for (uint32_t seed = 0; some.size() < 6; ++seed) {
-    if (Recipe one = random_recipe(seed); uses(one, op) && one.nodes.size() <= 12) some.push_back(std::move(one));
+    if (Recipe one = random_recipe(seed); uses(one, op) && one.nodes.size() <= 12)
+      some.push_back(std::move(one));
   }
   for (size_t i = 0; const Verdict& verdict : judge(some, subject)) {
     if (!verdict.fault.empty()) return shrink({some[i], verdict}, subject).recipe;

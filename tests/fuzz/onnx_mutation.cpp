@@ -25,7 +25,8 @@ class OnnxMutator {
     const bool is_list = field->is_repeated();
     switch (field->cpp_type()) {
       case FieldDescriptor::CPPTYPE_INT64:
-        is_list ? fields.AddInt64(message, field, integer()) : fields.SetInt64(message, field, integer());
+        is_list ? fields.AddInt64(message, field, integer())
+                : fields.SetInt64(message, field, integer());
         break;
       case FieldDescriptor::CPPTYPE_INT32: {
         const auto number = static_cast<int32_t>(integer());
@@ -42,7 +43,9 @@ class OnnxMutator {
                 : fields.SetString(message, field, changed_text(*message, field));
         break;
       case FieldDescriptor::CPPTYPE_MESSAGE:
-        if (is_list) fields.AddMessage(message, field)->CopyFrom(fields.GetRepeatedMessage(*message, field, index));
+        if (is_list)
+          fields.AddMessage(message, field)
+              ->CopyFrom(fields.GetRepeatedMessage(*message, field, index));
         return;
       default: return;
     }
@@ -65,9 +68,11 @@ class OnnxMutator {
       for (int i = 0; i < (is_list ? std::min(fields.FieldSize(message, field), 24) : 1); ++i) {
         places_.push_back({&message, field, i});
         if (field->type() == FieldDescriptor::TYPE_STRING)
-          texts_.push_back(is_list ? fields.GetRepeatedString(message, field, i) : fields.GetString(message, field));
+          texts_.push_back(is_list ? fields.GetRepeatedString(message, field, i)
+                                   : fields.GetString(message, field));
         if (field->type() == FieldDescriptor::TYPE_MESSAGE)
-          collect(is_list ? *fields.MutableRepeatedMessage(&message, field, i) : *fields.MutableMessage(&message, field));
+          collect(is_list ? *fields.MutableRepeatedMessage(&message, field, i)
+                          : *fields.MutableMessage(&message, field));
       }
     }
   }
@@ -84,13 +89,15 @@ class OnnxMutator {
     std::string text = message.GetReflection()->GetString(message, field);
     const int64_t number = integer();
     if (field->name() != "raw_data" || text.size() < sizeof number) return any_of(texts_);
-    std::memcpy(&text[random_() % (text.size() / sizeof number) * sizeof number], &number, sizeof number);
+    std::memcpy(&text[random_() % (text.size() / sizeof number) * sizeof number], &number,
+                sizeof number);
     return text;
   }
 
   int64_t integer() {
     if (random_() % 4 != 0) return static_cast<int64_t>(random_() % 28) - 4;
-    return any_of<int64_t>({-1, 0, 1 << 16, INT32_MAX, INT32_MIN, int64_t{1} << 40, INT64_MAX, INT64_MIN});
+    return any_of<int64_t>(
+        {-1, 0, 1 << 16, INT32_MAX, INT32_MIN, int64_t{1} << 40, INT64_MAX, INT64_MIN});
   }
 
   template <class T>

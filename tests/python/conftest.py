@@ -22,4 +22,6 @@ def compiled(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def digits(tmp_path_factory):
-    return ingot.compile(DIGITS / "model.onnx", tmp_path_factory.mktemp("digits"), weights="external")
+    return ingot.compile(
+        DIGITS / "model.onnx", tmp_path_factory.mktemp("digits"), weights="external"
+    )

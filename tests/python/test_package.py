@@ -110,7 +110,11 @@ def test_a_new_compile_is_seen_while_the_old_is_loaded(compiled):
     source.write_text(source.read_text().replace("x, 2", "x, 3"))
     new = ingot.load(ingot.compile(source, folder))
     ones = {"x": np.ones((1, 2), np.float32)}
-    assert [m.run(ones)["y"][0, 0] for m in (old, new, pickle.loads(pickle.dumps(old)))] == [2, 3, 2]
+    assert [m.run(ones)["y"][0, 0] for m in (old, new, pickle.loads(pickle.dumps(old)))] == [
+        2,
+        3,
+        2,
+    ]
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -18,5 +18,7 @@ def test_the_example_scores_on_a_local_instance(tmp_path):
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
-    subprocess.run([sys.executable, example, *files], env=os.environ | local, check=True, timeout=300)
+    subprocess.run(
+        [sys.executable, example, *files], env=os.environ | local, check=True, timeout=300
+    )
     assert (np.load(files[-1]) == np.load(DIGITS / "labels.npy")).sum() == 444

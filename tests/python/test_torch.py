@@ -48,7 +48,9 @@ def test_tensors_are_not_copied(device):
 
 def test_arrays_work_on_either_device_also_after_pickling(model):
     table = np.arange(80, dtype=np.float32).reshape(10, 8)
-    found = pickle.loads(pickle.dumps(model)).run({"table": table, "ids": np.array([9, 2])})["found"]
+    found = pickle.loads(pickle.dumps(model)).run({"table": table, "ids": np.array([9, 2])})[
+        "found"
+    ]
     np.testing.assert_array_equal(found, table[[9, 2]], strict=True)
 
 

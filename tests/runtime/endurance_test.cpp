@@ -33,16 +33,18 @@ class Endurance : public testing::Test {
     const auto weight = [&](const Extents& shape) {
       return g.constant(random_tensor(shape, DType::f32, normal(0, 0.1), random));
     };
-    const Value hidden = layer_norm(gelu(matmul(g.input("x", {g.dim("n"), 64}), weight({64, 200}))));
+    const Value hidden =
+        layer_norm(gelu(matmul(g.input("x", {g.dim("n"), 64}), weight({64, 200}))));
     g.output("y", softmax(matmul(hidden - mean(hidden * hidden), weight({200, 16}))));
     options.output = out;
     compile(g, options);
   }
 
   void expect_client_passes(const std::string& compiler, int runs, int threads) const {
-    const Finished run = shell(
-        out, fmt::format("{} -std=c++20 -O1 -I. {}/tests/runtime/clients/many_contexts.cpp libmodel.a -o client && ./client {} {}",
-                         compiler, INGOT_SOURCE_DIR, runs, threads));
+    const Finished run =
+        shell(out, fmt::format("{} -std=c++20 -O1 -I. {}/tests/runtime/clients/many_contexts.cpp "
+                               "libmodel.a -o client && ./client {} {}",
+                               compiler, INGOT_SOURCE_DIR, runs, threads));
     EXPECT_EQ(run.status, 0) << run.out << run.err;
   }
 
@@ -64,11 +66,13 @@ TEST_F(Endurance, EightContextsGiveTheSameBitsInFlatMemory) {
 }
 
 TEST_F(Endurance, ThreadSanitizerFindsNoRace) {
-  if (shell(folder.path(), "echo 'int main() {}' | clang++-19 -fsanitize=thread -xc++ - && ./a.out").status != 0)
+  if (shell(folder.path(), "echo 'int main() {}' | clang++-19 -fsanitize=thread -xc++ - && ./a.out")
+          .status != 0)
     GTEST_SKIP() << "Clang 19 with its sanitizers is not installed";
   DeviceProfile profile = find_target("portable");
   profile.toolchain.compiler = profile.toolchain.kernel_compiler = "clang++-19";
-  profile.toolchain.flags = {"-fsanitize=thread", "-fno-sanitize-link-runtime", "-O1", "-Wl,--warn-unresolved-symbols"};
+  profile.toolchain.flags = {"-fsanitize=thread", "-fno-sanitize-link-runtime", "-O1",
+                             "-Wl,--warn-unresolved-symbols"};
   write_file(folder.path() / "tsan.yaml", to_yaml(profile));
   compile_model({.target = folder.path() / "tsan.yaml", .static_library = true});
   expect_client_passes("clang++-19 -fsanitize=thread", 160, 3);
@@ -77,7 +81,9 @@ TEST_F(Endurance, ThreadSanitizerFindsNoRace) {
 TEST_F(Endurance, AThousandLoadsLeakNothing) {
   compile_model({.weights = WeightStorage::external});
   const auto resources = [] {
-    const auto count = [](const char* path) { return std::ranges::distance(fs::directory_iterator(path)); };
+    const auto count = [](const char* path) {
+      return std::ranges::distance(fs::directory_iterator(path));
+    };
     return std::array{count("/proc/self/fd"), count("/proc/self/task"),
                       std::ranges::count(read_file("/proc/self/maps"), '\n')};
   };

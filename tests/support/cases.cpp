@@ -19,7 +19,8 @@ std::vector<NamedTensors> run_module(const Artifact& artifact, const Graph& grap
   // Left to itself, the module would fall back on the interpreter.
   const bool needs_gpu = read_manifest(folder).target.triton.device == "cuda";
   const std::string script = fmt::format(
-      "import ingot_run\nassert not {:d} or ingot_run.has_device('cuda')\nfor i in range({}): ingot_run.main([f'--inputs=in{{i}}', "
+      "import ingot_run\nassert not {:d} or ingot_run.has_device('cuda')\nfor i in range({}): "
+      "ingot_run.main([f'--inputs=in{{i}}', "
       "f'--outputs=out{{i}}'])",
       needs_gpu, rounds.size());
   run_command({std::string(triton::python), "-c", script}, folder);
@@ -93,7 +94,8 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
 
   const DeviceProfile profile = find_target(target);
   // An emulator is a hundred times slower, and Triton's interpreter slower still.
-  const bool is_brief = runs_outside(profile) && profile.triton.device != "cuda" && !wants_long_tests();
+  const bool is_brief =
+      runs_outside(profile) && profile.triton.device != "cuda" && !wants_long_tests();
   const std::vector<NamedTensors> rounds = draw_inputs(is_brief ? 400 : max_size);
   if (profile.backend == DeviceProfile::Backend::triton) {
     const std::vector<NamedTensors> got = run_module(artifact, graph_, rounds);
@@ -113,8 +115,10 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
         expect_close(artifact.load(options).run(inputs), want, precision, where);
         continue;
       }
-      const Session& session = sessions.try_emplace(threads, artifact.folder(), options).first->second;
-      for (const Placement placement : {Placement::before_guard, threads == 1 ? Placement::after_guard : Placement::misaligned})
+      const Session& session =
+          sessions.try_emplace(threads, artifact.folder(), options).first->second;
+      for (const Placement placement :
+           {Placement::before_guard, threads == 1 ? Placement::after_guard : Placement::misaligned})
         expect_close(run_fenced(session, inputs, placement), want, precision, where);
     }
     ++round;

@@ -78,7 +78,8 @@ NamedTensors run_fenced(const Session& session, const NamedTensors& inputs, Plac
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Tensor like(manifest.outputs[i].type.dtype,
                       Extents(shapes[i].dims, shapes[i].dims + shapes[i].rank));
-    out.push_back({results.emplace_back(session, like, false, placement).data(), like.bytes().size()});
+    out.push_back(
+        {results.emplace_back(session, like, false, placement).data(), like.bytes().size()});
   }
   session.call(session.api().run, in.data(), out.data());
   session.call(session.api().wait);

@@ -149,7 +149,8 @@ INGOT_DEVICE auto prepare_copy(Operand operand, Lanes<1> corner, Index rows, int
   return [=](ElementOf<Operand>* to) {
     reader.copy(0, [&](int row, int column) {
       constexpr TileLayout own = layout;
-      return to + own.offset(is_permuted ? static_cast<int>(PanelLayout::line_of(row)) : row, column);
+      return to +
+             own.offset(is_permuted ? static_cast<int>(PanelLayout::line_of(row)) : row, column);
     });
   };
 }
@@ -179,7 +180,8 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
   const auto prepare_stage = [&](Index first) {
     const Lanes<1> at{corner.batch, first, 0};
     const auto copy_k = prepare_copy<threads, config.keys(), permutes>(k, at, n, config.key_depth);
-    const auto copy_v = prepare_copy<threads, config.values(), permutes>(v, at, n, config.value_depth);
+    const auto copy_v =
+        prepare_copy<threads, config.values(), permutes>(v, at, n, config.value_depth);
     return [=](T* k_to, T* v_to) {
       copy_k(k_to);
       copy_v(v_to);

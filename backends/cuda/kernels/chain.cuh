@@ -75,7 +75,8 @@ struct ChainTile {
   template <RowKind kind, int count, int length, class Input, class Output, class Sink>
   INGOT_DEVICE void normalize(float epsilon, Input x, Output y, Sink sink) const {
     deal<count, warp_size>([&](Index row, bool /*is_mine*/) {
-      const RowShare<1, min(ceil_div(length, warp_size), 8), warp_size, Input> share(x, row, length);
+      const RowShare<1, min(ceil_div(length, warp_size), 8), warp_size, Input> share(x, row,
+                                                                                     length);
       normalize_row<kind>(share, 1.0F / length, epsilon,
                           [&](auto function) { share.write(y, sink, function); });
     });
@@ -103,7 +104,8 @@ struct ChainTile {
   /// Rows past the end repeat the last one.
   INGOT_DEVICE Index clamped(int row) const { return first + ::min(row, rows - 1); }
 
-  /// Hands over `sum(i)`, which belongs at `place(i)` in the tile. All loads come before all stores.
+  /// Hands over `sum(i)`, which belongs at `place(i)` in the tile. All loads come before all
+  /// stores.
   template <int n, int count, class Output, class Sink, class Place, class Sum>
   INGOT_DEVICE void drain(Output y, Sink sink, Place place, Sum sum) const {
     const auto at = [&](int i) {

@@ -185,9 +185,9 @@ struct ChainConfig {
 struct AttentionConfig {
   int element_bytes;
   int key_depth, value_depth;
-  int warps_m;    ///< Each has 16 queries.
-  int warps_n;    ///< They deal out the keys of a tile.
-  int warp_keys;  ///< A warp's keys in one tile.
+  int warps_m;         ///< Each has 16 queries.
+  int warps_n;         ///< They deal out the keys of a tile.
+  int warp_keys;       ///< A warp's keys in one tile.
   bool on_warpgroups;  ///< Four warps multiply together, and tiles are panels without padding.
 
   INGOT_INLINE int threads() const { return warps_m * warps_n * warp_size; }

@@ -49,8 +49,9 @@ INGOT_DEVICE float minimum(float a, float b) {
 /// In a third of the instructions of `erfcf`. The polynomial is the CPU's: a
 /// fit to the binary logarithm of the normal distribution's tail, which counts as 0 beyond 6.
 INGOT_DEVICE float gelu(float x) {
-  constexpr float coefficients[] = {1.69839277e-05F, -0.000680306228F, 0.00784109533F, -0.0530804843F,
-                                    -0.458999127F, -1.15113306F, -0.999999404F};
+  constexpr float coefficients[] = {1.69839277e-05F, -0.000680306228F, 0.00784109533F,
+                                    -0.0530804843F,  -0.458999127F,    -1.15113306F,
+                                    -0.999999404F};
   float exponent = 1.13592273e-06F;
 #pragma unroll
   for (const float coefficient : coefficients) exponent = fmaf(exponent, fabsf(x), coefficient);

@@ -224,10 +224,10 @@ INGOT_START_PRODUCT(256)
 template <class T>
 INGOT_DEVICE void start_product(float (&sums)[8][4], uint4 left, uint32_t right) {
   uint64_t b = whole_descriptor(right), unused = 0;
-#define INGOT_WGMMA_FROM_REGISTERS(type)                                    \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type  \
-               " {" INGOT_NAMES_64 "}, {%34, %35, %36, %37}, %0, 1, 1, 1, 1;" \
-               : "+l"(b), "+l"(unused), INGOT_SUMS_64(0)                     \
+#define INGOT_WGMMA_FROM_REGISTERS(type)                                                       \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type " {" INGOT_NAMES_64 \
+               "}, {%34, %35, %36, %37}, %0, 1, 1, 1, 1;"                                      \
+               : "+l"(b), "+l"(unused), INGOT_SUMS_64(0)                                       \
                : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w))
   if constexpr (is_same<T, Half>) {
     INGOT_WGMMA_FROM_REGISTERS("f16");

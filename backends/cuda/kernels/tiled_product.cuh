@@ -50,14 +50,15 @@ struct OperandTile {
                                                      : data + (k + line) * pitch + row));
     } else {
       const T* own = data + (k + lane_index() % 4) * pitch + row + lane_index() / 4;
-      return rounded(bit_cast<uint4>(
-          generate<4>([&](int quarter) { return own[quarter / 2 * 4 * pitch + quarter % 2 * 8]; })));
+      return rounded(bit_cast<uint4>(generate<4>(
+          [&](int quarter) { return own[quarter / 2 * 4 * pitch + quarter % 2 * 8]; })));
     }
   }
 
   /// The tensor cores would cut the low bits of an f32 off, which makes every sum too small.
   static INGOT_DEVICE uint4 rounded(uint4 x) {
-    if constexpr (is_same<T, float>) return {to_tf32(x.x), to_tf32(x.y), to_tf32(x.z), to_tf32(x.w)};
+    if constexpr (is_same<T, float>)
+      return {to_tf32(x.x), to_tf32(x.y), to_tf32(x.z), to_tf32(x.w)};
     return x;
   }
 

@@ -106,7 +106,9 @@ struct PanelSums {
 
   float fragments[tile_n / 8][4] = {};
 
-  static INGOT_DEVICE int row(int i) { return warp_index() * 16 % tile_m + i % 2 * 8 + lane_index() / 4; }
+  static INGOT_DEVICE int row(int i) {
+    return warp_index() * 16 % tile_m + i % 2 * 8 + lane_index() / 4;
+  }
   static INGOT_DEVICE int column(int i) { return i / 2 * 32 + lane_index() % 4 * width; }
   INGOT_DEVICE Vec<float, width> vector(int i) const {
     return generate<width>([&](int j) { return fragments[i / 2 * 4 + j / 2][i % 2 * 2 + j % 2]; });
@@ -114,7 +116,8 @@ struct PanelSums {
 
   template <class T, WarpgroupProductConfig config>
   INGOT_DEVICE void add_steps(StageRing<T, config>& ring, int steps, bool other_team_follows) {
-    const uint32_t first_a = panel_descriptor(ring.a(0) + warpgroup_index() * 64 % tile_m * config.tile_k);
+    const uint32_t first_a =
+        panel_descriptor(ring.a(0) + warpgroup_index() * 64 % tile_m * config.tile_k);
     const uint32_t first_b = panel_descriptor(ring.b(0));
     const auto vacate_last_stage = [&] {
       if (lane_index() == 0)

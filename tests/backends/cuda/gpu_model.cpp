@@ -16,7 +16,8 @@ DeviceProfile small_h100() {
 Build::Build(const Graph& graph, const DeviceProfile& profile) {
   const fs::path target = folder.path() / "profile.yaml";
   write_file(target, to_yaml(profile));
-  compile(graph, {.target = target.string(), .output = artifact(), .allow_tf32 = profile.uses_tf32});
+  compile(graph,
+          {.target = target.string(), .output = artifact(), .allow_tf32 = profile.uses_tf32});
 }
 
 NamedTensors random_inputs(const Graph& graph, const Sizes& sizes, unsigned seed) {

@@ -9,7 +9,7 @@
 
 /// Ends a test that cannot run here. Among the long tests, the Build is made first.
 #define INGOT_REQUIRE_GPU(...)                                               \
-  if (!::ingot::test::has_gpu()) {                                         \
+  if (!::ingot::test::has_gpu()) {                                           \
     if (::ingot::test::wants_long_tests()) ::ingot::gpu::Build{__VA_ARGS__}; \
     GTEST_SKIP() << "there is no NVIDIA driver";                             \
   }

@@ -174,7 +174,8 @@ TEST_P(CudaKernels, ProductsWithWeightsOnAllMultiprocessors) {
 TEST_P(CudaKernels, ProductsWithWeightsInTheWidestTiles) {
   profile.workers = 2;
   if (GetParam() != DType::f32) reached_configs = {".tile_n = 192", ".tile_n = 256", ".teams = 2"};
-  for (const auto& [depth, width] : {std::pair{1032, 192}, {1032, 251}, {1032, 504}, {328, 192}, {72, 504}})
+  for (const auto& [depth, width] :
+       {std::pair{1032, 192}, {1032, 251}, {1032, 504}, {328, 192}, {72, 504}})
     output("linear", gelu(linear(input({m, depth}), weight({width, depth}), weight({width}))));
   check(sizes_of({{1100, 0, 0}, {4200, 0, 0}}));
 }

@@ -193,7 +193,8 @@ TEST_F(CudaRuntime, RunsAModelOfNoKernels) {
 }
 
 TEST(CudaWithoutGpu, CompilesAndSaysThatThereIsNoDriver) {
-  if (!find_program("nvcc") || test::driver_symbol("cuInit")) GTEST_SKIP() << "needs nvcc, and no driver";
+  if (!find_program("nvcc") || test::driver_symbol("cuInit"))
+    GTEST_SKIP() << "needs nvcc, and no driver";
   const Build build(lookup_model());
   EXPECT_THAT([&] { Session(build.artifact(), {}); }, ThrowsMessage<Error>(HasSubstr("no driver")));
 }

@@ -11,7 +11,8 @@ bool is_exact(Value node) {
       "neg",     "abs",   "sign", "relu",       "floor",  "ceil",   "round", "maximum",
       "minimum", "equal", "less", "less_equal", "is_nan", "is_inf", "where"};
   if (const auto* op = node.as<Elementwise>())
-    return std::ranges::all_of(op->program.function_names(), [](auto name) { return exact.contains(name); });
+    return std::ranges::all_of(op->program.function_names(),
+                               [](auto name) { return exact.contains(name); });
   if (const auto* op = node.as<Reduce>())
     return op->kind == Reduce::Kind::max || op->kind == Reduce::Kind::min;
   if (const auto* op = node.as<Pool>()) return op->kind == Pool::Kind::max;
@@ -21,6 +22,33 @@ bool is_exact(Value node) {
 
 bool is_product(Value node) {
   return node.as<Gemm>() || node.as<Addmm>() || node.as<Conv>() || node.as<Attention>();
+}
+
+bool is_call(Value node, Fn fn) {
+  return node.as<Elementwise>() && node.as<Elementwise>()->program.is_call(fn);
+}
+
+/// A row of attention that the guard sets to zeros stays so where V is not finite; see
+/// docs/optimizations.md.
+bool may_skip_values(Value node) {
+  return node.as<Attention>() || (node.as<Gemm>() && is_call(node.operand(0), Fn::where) &&
+                                  is_call(node.operand(0).operand(0), Fn::is_nan));
+}
+
+void drop_non_finite(Tensor& x) {
+  std::vector<double> values = x.to_vector<double>();
+  std::ranges::replace_if(values, [](double value) { return !std::isfinite(value); }, 0);
+  x = Tensor::of(x.shape(), values);
+}
+
+/// Noise parts equal values, but hardly ever joins near ones, as rounding does.
+std::vector<Tensor> with_near_ties_met(const std::vector<Tensor>& pair, const Extents& shape) {
+  const std::vector<double> a = pair[0].broadcast_to(shape).to_vector<double>();
+  std::vector<double> b = pair[1].broadcast_to(shape).to_vector<double>();
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (std::abs(a[i] - b[i]) < 1e-6 * std::abs(a[i])) b[i] = a[i];
+  }
+  return {Tensor::of(shape, a), Tensor::of(shape, b)};
 }
 
 /// Runs the reference with an error in each operand and result of each inexact node.
@@ -34,7 +62,8 @@ class NoisyRun {
     for (const auto& [name, input] : graph.inputs()) {
       const Tensor& given = values_[input.id()] = inputs.at(name);
       for (int axis = 0; axis < input.rank(); ++axis) {
-        if (const auto symbol = input.size(axis).symbol_name()) sizes_[*symbol] = given.shape()[axis];
+        if (const auto symbol = input.size(axis).symbol_name())
+          sizes_[*symbol] = given.shape()[axis];
       }
     }
     for (const Value node : graph.nodes()) {
@@ -51,13 +80,16 @@ class NoisyRun {
     for (const Value operand : node.operands()) {
       const Tensor& x = values_.at(operand.id());
       const bool is_narrowed = is_product(node) && is_narrow_float(precision_);
-      operands.push_back(is_exact(node) ? x : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
+      operands.push_back(is_exact(node) ? x
+                                        : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
     }
+    if (may_skip_values(node)) drop_non_finite(operands[node.as<Attention>() ? 2 : 1]);
+    if (is_call(node, Fn::equal) && operands.size() == 2 && is_float(operands[0].dtype()))
+      operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes_));
     const Tensor result = node.op().evaluate({operands, sizes_});
     if (is_exact(node)) return result;
     // Like PyTorch's, the kernels' GELU has an absolute error in its tail.
-    const bool is_gelu = node.as<Elementwise>() && node.as<Elementwise>()->program.is_call(Fn::gelu);
-    return disturbed(result, node.dtype(), is_gelu ? 5e-8 : 0);
+    return disturbed(result, node.dtype(), is_call(node, Fn::gelu) ? 5e-8 : 0);
   }
 
   /// In f32 sums and functions err by several units in the last place; in 16 bits only stores do.
@@ -66,8 +98,8 @@ class NoisyRun {
     const double unit = dtype == DType::f32 ? 1e-6 : (dtype == DType::f16 ? 0x1p-11 : 0x1p-8);
     std::vector<double> values = x.to_vector<double>();
     for (double& value : values) {
- if (std::isfinite(value)) value += direction_ * noise_(random_) * (unit * value + absolute);
-}
+      if (std::isfinite(value)) value += direction_ * noise_(random_) * (unit * value + absolute);
+    }
     // The cast brings the type's overflow and underflow.
     return Tensor::of(x.shape(), values).cast(dtype).cast(DType::f64);
   }

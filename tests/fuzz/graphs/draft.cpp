@@ -26,7 +26,7 @@ Axes Draft::permutation(int rank) {
 }
 
 int64_t Draft::static_size(int64_t most) {
-  Extents sizes{1,  2,  3,  4,  5,  6,  7,  8,   9,   12,  15,  16,  17,   24,   31,   32,
+  Extents sizes{1,  2,  3,  4,  5,  6,  7,   8,   9,   12,  15,  16,  17,   24,   31,   32,
                 33, 48, 64, 65, 72, 96, 100, 128, 130, 200, 256, 384, 1000, 1025, 4099, 70'001};
   std::erase_if(sizes, [&](int64_t size) { return size > std::max<int64_t>(most, 1); });
   return any_of(sizes);
@@ -35,7 +35,8 @@ int64_t Draft::static_size(int64_t most) {
 Dim Draft::new_dim(const Extents& sizes) {
   const std::string name = fmt::format("D{}", scope_.dims.size());
   const auto [least, most] = std::ranges::minmax(sizes);
-  const Range range = one_in(3) ? Range{std::min<int64_t>(least, 1), most + between(1, 40)} : Range{};
+  const Range range =
+      one_in(3) ? Range{std::min<int64_t>(least, 1), most + between(1, 40)} : Range{};
   for (int round = 0; round < round_count; ++round) sizes_[round][name] = sizes[round];
   recipe_.dims[name] = range;
   return scope_.dims[name] = graph_.dim(name, range);
@@ -46,7 +47,8 @@ Dim Draft::size(int64_t most) {
   for (const auto& [name, dim] : scope_.dims) {
     if (one_in(3) && sizes_of(dim).max <= most) return dim;
   }
-  return new_dim({static_size(most), one_in(5) ? between(0, 1) : static_size(most), static_size(most)});
+  return new_dim(
+      {static_size(most), one_in(5) ? between(0, 1) : static_size(most), static_size(most)});
 }
 
 Shape Draft::shape(int rank) {
@@ -61,7 +63,8 @@ Shape Draft::shape(int rank) {
 
 Dim Draft::twin(const Dim& dim, bool may_be_one) {
   Extents sizes;
-  for (const Sizes& round : sizes_) sizes.push_back(may_be_one && one_in(2) ? 1 : dim.evaluate(round));
+  for (const Sizes& round : sizes_)
+    sizes.push_back(may_be_one && one_in(2) ? 1 : dim.evaluate(round));
   return new_dim(sizes);
 }
 
@@ -77,7 +80,8 @@ void Draft::require_small(const Shape& shape) const {
 
 test::Fill Draft::usual_fill(DType dtype, bool is_input) {
   if (dtype == DType::boolean) return test::integers(0, 1);
-  if (is_integer(dtype)) return one_in(6) ? test::integers(-2'000'000'000, 2'000'000'000) : test::integers(-9, 9);
+  if (is_integer(dtype))
+    return one_in(6) ? test::integers(-2'000'000'000, 2'000'000'000) : test::integers(-9, 9);
   if (one_in(8)) return test::integers(-2, 2);  // Ties, and zeros.
   if (!is_input || !one_in(16)) return test::normal();
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -140,8 +144,9 @@ Ref Draft::anything(int least_rank, int most_rank) {
   const auto fits = [&](Value x) { return x.rank() >= least_rank && x.rank() <= most_rank; };
   if (const std::optional<Ref> found = find(fits)) return *found;
   if (!one_in(4)) return floats(least_rank, most_rank);
-  return input(shape(static_cast<int>(between(least_rank, std::max(least_rank, std::min(most_rank, 3))))),
-               any_of({DType::i64, DType::i32, DType::boolean}));
+  return input(
+      shape(static_cast<int>(between(least_rank, std::max(least_rank, std::min(most_rank, 3))))),
+      any_of({DType::i64, DType::i32, DType::boolean}));
 }
 
 Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
@@ -170,7 +175,8 @@ Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
 
 Recipe Draft::finish() && {
   std::set<std::string> read;
-  for (const Recipe::Node& node : recipe_.nodes) read.insert(node.operands.begin(), node.operands.end());
+  for (const Recipe::Node& node : recipe_.nodes)
+    read.insert(node.operands.begin(), node.operands.end());
   for (const Ref& value : values_) {
     const bool is_node = value.name.starts_with('N');
     if ((is_node && !read.contains(value.name)) || one_in(is_node ? 14 : 60))

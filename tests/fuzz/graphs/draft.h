@@ -68,7 +68,8 @@ class Draft {
   /// Likewise, of any type.
   Ref anything(int least_rank = 0, int most_rank = 5);
 
-  Ref add(const std::string& op, const std::vector<Operand>& operands, const std::string& options = "");
+  Ref add(const std::string& op, const std::vector<Operand>& operands,
+          const std::string& options = "");
 
   /// Its outputs are the nodes that nothing reads, and some other values.
   Recipe finish() &&;

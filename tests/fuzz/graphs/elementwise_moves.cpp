@@ -23,8 +23,8 @@ Ref unary(Draft& d) {
   if (d.one_in(2)) return activation(d, x);
   if (d.one_in(3))
     return d.add(d.any_of({"sqrt", "log", "log1p"}), {d.one_in(5) ? x : d.add("abs", {x})});
-  return d.add(d.any_of({"neg", "abs", "sign", "floor", "ceil", "round", "exp", "expm1", "erf", "sin",
-                         "cos", "is_nan", "is_inf"}),
+  return d.add(d.any_of({"neg", "abs", "sign", "floor", "ceil", "round", "exp", "expm1", "erf",
+                         "sin", "cos", "is_nan", "is_inf"}),
                {x});
 }
 
@@ -62,7 +62,8 @@ Ref choice(Draft& d) {
 }
 
 Ref conversion(Draft& d) {
-  const DType dtype = d.any_of({DType::f32, d.float_type(), d.float_type(), DType::i64, DType::i32, DType::boolean});
+  const DType dtype = d.any_of(
+      {DType::f32, d.float_type(), d.float_type(), DType::i64, DType::i32, DType::boolean});
   return d.add("cast", {d.anything()}, fmt::format("type: {}", dtype));
 }
 
@@ -74,7 +75,8 @@ Ref partner(Draft& d, const Ref& x, DType dtype) {
     return y.dtype() == dtype && (y != x || d.one_in(4)) && validity && validity.checks().empty();
   };
   if (const std::optional<Ref> old = d.one_in(2) ? d.find(fits) : std::nullopt) return *old;
-  Shape shape = dims_between(x.shape(), d.one_in(2) ? 0 : static_cast<int>(d.between(0, x.rank())), x.rank());
+  Shape shape =
+      dims_between(x.shape(), d.one_in(2) ? 0 : static_cast<int>(d.between(0, x.rank())), x.rank());
   for (Dim& size : shape) {
     if (size == 1 && d.one_in(3))
       size = d.size(9);
@@ -88,7 +90,9 @@ Ref partner(Draft& d, const Ref& x, DType dtype) {
 }
 
 Ref activation(Draft& d, const Ref& x) {
-  return d.add(d.any_of({"relu", "relu", "gelu", "tanh", "sigmoid", "silu", "softplus", "elu", "leaky_relu"}), {x});
+  return d.add(d.any_of({"relu", "relu", "gelu", "tanh", "sigmoid", "silu", "softplus", "elu",
+                         "leaky_relu"}),
+               {x});
 }
 
 std::vector<Move> elementwise_moves() {

@@ -23,9 +23,10 @@ std::vector<NamedTensors> run_rounds(const Artifact& artifact, const Recipe& rec
   std::vector<NamedTensors> outputs;
   for (size_t round = 0; round < recipe.rounds.size(); ++round) {
     const LoadOptions options{.threads = round % 2 == 0 ? 3 : 1};
-    outputs.push_back(is_outside ? artifact.load(options).run(recipe.rounds[round])
-                                 : test::run_fenced(Session(artifact.folder(), options),
-                                                    recipe.rounds[round], placements.at(round % 3)));
+    outputs.push_back(is_outside
+                          ? artifact.load(options).run(recipe.rounds[round])
+                          : test::run_fenced(Session(artifact.folder(), options),
+                                             recipe.rounds[round], placements.at(round % 3)));
   }
   return outputs;
 }
@@ -39,9 +40,11 @@ Verdict compare_rounds(const Recipe& recipe, size_t number, const std::vector<Na
     const NamedTensors& inputs = recipe.rounds[round];
     for (const auto& [name, want] : evaluate_reference(graph, inputs)) {
       ++verdict.compared;
-      const OutputCheck check = compare_output(name, got[round].at(name_among(name, number)), want, tolerated);
+      const OutputCheck check =
+          compare_output(name, got[round].at(name_among(name, number)), want, tolerated);
       if (check.passed) continue;
-      if (!depends_on_rounding(graph, inputs, name, manifest.precision.value_or(DType::f32), tolerated))
+      if (!depends_on_rounding(graph, inputs, name, manifest.precision.value_or(DType::f32),
+                               tolerated))
         return {check.detail, name, round, verdict.compared, verdict.excused};
       ++verdict.excused;
     }
@@ -54,9 +57,9 @@ std::vector<Verdict> judge_here(std::span<const Recipe> recipes, const Subject& 
   Graph graph = all.graph();
   if (subject.planted_bug) subject.planted_bug(graph);
   const TemporaryFolder folder;
-  const Artifact artifact = compile(std::move(graph), {.target = subject.target,
-                                                       .output = folder.path() / "all",
-                                                       .precision = subject.precision});
+  const Artifact artifact = compile(
+      std::move(graph),
+      {.target = subject.target, .output = folder.path() / "all", .precision = subject.precision});
   const std::vector<NamedTensors> got = run_rounds(artifact, all);
   const Manifest manifest = read_manifest(artifact.folder());
   std::vector<Verdict> verdicts;
@@ -74,7 +77,8 @@ std::vector<Verdict> judge(std::span<const Recipe> recipes, const Subject& subje
     try {
       send(nlohmann::json(judge_here(recipes, subject)).dump());
     } catch (const std::exception& error) {
-      send(nlohmann::json(error.what()).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+      send(nlohmann::json(error.what())
+               .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
     }
   };
   const ChildEnd end = run_in_child(
@@ -89,7 +93,8 @@ std::vector<Verdict> judge(std::span<const Recipe> recipes, const Subject& subje
   std::vector<Verdict> verdicts = judge(recipes.first(half), subject);
   std::ranges::move(judge(recipes.subspan(half), subject), std::back_inserter(verdicts));
   if (std::ranges::all_of(verdicts, &std::string::empty, &Verdict::fault))
-    verdicts.front().fault = fmt::format("only with the next {} graphs: {}", recipes.size() - 1, answer.dump());
+    verdicts.front().fault =
+        fmt::format("only with the next {} graphs: {}", recipes.size() - 1, answer.dump());
   return verdicts;
 }
 

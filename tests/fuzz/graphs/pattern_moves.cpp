@@ -8,7 +8,9 @@ namespace {
 
 bool strays(Draft& d) { return d.one_in(9); }
 
-double nearly(Draft& d, double number) { return strays(d) ? number * d.any_of({1.1, -1.0, 2.0}) : number; }
+double nearly(Draft& d, double number) {
+  return strays(d) ? number * d.any_of({1.1, -1.0, 2.0}) : number;
+}
 Ref nearly(Draft& d, const Ref& x) { return strays(d) ? activation(d, x) : x; }
 
 Ref either_way(Draft& d, const std::string& op, const Operand& a, const Operand& b) {
@@ -18,7 +20,8 @@ Ref either_way(Draft& d, const std::string& op, const Operand& a, const Operand&
 Ref dense(Draft& d, const Ref& x, const Dim& width) {
   const Dim& depth = x.size(-1);
   if (x.rank() > 1 && d.one_in(2))
-    return d.add("linear", {x, factor(d, {width, depth}, x.dtype(), depth), d.weight({width}, x.dtype())});
+    return d.add("linear",
+                 {x, factor(d, {width, depth}, x.dtype(), depth), d.weight({width}, x.dtype())});
   const Ref product = d.add("matmul", {x, factor(d, {depth, width}, x.dtype(), depth)});
   if (d.one_in(4)) return product;
   return either_way(d, strays(d) ? "sub" : "add", product,
@@ -30,7 +33,8 @@ Ref spelt_gelu(Draft& d) {
   const Ref scaled = d.one_in(2) ? d.add("div", {nearly(d, x), nearly(d, std::numbers::sqrt2)})
                                  : either_way(d, "mul", x, nearly(d, std::numbers::sqrt2 / 2));
   const Ref gate = either_way(d, "add", d.add(strays(d) ? "tanh" : "erf", {scaled}), nearly(d, 1));
-  if (d.one_in(2)) return either_way(d, "mul", either_way(d, "mul", nearly(d, x), gate), nearly(d, 0.5));
+  if (d.one_in(2))
+    return either_way(d, "mul", either_way(d, "mul", nearly(d, x), gate), nearly(d, 0.5));
   return either_way(d, "mul", either_way(d, "mul", gate, nearly(d, 0.5)), x);
 }
 
@@ -39,7 +43,8 @@ Ref spelt_norm(Draft& d) {
   const int first = x.rank() - (x.rank() > 1 && d.one_in(4) ? 2 : 1);
   const auto mean_of = [&](const Ref& y) {
     const Axes axes = strays(d) ? Axes{0} : axis_range(first, x.rank());
-    return d.add(strays(d) ? "sum" : "mean", {y}, fmt::format("axes: {}, keepdim: {}", axes, !strays(d)));
+    return d.add(strays(d) ? "sum" : "mean", {y},
+                 fmt::format("axes: {}, keepdim: {}", axes, !strays(d)));
   };
   const Ref centred = d.one_in(3) ? x : d.add("sub", {x, mean_of(nearly(d, x))});
   const Ref squares = d.one_in(2) ? d.add("mul", {centred, strays(d) ? x : centred})
@@ -58,13 +63,15 @@ Ref masked(Draft& d, const Ref& scores) {
   if (d.one_in(2)) return d.add("where", {partner(d, scores, DType::boolean), scores, hidden});
   const Ref keys = d.add("iota", {}, fmt::format("count: '{}'", scores.size(-1)));
   const Ref queries = d.add("iota", {}, fmt::format("count: '{}'", scores.size(-2)));
-  const Ref seen = d.add(strays(d) ? "less" : "less_equal", {keys, d.add("unsqueeze", {queries}, "axis: 1")});
+  const Ref seen =
+      d.add(strays(d) ? "less" : "less_equal", {keys, d.add("unsqueeze", {queries}, "axis: 1")});
   return d.add("where", {seen, scores, hidden});
 }
 
 Ref spelt_attention(Draft& d) {
   const int64_t heads = d.between(1, 3), depth = d.static_size(64);
-  const Ref x = d.one_in(3) ? d.floats(3, 3) : d.input({d.size(3), d.size(130), d.static_size(48)}, d.float_type());
+  const Ref x = d.one_in(3) ? d.floats(3, 3)
+                            : d.input({d.size(3), d.size(130), d.static_size(48)}, d.float_type());
   const auto by_head = [&](const char* order) {
     const Ref split = d.add("reshape", {dense(d, x, heads * depth)},
                             "shape: " + sizes_text({x.size(0), x.size(1), heads, depth}));
@@ -77,13 +84,15 @@ Ref spelt_attention(Draft& d) {
   if (d.one_in(2)) scores = d.add("div", {nearly(d, scores), 3.0});
   if (!d.one_in(3)) scores = masked(d, scores);
   Ref weights = d.add(strays(d) ? "log_softmax" : "softmax", {scores}, strays(d) ? "axis: -2" : "");
-  if (d.one_in(3)) weights = d.add("where", {d.add("is_nan", {weights}), strays(d) ? 1.0 : 0.0, weights});
+  if (d.one_in(3))
+    weights = d.add("where", {d.add("is_nan", {weights}), strays(d) ? 1.0 : 0.0, weights});
   if (strays(d)) weights = d.add("transpose", {weights});
   const Ref mixed = d.add("matmul", {nearly(d, weights), v});
   return d.add("flatten", {d.add("transpose", {mixed}, "first: -3, second: -2")}, "first: -2");
 }
 
-/// A narrow network, which a GPU runs as one kernel, and of which a few rows may be all that is read.
+/// A narrow network, which a GPU runs as one kernel, and of which a few rows may be all that is
+/// read.
 Ref layers(Draft& d) {
   Ref x = d.floats(2, 3);
   for (int64_t more = d.between(2, 3); more > 0; --more) {
@@ -94,7 +103,8 @@ Ref layers(Draft& d) {
     if (d.one_in(4)) x = d.add(d.any_of({"layer_norm", "rms_norm", "softmax"}), {x});
   }
   const int64_t axis = d.axis(x.rank());
-  if (d.one_in(5)) return d.add("gather", {x, indices(d, {2}, x.size(axis))}, fmt::format("axis: {}", axis));
+  if (d.one_in(5))
+    return d.add("gather", {x, indices(d, {2}, x.size(axis))}, fmt::format("axis: {}", axis));
   return d.one_in(3) ? d.add("select", {x}, fmt::format("axis: {}, position: -1", axis)) : x;
 }
 
@@ -112,13 +122,15 @@ Ref embeddings(Draft& d) {
   std::vector<Operand> parts;
   for (int64_t more = d.between(2, 4); more > 0; --more) {
     const int64_t length = d.static_size(100);
-    Ref table = d.source({length, are_summed || !strays(d) ? width : d.static_size(9)}, d.float_type());
+    Ref table =
+        d.source({length, are_summed || !strays(d) ? width : d.static_size(9)}, d.float_type());
     if (strays(d)) table = d.add("slice", {table}, "axis: 1, step: -1");
     const Shape own = are_summed && strays(d) ? Shape{rows.back()} : rows;
     parts.emplace_back(nearly(d, d.add("gather", {table, indices(d, own, length)})));
   }
   if (!are_summed)
-    return d.add(d.one_in(2) ? "concat" : "stack", parts, fmt::format("axis: {}", d.any_of({-1, -1, 1, 0})));
+    return d.add(d.one_in(2) ? "concat" : "stack", parts,
+                 fmt::format("axis: {}", d.any_of({-1, -1, 1, 0})));
   Ref sum = d.add("add", {parts[0], parts[1]});
   for (size_t i = 2; i < parts.size(); ++i) sum = d.add("add", {sum, parts[i]});
   return sum;

@@ -32,34 +32,42 @@ Ref product_in_layout(Draft& d) {
   const Dim m = plain(d, a.size(layout[0] == 'r' ? -2 : -1));
   const Ref bias = d.source(d.any_of<Shape>({{n}, {n}, {m, n}, {m, 1}, {}}), a.dtype());
   return d.add("addmm", {bias, a, b},
-               fmt::format("layout: {}, alpha: {}, beta: {}", layout, d.any_of({1.0, 1.0, 0.5, -2.0}),
-                           d.any_of({1.0, 1.0, 0.0, 1.5})));
+               fmt::format("layout: {}, alpha: {}, beta: {}", layout,
+                           d.any_of({1.0, 1.0, 0.5, -2.0}), d.any_of({1.0, 1.0, 0.0, 1.5})));
 }
 
 Ref narrow_product(Draft& d) {
-  const Ref x = d.one_in(2) ? d.floats(2) : d.input({d.size(5000), d.between(1, 16)}, d.float_type());
-  return d.add("gemm_rrr_small_nk", {x, factor(d, {x.size(-1), d.between(1, 8)}, x.dtype(), x.size(-1))});
+  const Ref x =
+      d.one_in(2) ? d.floats(2) : d.input({d.size(5000), d.between(1, 16)}, d.float_type());
+  return d.add("gemm_rrr_small_nk",
+               {x, factor(d, {x.size(-1), d.between(1, 8)}, x.dtype(), x.size(-1))});
 }
 
 Ref inner_product(Draft& d) {
   const Ref x = d.add("flatten", {d.floats(1)});
-  return d.add("dot", {x, d.one_in(4) ? x : factor(d, {plain(d, x.size(0))}, x.dtype(), x.size(0))});
+  return d.add("dot",
+               {x, d.one_in(4) ? x : factor(d, {plain(d, x.size(0))}, x.dtype(), x.size(0))});
 }
 
 Ref attention_op(Draft& d) {
   const DType dtype = d.float_type();
   const int64_t groups = d.between(1, 3), depth = d.static_size(130);
   const Dim batch = d.size(3), keys = d.size(200);
-  const Ref q = d.one_in(4) ? d.floats(4, 4)
-                            : d.input({batch, groups * d.between(1, 2), d.one_in(2) ? keys : d.size(130), depth}, dtype);
+  const Ref q =
+      d.one_in(4)
+          ? d.floats(4, 4)
+          : d.input({batch, groups * d.between(1, 2), d.one_in(2) ? keys : d.size(130), depth},
+                    dtype);
   const Shape front{plain(d, q.size(0)), d.one_in(2) ? plain(d, q.size(1)) : groups, keys};
-  std::vector<Operand> operands{q, d.source(joined(front, {q.size(-1)}), q.dtype()),
-                                d.source(joined(front, {d.one_in(4) ? d.static_size(64) : q.size(-1)}), q.dtype())};
+  std::vector<Operand> operands{
+      q, d.source(joined(front, {q.size(-1)}), q.dtype()),
+      d.source(joined(front, {d.one_in(4) ? d.static_size(64) : q.size(-1)}), q.dtype())};
   if (d.one_in(2)) {
     const Shape mask = d.any_of<Shape>({{front[0], 1, 1, keys}, {plain(d, q.size(2)), keys}});
     operands.emplace_back(d.source(mask, d.one_in(2) ? DType::boolean : q.dtype()));
   }
-  return d.add("attention", operands, fmt::format("causal: {}{}", d.one_in(3), d.one_in(3) ? ", scale: 0.2" : ""));
+  return d.add("attention", operands,
+               fmt::format("causal: {}{}", d.one_in(3), d.one_in(3) ? ", scale: 0.2" : ""));
 }
 
 Ref convolution_op(Draft& d) { return convolution(d, image(d)); }
@@ -72,7 +80,9 @@ Ref factor(Draft& d, const Shape& shape, DType dtype, const Dim& depth) {
 }
 
 Ref image(Draft& d) {
-  const auto fits = [](Value x) { return is_float(x.dtype()) && x.rank() >= 3 && x.size(1).is_static(); };
+  const auto fits = [](Value x) {
+    return is_float(x.dtype()) && x.rank() >= 3 && x.size(1).is_static();
+  };
   if (const std::optional<Ref> old = d.one_in(3) ? std::nullopt : d.find(fits)) return *old;
   Shape shape{d.size(3), d.static_size(96)};
   for (int more = d.any_of({1, 2, 2, 2, 2, 3}); more > 0; --more) shape.push_back(d.size(33));
@@ -93,10 +103,12 @@ Ref convolution(Draft& d, const Ref& x) {
   }
   for (int axis = is_plain || d.one_in(2) ? x.rank() : 2; axis < x.rank(); ++axis)
     padding.push_back(d.between(0, 2));
-  std::vector<Operand> operands{x, factor(d, shape, x.dtype(), element_count(std::span(shape).subspan(1)))};
+  std::vector<Operand> operands{
+      x, factor(d, shape, x.dtype(), element_count(std::span(shape).subspan(1)))};
   if (d.one_in(2)) operands.emplace_back(d.source({shape[0]}, x.dtype()));
   return d.add("conv", operands,
-               fmt::format("stride: {}, dilation: {}, padding: {}, groups: {}", stride, dilation, padding, groups));
+               fmt::format("stride: {}, dilation: {}, padding: {}, groups: {}", stride, dilation,
+                           padding, groups));
 }
 
 std::vector<Move> product_moves() {

@@ -31,7 +31,8 @@ std::string weight_fields(const Tensor& weight) {
 std::string sizes_text(const Shape& sizes) {
   std::vector<std::string> items;
   for (const Dim& size : sizes)
-    items.push_back(size.is_static() || size.symbol_name() ? to_string(size) : fmt::format("'{}'", size));
+    items.push_back(size.is_static() || size.symbol_name() ? to_string(size)
+                                                           : fmt::format("'{}'", size));
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
@@ -52,7 +53,9 @@ void Recipe::prune() {
   // An input that no node reads may still give a dimension its size.
   for (const auto& [name, type] : inputs) {
     std::set<std::string> own = names_in(to_string(type));
-    const auto is_lacking = [&](const auto& dim) { return needed.contains(dim) && !given.contains(dim); };
+    const auto is_lacking = [&](const auto& dim) {
+      return needed.contains(dim) && !given.contains(dim);
+    };
     if (std::ranges::none_of(own, is_lacking)) continue;
     needed.insert(name);
     given.merge(own);
@@ -106,12 +109,14 @@ Recipe merged(std::span<const Recipe> recipes) {
 fs::path write_model(const Recipe& recipe, const fs::path& folder) {
   std::string text = "version: 1\ndims:\n";
   for (const auto& [name, range] : recipe.dims) {
-    text += range == Range{} ? fmt::format("  {}:\n", name)
-                             : fmt::format("  {}: {{min: {}, max: {}}}\n", name, range.min, range.max);
+    text += range == Range{}
+                ? fmt::format("  {}:\n", name)
+                : fmt::format("  {}: {{min: {}, max: {}}}\n", name, range.min, range.max);
   }
   text += "inputs:\n";
   for (const auto& [name, type] : recipe.inputs)
-    text += fmt::format("  {}: {{shape: {}, type: {}}}\n", name, sizes_text(type.shape), type.dtype);
+    text +=
+        fmt::format("  {}: {{shape: {}, type: {}}}\n", name, sizes_text(type.shape), type.dtype);
   text += "weights:\n";
   NamedTensors large;
   for (const auto& [name, weight] : recipe.weights) {

@@ -22,7 +22,9 @@ Ref position(Draft& d) {
 
 Ref running_sum(Draft& d) {
   const Ref x = d.anything(1);
-  return d.add("cumsum", {x}, fmt::format("axis: {}, exclusive: {}, reverse: {}", d.axis(x.rank()), d.one_in(3), d.one_in(3)));
+  return d.add("cumsum", {x},
+               fmt::format("axis: {}, exclusive: {}, reverse: {}", d.axis(x.rank()), d.one_in(3),
+                           d.one_in(3)));
 }
 
 Ref probabilities(Draft& d) {

@@ -10,7 +10,8 @@ Ref regroup(Draft& d) {
   Shape shape = x.shape();
   const int64_t at = d.between(0, x.rank() - 1);
   if (d.one_in(3))
-    return d.add("flatten", {x}, fmt::format("first: {}, last: {}", at, d.between(at, x.rank() - 1)));
+    return d.add("flatten", {x},
+                 fmt::format("first: {}, last: {}", at, d.between(at, x.rank() - 1)));
   if (at + 1 < x.rank() && d.one_in(3)) {
     std::swap(shape[at], shape[at + 1]);
   } else {
@@ -26,7 +27,8 @@ Ref regroup(Draft& d) {
 Ref reorder(Draft& d) {
   const Ref x = d.anything(2);
   if (d.one_in(2)) return d.add("permute", {x}, fmt::format("order: {}", d.permutation(x.rank())));
-  return d.add("transpose", {x}, fmt::format("first: {}, second: {}", d.axis(x.rank()), d.axis(x.rank())));
+  return d.add("transpose", {x},
+               fmt::format("first: {}, second: {}", d.axis(x.rank()), d.axis(x.rank())));
 }
 
 Ref cut(Draft& d) {
@@ -52,7 +54,8 @@ Ref stretch(Draft& d) {
   x = d.add("unsqueeze", {x}, axis_option(d.axis(x.rank() + 1)));
   if (d.one_in(3)) return x;
   Shape shape = x.shape();
-  for (Dim& size : shape) size = size == 1 ? d.any_of({Dim(d.static_size(9)), d.any_of(shape)}) : size;
+  for (Dim& size : shape)
+    size = size == 1 ? d.any_of({Dim(d.static_size(9)), d.any_of(shape)}) : size;
   return d.add("broadcast_to", {x}, "shape: " + sizes_text(shape));
 }
 
@@ -62,7 +65,8 @@ Ref join(Draft& d) {
   const int axis = normalize_axis(d.axis(x.rank()), x.rank());
   const auto fits = [&](Value y) {
     const Axes same = other_axes(stacks ? Axes{} : Axes{axis}, x.rank());
-    return y.dtype() == x.dtype() && y.rank() == x.rank() && dims_at(y.shape(), same) == dims_at(x.shape(), same);
+    return y.dtype() == x.dtype() && y.rank() == x.rank() &&
+           dims_at(y.shape(), same) == dims_at(x.shape(), same);
   };
   std::vector<Operand> parts{x};
   for (int64_t more = d.between(1, 3); more > 0; --more) {
@@ -87,7 +91,8 @@ Ref margins(Draft& d) {
   const std::string mode = d.any_of({"constant", "constant", "reflect", "edge", "wrap"});
   std::vector<Operand> operands{x};
   if (mode == "constant" && d.one_in(2)) operands.emplace_back(1.0);
-  return d.add("pad", operands, fmt::format("before: {}, after: {}, mode: {}", before, after, mode));
+  return d.add("pad", operands,
+               fmt::format("before: {}, after: {}, mode: {}", before, after, mode));
 }
 
 Ref lookup(Draft& d) {

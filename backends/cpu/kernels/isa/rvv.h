@@ -38,8 +38,12 @@ INGOT_KERNEL_INLINE Vec round(Vec x) { return __builtin_elementwise_roundeven(x)
 
 // QEMU 7.2, which Debian 12 has, dies on some of the conversions that round toward zero themselves.
 INGOT_KERNEL_INLINE Floats toward_zero(Vec x) { return x < 0 ? ceil(x) : floor(x); }
-INGOT_KERNEL_INLINE I32 truncated(Vec x, I32 /*type*/) { return __riscv_vfcvt_x(toward_zero(x), width); }
-INGOT_KERNEL_INLINE I64 truncated(Vec x, I64 /*type*/) { return __riscv_vfwcvt_x(toward_zero(x), width); }
+INGOT_KERNEL_INLINE I32 truncated(Vec x, I32 /*type*/) {
+  return __riscv_vfcvt_x(toward_zero(x), width);
+}
+INGOT_KERNEL_INLINE I64 truncated(Vec x, I64 /*type*/) {
+  return __riscv_vfwcvt_x(toward_zero(x), width);
+}
 
 INGOT_KERNEL_INLINE uint64_t to_bits(Mask mask) {
   uint16_t bits = 0;
