@@ -5,10 +5,11 @@
            [--kernels]
 
 Each figure is the median event time of 10 back-to-back calls, over 10, on random data that is
-already on the device. The two sides take turns, since a busy GPU lowers its clock. A single op is there 10 times in one graph, on 10 sets of tensors, and the
-peer is PyTorch's own kernel. A model's peer is torch.compile with frozen weights. Peers replay a
-CUDA graph. ingot's artifacts are untuned, with a dynamic first dimension, and its answers are
-checked against float64.
+already on the device. The two sides take turns, since a busy GPU lowers its clock. A single op is
+there 10 times in one graph, on 10 sets of tensors, and the peer is PyTorch's own kernel. A model's
+peer is torch.compile with frozen weights. Peers replay a CUDA graph. ingot's artifacts are untuned,
+with a dynamic first dimension, and its answers are checked against float64. The profiler of
+--kernels slows later launches, which shows in the smallest models.
 """
 
 import argparse

@@ -1,12 +1,14 @@
 #include "frontends/yaml_reading.h"
 
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "frontends/file_kind.h"
 #include "graph/error.h"
@@ -57,6 +59,37 @@ void refuse_runaway_brackets(std::string_view text) {
       fail("line {}: nested more than {} levels deep", line, max_depth);
   }
 }
+
+/// At a stray comma, yaml-cpp finds one empty document after another, for ever.
+class StallDetector : public YAML::EventHandler {
+ public:
+  static void check(const std::string& source) {
+    std::istringstream stream(source);
+    YAML::Parser parser(stream);
+    for (StallDetector detector; parser.HandleNextDocument(detector);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "a stray character, such as a comma, stands outside any list");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
 
 [[noreturn]] void fail_expecting(const YAML::Node& node, std::string_view wanted) {
   constexpr size_t most_shown = 60;
@@ -113,6 +146,7 @@ YAML::Node parse_yaml(std::string_view text) {
   if (source.find('\n') == std::string::npos) std::ranges::replace(source, '\r', '\n');
   std::vector<YAML::Node> documents;
   try {
+    StallDetector::check(source);
     documents = YAML::LoadAll(source);
   } catch (const YAML::DeepRecursion& error) {
     fail("line {}: nested more than {} levels deep", error.mark.line + 1, max_depth);

@@ -130,5 +130,5 @@ def _from_files(files: Mapping[str, bytes], threads: int, device: int) -> Model:
 
 
 def load(folder: str | os.PathLike[str], *, threads: int = 0, device: int = 0) -> Model:
-    """Opens an artifact. Each run takes `threads` threads, by default one per core, or GPU `device`."""
+    """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`."""
     return Model(folder, threads=threads, device=device)

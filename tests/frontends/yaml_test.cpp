@@ -63,6 +63,8 @@ TEST(YamlReading, RefusesBadDocuments) {
   EXPECT_REFUSED(parse_yaml("a: 1\n---\nb: 2"), "a second document");
   EXPECT_REFUSED(parse_yaml(std::string(40, '[') + std::string(40, ']')), "levels deep");
   EXPECT_REFUSED(parse_yaml(std::string(100'000, '[')), "line 1");
+  EXPECT_REFUSED(parse_yaml(", a"), "line 1: not valid YAML: a stray character");
+  EXPECT_REFUSED(parse_yaml("{a: 1}\n,"), "line 2: not valid YAML: a stray character");
   EXPECT_REFUSED(parse_yaml("&a [*a]"), "levels deep");
   std::string doubling = "k0: &k0 [1, 1]\n";
   for (int i = 1; i < 25; ++i) doubling += fmt::format("k{0}: &k{0} [*k{1}, *k{1}]\n", i, i - 1);

@@ -10,7 +10,7 @@ pytest.importorskip("ray")
 
 
 def test_the_example_scores_on_a_local_instance(tmp_path):
-    example = DIGITS.with_name("ray") / "batch_inference.py"
+    example = DIGITS.with_name("ray_batches") / "batch_inference.py"
     files = [DIGITS / "model.onnx", DIGITS / "inputs" / "pixels.npy", tmp_path / "digits.npy"]
     # The last of these keeps Ray on the loopback address.
     local = {

@@ -1,7 +1,7 @@
 """Scores a file of images on a Ray cluster: each worker gets the model once, then many batches.
 
-    pip install ray
-    python examples/ray/batch_inference.py examples/digits/model.onnx examples/digits/inputs/pixels.npy digits.npy
+    cd examples
+    python ray_batches/batch_inference.py digits/model.onnx digits/inputs/pixels.npy answers.npy
 
 It joins the cluster that RAY_ADDRESS names, or starts one on this machine.
 """
