@@ -47,7 +47,7 @@ TEST_F(Version1, AStoredArtifactServesEveryCommand) {
   EXPECT_THAT(succeeds("ingot inspect portable"), testing::HasSubstr("f32[n, 3]"));
   succeeds("ingot verify sample.yaml portable --dim n=9");
   succeeds("ingot bench portable --seconds 0.01");
-  succeeds("ingot profile portable --seconds 0.01 -o report.json");
+  succeeds("ingot profile portable --seconds 0.01 --compare report.json");
   succeeds("ingot compile sample.yaml -o portable && test ! -e portable/sample.weights");
 }
 
