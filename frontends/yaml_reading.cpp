@@ -77,7 +77,8 @@ class StallDetector : public YAML::EventHandler {
 
   void OnDocumentStart(Mark mark) override {
     if (std::exchange(last_start_, mark.pos) == mark.pos)
-      throw YAML::ParserException(mark, "a stray character, such as a comma, stands outside any list");
+      throw YAML::ParserException(mark,
+                                  "a stray character, such as a comma, stands outside any list");
   }
   void OnDocumentEnd() override {}
   void OnNull(Mark, YAML::anchor_t) override {}
