@@ -18,7 +18,8 @@ void skip_any_of(std::string_view& text, std::string_view characters) {
 std::string_view header_value(std::string_view header, std::string_view key) {
   const size_t start = header.find(key);
   if (start == std::string_view::npos) fail("the header has no '{}'", key);
-  header.remove_prefix(start + key.size() + 1);
+  header.remove_prefix(start + key.size());
+  skip_any_of(header, "'\"");
   skip_any_of(header, ": ");
   return header;
 }
