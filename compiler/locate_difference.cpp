@@ -84,10 +84,9 @@ class Locator {
       return results;
     };
     const Results want = last_results(before), got = last_results(after.graph);
-    const std::string cause =
-        after.pass == "set_precision"
-            ? fmt::format("the rounding to {} causes it", *manifest_.precision)
-            : fmt::format("the pass {} causes it", after.pass);
+    std::string cause = after.pass == "set_precision"
+                            ? fmt::format("the rounding to {} causes it", *manifest_.precision)
+                            : fmt::format("the pass {} causes it", after.pass);
     for (const Value node : after.graph.nodes()) {
       const auto old = want.find(node.origins());
       if (old == want.end() || old->second.shape() != got.at(old->first).shape()) continue;

@@ -64,7 +64,16 @@ class StepReader {
   }
 
   Tensor elements_at(const Manifest::Result& place, const Tensor& memory) const {
-    return memory.strided_copy(evaluate(place.type.shape, sizes_), evaluate(place.strides, sizes_),
+    const Extents shape = evaluate(place.type.shape, sizes_);
+    Dim first = place.offset, last = place.offset;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const Dim reach = Dim(place.strides[axis].evaluate(sizes_)) * (shape[axis] - 1);
+      (reach.value() < 0 ? first : last) += reach;
+    }
+    if (element_count(shape) > 0 &&
+        (first.evaluate(sizes_) < 0 || last.evaluate(sizes_) >= memory.size()))
+      fail("the manifest is damaged: a step's result lies outside its buffer");
+    return memory.strided_copy(shape, evaluate(place.strides, sizes_),
                                place.offset.evaluate(sizes_));
   }
 

@@ -6,6 +6,7 @@
 #include "backends/targets.h"
 #include "ops/ops.h"
 #include "passes/pipeline.h"
+#include "tests/support/errors.h"
 
 namespace ingot {
 namespace {
@@ -35,6 +36,11 @@ TEST(Manifests, LimitEachIndexToItsSmallestTable) {
   EXPECT_EQ(manifest.inputs[0].index_limit, Dim(40));
   EXPECT_EQ(manifest.inputs[1].index_limit, Dim(2));
   EXPECT_EQ(manifest.inputs[2].index_limit, std::nullopt);
+}
+
+TEST(Manifests, ThatAreDamagedAreRefused) {
+  EXPECT_REFUSED(parse_manifest(R"({"format_version": 1e39})"), "1e+39 is out of range");
+  EXPECT_REFUSED(parse_manifest(std::string(100'000, '[')), "nested more than 32 levels");
 }
 
 TEST(Manifests, NameTheTypeThatAStepMultiplies) {

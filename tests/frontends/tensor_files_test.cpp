@@ -66,7 +66,8 @@ TEST_F(TensorFiles, NpyReadsOtherLayouts) {
 }
 
 TEST_F(TensorFiles, NpyRefusesBadFiles) {
-  EXPECT_REFUSED(read_bytes("\x93NUMPY\x01\x00\x15\x00'descr': '<f4', shape"s + "': (0,)"), "not a tuple of sizes");
+  EXPECT_REFUSED(read_bytes("\x93NUMPY\x01\x00\x15\x00'descr': '<f4', shape"s + "': (0,)"),
+                 "not a tuple of sizes");
   EXPECT_REFUSED(read_npy(file("none.npy")), "none.npy: No such file");
   EXPECT_REFUSED(read_bytes(""), "x.npy: the file is empty");
   EXPECT_REFUSED(read_bytes("1,2,3\n"), "not a .npy file");

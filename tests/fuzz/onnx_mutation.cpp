@@ -34,7 +34,7 @@ class OnnxMutator {
         break;
       }
       case FieldDescriptor::CPPTYPE_FLOAT: {
-        const float number = any_of<float>({0, -1, 0.5F, 1e30F, NAN, INFINITY});
+        const auto number = any_of<float>({0, -1, 0.5F, 1e30F, NAN, INFINITY});
         is_list ? fields.AddFloat(message, field, number) : fields.SetFloat(message, field, number);
         break;
       }

@@ -16,7 +16,9 @@ thread_local int allocations_until_failure = -1;
 
 /// The runtime allocates through this alone, and a loaded library finds it before the C library's.
 extern "C" int posix_memalign(void** memory, size_t alignment, size_t bytes) noexcept {
-  if (allocations_until_failure >= 0 && allocations_until_failure-- == 0) return ENOMEM;
+  const int left = allocations_until_failure;
+  if (left >= 0) --allocations_until_failure;
+  if (left == 0) return ENOMEM;
   *memory = memalign(alignment, bytes);
   return *memory ? 0 : ENOMEM;
 }

@@ -86,7 +86,7 @@ class NoisyRun {
     if (may_skip_values(node)) drop_non_finite(operands[node.as<Attention>() ? 2 : 1]);
     if (is_call(node, Fn::equal) && operands.size() == 2 && is_float(operands[0].dtype()))
       operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes_));
-    const Tensor result = node.op().evaluate({operands, sizes_});
+    Tensor result = node.op().evaluate({operands, sizes_});
     if (is_exact(node)) return result;
     // Like PyTorch's, the kernels' GELU has an absolute error in its tail.
     return disturbed(result, node.dtype(), is_call(node, Fn::gelu) ? 5e-8 : 0);

@@ -89,7 +89,7 @@ test::Fill Draft::usual_fill(DType dtype, bool is_input) {
 }
 
 Ref Draft::define(char kind, Value value) {
-  const Ref named{value, next_name(kind)};
+  Ref named{value, next_name(kind)};
   scope_.values[named.name] = value;
   if (kind != 'W') values_.push_back(named);
   return named;
@@ -97,7 +97,7 @@ Ref Draft::define(char kind, Value value) {
 
 Ref Draft::input(const Shape& shape, DType dtype, const test::Fill& fill) {
   require_small(shape);
-  const Ref x = define('X', graph_.input(next_name('X'), shape, dtype));
+  Ref x = define('X', graph_.input(next_name('X'), shape, dtype));
   recipe_.inputs.emplace(x.name, x.type());
   const test::Fill values = fill ? fill : usual_fill(dtype, true);
   for (int round = 0; round < round_count; ++round) {
@@ -112,7 +112,7 @@ Ref Draft::weight(const Shape& shape, DType dtype, const test::Fill& fill) {
   require_small(shape);
   const Tensor values = test::random_tensor(evaluate(shape, {}), dtype,
                                             fill ? fill : usual_fill(dtype, false), random_);
-  const Ref w = define('W', graph_.constant(values));
+  Ref w = define('W', graph_.constant(values));
   recipe_.weights.emplace(w.name, values);
   return w;
 }
@@ -153,7 +153,7 @@ Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
                const std::string& options) {
   Recipe::Node node{next_name('N'), op, {}, options};
   for (const Operand& operand : operands) node.operands.push_back(operand.text);
-  // The graph keeps each check once, so one that fails must not get into it.
+  // First in a graph of its own, so that its checks stand alone.
   Graph trial;
   YamlScope stand_ins{scope_.dims, {}};
   for (const std::string& name : node.operands) {

@@ -46,8 +46,8 @@ Ref power(Draft& d) {
 
 Ref comparison(Draft& d) {
   const Ref x = numbers(d);
-  const Ref holds = d.add(d.any_of({"equal", "less", "less_equal", "greater", "greater_equal"}),
-                          {x, second_operand(d, x)});
+  Ref holds = d.add(d.any_of({"equal", "less", "less_equal", "greater", "greater_equal"}),
+                    {x, second_operand(d, x)});
   if (d.one_in(3)) return holds;
   if (d.one_in(4)) return d.add("logical_not", {holds});
   if (!d.one_in(3)) return d.add("where", {holds, x, second_operand(d, x)});

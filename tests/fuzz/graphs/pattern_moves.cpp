@@ -22,7 +22,7 @@ Ref dense(Draft& d, const Ref& x, const Dim& width) {
   if (x.rank() > 1 && d.one_in(2))
     return d.add("linear",
                  {x, factor(d, {width, depth}, x.dtype(), depth), d.weight({width}, x.dtype())});
-  const Ref product = d.add("matmul", {x, factor(d, {depth, width}, x.dtype(), depth)});
+  Ref product = d.add("matmul", {x, factor(d, {depth, width}, x.dtype(), depth)});
   if (d.one_in(4)) return product;
   return either_way(d, strays(d) ? "sub" : "add", product,
                     strays(d) ? partner(d, product, x.dtype()) : d.weight({width}, x.dtype()));

@@ -63,7 +63,7 @@ Ref attention_op(Draft& d) {
       q, d.source(joined(front, {q.size(-1)}), q.dtype()),
       d.source(joined(front, {d.one_in(4) ? d.static_size(64) : q.size(-1)}), q.dtype())};
   if (d.one_in(2)) {
-    const Shape mask = d.any_of<Shape>({{front[0], 1, 1, keys}, {plain(d, q.size(2)), keys}});
+    const auto mask = d.any_of<Shape>({{front[0], 1, 1, keys}, {plain(d, q.size(2)), keys}});
     operands.emplace_back(d.source(mask, d.one_in(2) ? DType::boolean : q.dtype()));
   }
   return d.add("attention", operands,

@@ -109,7 +109,7 @@ Ref lookup(Draft& d) {
 
 Ref count(Draft& d) {
   const Ref x = d.anything(1);
-  const Dim size = x.size(-1);
+  const Dim& size = x.size(-1);
   const Ref positions = d.one_in(3) ? d.add("size_value", {}, fmt::format("size: '{} + 1'", size))
                                     : d.add("iota", {}, fmt::format("count: '{}'", size));
   const Ref cast = d.add("cast", {positions}, fmt::format("type: {}", x.dtype()));
