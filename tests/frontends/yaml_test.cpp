@@ -165,7 +165,7 @@ TEST(YamlGraph, InlineWeights) {
   EXPECT_REFUSED(weight("values: [1e6], type: f16"), "does not fit in f16");
   EXPECT_REFUSED(weight("values: 1, file: w.npy"), "either 'file' or 'values'");
   EXPECT_REFUSED(weight("file: w.npy"), "weight 'w': cannot read");
-  EXPECT_REFUSED(weight("file: w.pt"), "no .npy or .safetensors file");
+  EXPECT_REFUSED(weight("file: w.pt"), "no .npy, .npz or .safetensors file");
 }
 
 TEST(YamlGraph, ErrorsGiveTheLineAndTheNode) {

@@ -56,7 +56,9 @@ class Endurance : public testing::Test {
     call.run();
   }
 
-  static size_t heap_bytes() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+  static int64_t heap_bytes() {
+    return static_cast<int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd);
+  }
 
   TemporaryFolder folder;
   fs::path out = folder.path() / "model";
@@ -89,11 +91,16 @@ TEST_F(Endurance, AThousandLoadsLeakNothing) {
     return std::array{count("/proc/self/fd"), count("/proc/self/task"),
                       std::ranges::count(read_file("/proc/self/maps"), '\n')};
   };
-  for (int i = 0; i < 20; ++i) load_and_run();  // The allocator's caches fill.
+  load_and_run();
   const auto before = resources();
-  const size_t heap_before = heap_bytes();
-  for (int i = 0; i < 1000; ++i) load_and_run();
-  EXPECT_LT(heap_bytes(), heap_before + 1000 * 8) << "the least block that could leak has 16 bytes";
+  // The allocator's caches count as used, and fill now and then. A leak shows in every stretch.
+  int64_t least_growth = INT64_MAX;
+  for (int stretch = 0; stretch < 20; ++stretch) {
+    const int64_t heap_before = heap_bytes();
+    for (int i = 0; i < 50; ++i) load_and_run();
+    least_growth = std::min(least_growth, heap_bytes() - heap_before);
+  }
+  EXPECT_LE(least_growth, 0);
   const auto after = resources();
   EXPECT_EQ(after[0], before[0]);
   EXPECT_EQ(after[1], before[1]);
