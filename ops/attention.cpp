@@ -1,20 +1,14 @@
 #include "ops/attention.h"
 
 #include <cmath>
-#include <limits>
 
+#include "ops/key_filter.h"
 #include "ops/ops.h"
 
 namespace ingot {
 namespace {
 
 Type scores_type(Operands in) { return Gemm{Layout::rcr}.infer(in); }
-
-Value masked(Value scores, Value mask) {
-  scores.graph().require(Validity().require_broadcast_to(mask.shape(), scores.shape(), "the mask"));
-  if (is_float(mask.dtype())) return scores + cast(mask, scores.dtype());
-  return where(mask, scores, -std::numeric_limits<double>::infinity());
-}
 
 }  // namespace
 
@@ -98,12 +92,10 @@ Value attention(Value q, Value k, Value v, const AttentionOptions& options) {
   Value scores = graph.add(Gemm{Layout::rcr, ScalarProgram::identity(DType::f32)}, {q, k});
   scores = options.scale ? scores * *options.scale
                          : scores * (1 / sqrt(size_value(graph, q.size(-1), DType::f32)));
-  if (options.mask) scores = masked(scores, *options.mask);
-  if (options.causal)
-    scores =
-        masked(scores, less_equal(iota(graph, k.size(-2)), unsqueeze(iota(graph, q.size(-2)), 1)));
-  const Value weights = softmax(scores);
-  return gemm(cast(where(is_nan(weights), 0, weights), v.dtype()), v);
+  KeyFilter filter(graph, scores.shape());
+  if (options.mask) filter.set_mask(*options.mask);
+  if (options.causal) filter.end_at(filter.queries());
+  return filter.zeroed_without_keys(gemm(cast(softmax(filter.applied_to(scores)), v.dtype()), v));
 }
 
 }  // namespace ingot

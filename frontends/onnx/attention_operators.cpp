@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "frontends/onnx/operators.h"
+#include "ops/key_filter.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -30,86 +31,46 @@ Value input_by_heads(OnnxNode& node, size_t i, std::string_view heads_attribute)
   return x;
 }
 
-/// Which keys each query may see. Every part broadcasts to [batch, heads, queries, keys].
-class KeyFilter {
- public:
-  KeyFilter(OnnxNode& node, const Shape& scores, const std::optional<Dim>& past)
-      : keys_(iota(node.graph(), scores[3])) {
-    read_mask(node, scores);
-    const Value queries = unsqueeze(iota(node.graph(), scores[2]), 1);
-    Value positions = past ? queries + *past : queries;
-    if (const auto given = node.opset() >= 24 ? node.optional_input(6) : std::nullopt) {
-      if (past) fail("nonpad_kv_seqlen cannot be combined with past_key");
-      const Value lengths = reshape(*given, {scores[0], 1, 1, 1});
-      positions = queries + (lengths - scores[2]);
-      end_at(lengths - 1);
-      may_leave_none_ = true;
-    }
-    if (node.flag("is_causal")) end_at(positions);
-    if (const auto reach = window(node, "right_window_size")) end_at(positions + *reach);
-    if (const auto reach = window(node, "left_window_size")) first_ = positions - *reach;
+std::optional<int64_t> window_size(OnnxNode& node, std::string_view name) {
+  const int64_t size = node.opset() >= 25 ? node.integer(name, -1) : -1;
+  if (size < -1) fail("{} must be at least -1, not {}", name, size);
+  return size < 0 ? std::nullopt : std::optional(std::min(size, max_size));
+}
+
+Value read_mask(OnnxNode& node, Value given, const Shape& scores) {
+  Value mask = given.rank() == 0 ? reshape(given, {1}) : given;
+  if (is_integer(mask.dtype())) mask = cast(mask, DType::f32);
+  if (node.opset() >= 24 && given.rank() > 0 && mask.size(-1) != scores[3]) {
+    // The keys beyond a short mask are left out.
+    Pad op{Pad::Mode::constant, Shape(mask.rank(), 0), Shape(mask.rank(), 0)};
+    op.after.back() = scores[3] - mask.size(-1);
+    node.graph().require(Validity().require_any({at_most(0, op.after.back())},
+                                                "the mask {} is longer than the {} keys",
+                                                mask.shape(), scores[3]));
+    const double fill = is_float(mask.dtype()) ? minus_infinity : 0;
+    mask = node.graph().add(
+        op, {mask, node.graph().constant(Tensor::of<double>({}, {fill}).cast(mask.dtype()))});
   }
+  node.graph().require(Validity().require_broadcast_to(mask.shape(), scores, "the mask"));
+  return unexpanded(mask);
+}
 
-  Value applied_to(Value scores) const { return within_range(mask_ ? masked(scores) : scores); }
-
-  /// Zeros for the queries that see no key. Other NaNs stay.
-  Value zeroed_without_keys(Value rows) const {
-    if (mask_) {
-      const Value bias =
-          is_float(mask_->dtype()) ? cast(*mask_, DType::f32) : where(*mask_, 0.0, minus_infinity);
-      return where(equal(amax(within_range(bias), {-1}, true), minus_infinity), 0, rows);
-    }
-    if (!first_ && !may_leave_none_) return rows;
-    const Dim last_key = keys_.size(0) - 1;
-    return where(less(last_ ? Argument(minimum(*last_, last_key)) : last_key,
-                      first_ ? Argument(maximum(*first_, 0)) : 0),
-                 0, rows);
+KeyFilter read_key_filter(OnnxNode& node, const Shape& scores, const std::optional<Dim>& past) {
+  KeyFilter filter(node.graph(), scores);
+  if (const auto mask = node.optional_input(3)) filter.set_mask(read_mask(node, *mask, scores));
+  const Value queries = filter.queries();
+  Value positions = past ? queries + *past : queries;
+  if (const auto given = node.opset() >= 24 ? node.optional_input(6) : std::nullopt) {
+    if (past) fail("nonpad_kv_seqlen cannot be combined with past_key");
+    const Value lengths = reshape(*given, {scores[0], 1, 1, 1});
+    positions = queries + (lengths - scores[2]);
+    filter.end_at(lengths - 1, /*may_be_negative=*/true);
   }
-
- private:
-  static std::optional<int64_t> window(OnnxNode& node, std::string_view name) {
-    const int64_t size = node.opset() >= 25 ? node.integer(name, -1) : -1;
-    if (size < -1) fail("{} must be at least -1, not {}", name, size);
-    return size < 0 ? std::nullopt : std::optional(std::min(size, max_size));
-  }
-
-  void read_mask(OnnxNode& node, const Shape& scores) {
-    const std::optional<Value> given = node.optional_input(3);
-    if (!given) return;
-    Value mask = given->rank() == 0 ? reshape(*given, {1}) : *given;
-    if (is_integer(mask.dtype())) mask = cast(mask, DType::f32);
-    if (node.opset() >= 24 && given->rank() > 0 && mask.size(-1) != scores[3]) {
-      // The keys beyond a short mask are left out.
-      Pad op{Pad::Mode::constant, Shape(mask.rank(), 0), Shape(mask.rank(), 0)};
-      op.after.back() = scores[3] - mask.size(-1);
-      node.graph().require(Validity().require_any({at_most(0, op.after.back())},
-                                                  "the mask {} is longer than the {} keys",
-                                                  mask.shape(), scores[3]));
-      const double fill = is_float(mask.dtype()) ? minus_infinity : 0;
-      mask = node.graph().add(
-          op, {mask, node.graph().constant(Tensor::of<double>({}, {fill}).cast(mask.dtype()))});
-    }
-    node.graph().require(Validity().require_broadcast_to(mask.shape(), scores, "the mask"));
-    mask_ = unexpanded(mask);
-    if (mask_->rank() == 0) mask_ = reshape(*mask_, {1});
-  }
-
-  void end_at(Value last) { last_ = last_ ? minimum(*last_, last) : last; }
-
-  Value masked(Value scores) const {
-    return is_float(mask_->dtype()) ? scores + cast(*mask_, DType::f32)
-                                    : where(*mask_, scores, minus_infinity);
-  }
-
-  Value within_range(Value scores) const {
-    if (first_) scores = where(less_equal(*first_, keys_), scores, minus_infinity);
-    return last_ ? where(less_equal(keys_, *last_), scores, minus_infinity) : scores;
-  }
-
-  Value keys_;
-  std::optional<Value> mask_, first_, last_;
-  bool may_leave_none_ = false;  ///< Whether `last_` can be negative.
-};
+  if (node.flag("is_causal")) filter.end_at(positions);
+  if (const auto reach = window_size(node, "right_window_size")) filter.end_at(positions + *reach);
+  if (const auto reach = window_size(node, "left_window_size")) filter.start_at(positions - *reach);
+  return filter;
+}
 
 std::vector<Value> import_attention(OnnxNode& node) {
   node.ignore("softmax_precision");
@@ -131,7 +92,7 @@ std::vector<Value> import_attention(OnnxNode& node) {
             : products * node.folded(1 / sqrt(size_value(graph, q.size(3), DType::f32)));
   const double cap = node.real("softcap", 0);
   const Value capped = cap > 0 ? tanh(scaled / cap) * cap : scaled;
-  const KeyFilter filter(node, products.shape(), past);
+  const KeyFilter filter = read_key_filter(node, products.shape(), past);
   const Value biased = filter.applied_to(capped), weights = softmax(biased);
   const Value mixed = gemm(cast(weights, v.dtype()), repeat_heads(v, q.size(1)));
   Value y = cast(filter.zeroed_without_keys(mixed), q.dtype());

@@ -93,6 +93,13 @@ TEST_F(Products, DotKeepsSmallTerms) {
   EXPECT_EQ(result_of(dot(given({0}, {}), given({0}, {}))), floats({}, {0}));
 }
 
+TEST_F(Products, AttentionHidesOnlyTheNanOfAQueryWithoutKeys) {
+  const Value q = given({3, 1}, {nan_f32, 1, 1}), kv = given({1, 1}, {5});
+  EXPECT_THAT(result_of(attention(q, kv, kv)), IsNear(floats({3, 1}, {nan_f32, 5, 5}), 0));
+  EXPECT_THAT(result_of(attention(q, kv, kv, {.mask = given({3, 1}, {0, -inf_f32, 0})})),
+              IsNear(floats({3, 1}, {nan_f32, 0, 5}), 0));
+}
+
 TEST_F(Products, EpilogueRunsAfterTheBias) {
   ScalarBuilder builder;
   const Register accumulator = builder.input(DType::f32), limit = builder.input(DType::f32);

@@ -131,15 +131,22 @@ TEST_F(Transformer, AMaskMayBeReadInTwoGroupings) {
 }
 
 TEST_F(Transformer, GroupedKeysAreReadInPlace) {
-  optimized({attention(heads(6), heads(2), heads(2), {.mask = input({batch, 1, 1, seq})})});
+  optimized({attention(heads(6), heads(2), heads(2))});
   EXPECT_THAT(steps(), ElementsAre("attention"));
+}
+
+TEST_F(Transformer, AMaskedAttentionZeroesItsRowsInTheEpilogue) {
+  const Value mask = input({batch, 1, 1, seq});
+  EXPECT_THAT(kernels({attention(heads(6), heads(2), heads(2), {.mask = mask})}),
+              ElementsAre("reduce", "attention"));
 }
 
 TEST_F(Transformer, AMaskOfRowsAndColumnsIsNeverStored) {
   const Value positions = iota(g, seq), padding = greater(input({batch, 1, 1, seq}), 0);
   const Value allowed = logical_and(less_equal(positions, unsqueeze(positions, 1)),
                                     broadcast_to(padding, {batch, 1, seq, seq}));
-  optimized({attention(heads(), heads(), heads(), {.mask = where(allowed, 0.0, -1e4)})});
+  const Value scores = matmul(heads(), transpose(heads())) + where(allowed, 0.0, -1e4);
+  optimized({matmul(softmax(scores), heads())});
   for (const Value node : g.nodes())
     EXPECT_LT(std::ranges::count(node.shape(), seq), 2) << to_string(g);
 }
