@@ -41,7 +41,7 @@ ingot_layer(graph PUBLIC fmt::fmt PRIVATE ${boost})
 ingot_layer(ops PUBLIC ingot_graph PRIVATE PkgConfig::OpenBLAS)
 ingot_layer(frontends PUBLIC ingot_ops
             PRIVATE ingot_onnx_messages PkgConfig::YamlCpp PkgConfig::Zip ${json} spdlog::spdlog)
-ingot_layer(passes PUBLIC ingot_ops)
+ingot_layer(passes PUBLIC ingot_ops PRIVATE spdlog::spdlog)
 ingot_layer(backends PUBLIC ingot_frontends ingot_passes
             PRIVATE PkgConfig::YamlCpp PkgConfig::XxHash ${json} spdlog::spdlog Threads::Threads
                     ${CMAKE_DL_LIBS})

@@ -1,6 +1,8 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <csignal>
+
 #include "cli/commands.h"
 #include "graph/error.h"
 
@@ -54,6 +56,7 @@ ExitStatus run(int argc, char** argv) {
 int main(int argc, char** argv) try {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("ingot"));
   spdlog::set_pattern("%l: %v");
+  std::signal(SIGCHLD, SIG_DFL);  // Ignored by a parent, it would hide how the toolchain ends.
   return run(argc, argv);
 } catch (const std::bad_alloc&) {
   spdlog::error("out of memory");

@@ -75,17 +75,22 @@ CLI::Validator seconds_up_to(double most) {
   return {check, ""};
 }
 
+CLI::Validator not_empty() {
+  return {[](const std::string& text) { return text.empty() ? "the name is empty" : ""; }, ""};
+}
+
 void InputOptions::add_to(CLI::App& command) {
   CLI::Option* inputs =
       command
           .add_option("--inputs", folder,
                       "One NAME.npy per input, or an .npz file (default: generated inputs)")
+          ->check(not_empty())
           ->type_name("FOLDER");
   add_dim_option(command, dims, false)->excludes(inputs);
 }
 
 NamedTensors InputOptions::load(const Manifest& manifest) const {
-  if (folder.empty()) {
+  if (!folder) {
     Sizes sizes;
     for (const auto& [name, range] : dims) sizes[name] = range.min;
     return sample_inputs(manifest, complete_sizes(manifest, sizes));
@@ -94,10 +99,12 @@ NamedTensors InputOptions::load(const Manifest& manifest) const {
   wanted.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs)
     wanted.emplace_back(input.port.name, input.port.type.dtype);
-  return read_tensor_folder(folder, wanted);
+  return read_tensor_folder(*folder, wanted);
 }
 
 std::string human_bytes(double bytes) { return in_units(bytes, {"B", "KB", "MB", "GB", "TB"}); }
-std::string human_time(double microseconds) { return in_units(microseconds, {"us", "ms", "s"}); }
+std::string human_time(double microseconds) {
+  return in_units(microseconds * 1e3, {"ns", "us", "ms", "s"});
+}
 
 }  // namespace ingot::cli

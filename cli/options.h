@@ -15,9 +15,12 @@ CLI::Option* add_dim_option(CLI::App& command, DimRanges& dims, bool takes_range
 /// From 0 to `most`. CLI11's own range lets NaN through.
 CLI::Validator seconds_up_to(double most);
 
+/// For a path, which an unset variable of the shell leaves empty.
+CLI::Validator not_empty();
+
 /// `--inputs FOLDER`, or `--dim` for generated inputs.
 struct InputOptions {
-  std::string folder;
+  std::optional<std::string> folder;
   DimRanges dims;
 
   void add_to(CLI::App& command);

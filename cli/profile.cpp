@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <numeric>
 
 #include "cli/options.h"
@@ -27,20 +25,6 @@ std::string check_report_name(const std::string& path) {
   return in_quotes(path) + " ends in neither .html nor .json";
 }
 
-/// Finds out before the measuring what `write_file` would find out after it.
-void check_writable(const fs::path& path) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (path.filename().empty() || (fs::exists(status) && !fs::is_regular_file(status)))
-    fail("cannot write {}: it is no regular file", in_quotes(path.string()));
-  if (!fs::status_known(status)) fail("cannot write {}: {}", path.string(), error.message());
-  std::string probe = path.parent_path() / ".ingot-XXXXXX";
-  const int file = mkstemp(probe.data());
-  if (file < 0) fail("cannot write {}: {}", path.string(), std::generic_category().message(errno));
-  close(file);
-  fs::remove(probe);
-}
-
 void check_destinations(const ProfileArguments& arguments) {
   std::vector<std::string> paths = arguments.outputs;
   if (arguments.trace) paths.push_back(*arguments.trace);
@@ -59,11 +43,6 @@ std::string percent(std::optional<double> share) {
   return share ? fmt::format("{:.0f}%", 100 * *share) : "-";
 }
 
-std::string duration(double microseconds) {
-  return microseconds < 0.9995 ? fmt::format("{:.0f} ns", microseconds * 1e3)
-                               : human_time(microseconds);
-}
-
 std::string rate(double amount, double microseconds) {
   return amount > 0 && microseconds > 0 ? fmt::format("{:.1f}", amount / microseconds / 1e3) : "-";
 }
@@ -76,8 +55,8 @@ std::string origins_in_short(const std::vector<std::string>& origins) {
 
 void print_headline(const Report& report) {
   fmt::print("{} on {}\n", report.manifest.name, run_description(report.conditions));
-  fmt::print("median {}, p99 {}; the kernels add up to {}\n", duration(report.latency.median),
-             duration(report.latency.p99), duration(report.kernel_time()));
+  fmt::print("median {}, p99 {}; the kernels add up to {}\n", human_time(report.latency.median),
+             human_time(report.latency.p99), human_time(report.kernel_time()));
   fmt::print("weights {}, workspace {}",
              human_bytes(static_cast<double>(report.manifest.weight_bytes)),
              human_bytes(static_cast<double>(report.workspace.bytes)));
@@ -108,21 +87,22 @@ void print_kernels(const Report& report) {
     const Manifest::Step& step = report.manifest.steps[i];
     const Report::Kernel& kernel = report.kernels[i];
     const double time = kernel.measured.time;
-    fmt::print(row, i, printable(step.kernel), name_width, duration(time),
+    fmt::print(row, i, printable(step.kernel), name_width, human_time(time),
                percent(total > 0 ? time / total : 0), rate(kernel.work.flops, time),
                rate(kernel.work.bytes, time), to_string(kernel.verdict.bound),
                percent(kernel.verdict.of_ceiling),
-               kernel.openblas ? duration(*kernel.openblas) : "-", origins_in_short(step.origins));
+               kernel.openblas ? human_time(*kernel.openblas) : "-",
+               origins_in_short(step.origins));
     shown += time;
   }
   if (order.size() < report.kernels.size()) {
     fmt::print("      {} more take {}; -o writes them all\n", report.kernels.size() - order.size(),
-               duration(std::max(total - shown, 0.0)));
+               human_time(std::max(total - shown, 0.0)));
   }
 }
 
 std::string from_to(double before, double after) {
-  return fmt::format("{} -> {}{}", duration(before), duration(after),
+  return fmt::format("{} -> {}{}", human_time(before), human_time(after),
                      before > 0 ? fmt::format(" ({:+.0f}%)", 100 * (after / before - 1)) : "");
 }
 
@@ -137,7 +117,7 @@ void print_comparison(const Comparison& comparison, const Report& report) {
     if (kind == Change::Kind::same || ++count > most_rows) continue;
     const bool is_paired = kind == Change::Kind::faster || kind == Change::Kind::slower;
     fmt::print("  {:<7} {:>4}  {}  {}\n", to_string(kind), kernel ? std::to_string(*kernel) : "",
-               printable(name), is_paired ? from_to(before, after) : duration(before + after));
+               printable(name), is_paired ? from_to(before, after) : human_time(before + after));
   }
   if (count == 0) fmt::print("  no kernel changed by more than the noise\n");
   if (count > most_rows) fmt::print("  and {} smaller changes\n", count - most_rows);

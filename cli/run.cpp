@@ -38,9 +38,11 @@ void add_run(CLI::App& app) {
   command
       .add_option("--inputs", arguments->inputs.folder, "One NAME.npy per input, or an .npz file")
       ->required()
+      ->check(not_empty())
       ->type_name("FOLDER");
   command.add_option("--outputs", arguments->outputs, "Where to write one NAME.npy per output")
       ->required()
+      ->check(not_empty())
       ->type_name("FOLDER");
   add_threads_option(command, arguments->load.threads);
   command.add_flag("--find-nan", arguments->finds_nan,

@@ -15,7 +15,9 @@ void verify_model(const VerifyArguments& arguments) {
   const Manifest manifest = read_manifest(arguments.artifact);
   DimRanges bounded = manifest.dims;
   std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
-  const Graph graph = load_model(arguments.model, bounded);
+  const auto load = [&] { return load_model(arguments.model, bounded); };
+  const Graph graph =
+      bounded.empty() ? load() : in_context("with the dimensions of " + arguments.artifact, load);
 
   const Artifact artifact(arguments.artifact);
   const NamedTensors inputs = arguments.inputs.load(manifest);

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "graph/error.h"
+#include "graph/format.h"
 
 namespace ingot {
 namespace {
@@ -56,6 +57,19 @@ void write_file(const fs::path& path, const std::vector<std::string_view>& parts
   const int error = errno;
   std::remove(draft.c_str());
   fail_on_file("write", path, error);
+}
+
+void check_writable(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (path.filename().empty() || (fs::exists(status) && !fs::is_regular_file(status)))
+    fail("cannot write {}: it is no regular file", in_quotes(path.string()));
+  if (!fs::status_known(status)) fail_on_file("write", path, error.value());
+  std::string probe = path.parent_path() / ".ingot-XXXXXX";
+  const int file = mkstemp(probe.data());
+  if (file < 0) fail_on_file("write", path, errno);
+  close(file);
+  fs::remove(probe);
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& prefix) {

@@ -18,6 +18,9 @@ inline void write_file(const fs::path& path, std::string_view content) {
   write_file(path, std::vector{content});
 }
 
+/// Throws now what `write_file` would throw after some long work.
+void check_writable(const fs::path& path);
+
 /// A new folder that is removed, with all in it, at the end of the scope.
 class TemporaryFolder {
  public:

@@ -48,9 +48,7 @@ Validity Conv::validate(Operands in) const {
 }
 
 Type Conv::infer(Operands in) const {
-  const Shape& images = in[0].shape;
-  return {in[0].dtype,
-          joined(joined({images.front()}, window.output_sizes(images)), {in[1].shape.front()})};
+  return {in[0].dtype, window.result_shape(in[0].shape, in[1].shape.front())};
 }
 
 DimMap Conv::extract_dims(Operands in) const {

@@ -14,13 +14,13 @@ DType type_for_numbers(std::span<const Argument> arguments) {
   return dtype;
 }
 
-/// The argument's value, if it is a number or a constant scalar.
+/// The argument's value, if it is a number or a constant of one element.
 std::optional<double> known_number(const Argument& argument) {
   if (const auto* number = std::get_if<Number>(&argument.held)) {
     return std::visit([](auto x) { return static_cast<double>(x); }, *number);
   }
   const auto* value = std::get_if<Value>(&argument.held);
-  if (!value || !value->constant() || value->rank() != 0) return std::nullopt;
+  if (!value || !value->constant() || value->constant()->size() != 1) return std::nullopt;
   return value->constant()->to_vector<double>().front();
 }
 
@@ -91,7 +91,7 @@ Value pow(const Argument& base, const Argument& exponent) {
   // The general power is some twenty times slower than these.
   const auto* x = std::get_if<Value>(&base.held);
   const auto* power = std::get_if<Value>(&exponent.held);
-  if (x && (!power || power->dtype() == x->dtype())) {
+  if (x && (!power || (power->dtype() == x->dtype() && power->rank() <= x->rank()))) {
     const std::optional<double> known = known_number(exponent);
     if (known == 2.0) return *x * *x;
     if (known == 3.0) return *x * *x * *x;

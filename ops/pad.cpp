@@ -32,7 +32,10 @@ Value fill_value(Value x, const Argument& fill) {
     return size_value(x.graph(), *size, x.dtype());
   const Tensor number = std::visit([]<class T>(T held) { return Tensor::of<T>({}, {held}); },
                                    std::get<Number>(fill.held));
-  return x.graph().constant(number.cast(x.dtype()));
+  const Tensor held = number.cast(x.dtype());
+  if (!is_float(x.dtype()) && held.cast(number.dtype()) != number)
+    fail("the fill {} is not a value of type {}", number.to_vector<double>()[0], x.dtype());
+  return x.graph().constant(held);
 }
 
 }  // namespace

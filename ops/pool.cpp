@@ -43,9 +43,7 @@ Validity Pool::validate(Operands in) const {
 }
 
 Type Pool::infer(Operands in) const {
-  const Shape& images = in[0].shape;
-  return {in[0].dtype,
-          joined(joined({images.front()}, window.output_sizes(images)), {images.back()})};
+  return {in[0].dtype, window.result_shape(in[0].shape, in[0].shape.back())};
 }
 
 DimMap Pool::extract_dims(Operands in) const {

@@ -34,6 +34,9 @@ struct Window {
   Validity validate(const Shape& images) const;
   /// The spatial sizes of the result.
   Shape output_sizes(const Shape& images) const;
+  Shape result_shape(const Shape& images, const Dim& channels) const {
+    return joined(joined({images.front()}, output_sizes(images)), {channels});
+  }
   /// With numbers for the symbols in the padding.
   Window evaluated(const Sizes& sizes) const;
 };

@@ -22,9 +22,7 @@ std::optional<Value> fold(Value node) {
   if (const auto* op = node.as<Elementwise>();
       op && op->program.is_cast() && is_float(node.dtype()) && op->least_shape.empty())
     return node.graph().constant(operands.front().cast(node.dtype()));
-  const Tensor result =
-      in_context(node_label(node), [&] { return node.op().evaluate({operands, {}}); });
-  return node.graph().constant(result.cast(node.dtype()));
+  return node.graph().constant(node.op().evaluate({operands, {}}).cast(node.dtype()));
 }
 
 }  // namespace

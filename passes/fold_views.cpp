@@ -7,10 +7,8 @@
 namespace ingot {
 namespace {
 
-using Folded = std::optional<Value>;
-
 /// Exporters flatten the rows of a product and restore them after it; it takes them as they are.
-Folded fold_into_rows(Value node, Value product) {
+std::optional<Value> fold_into_rows(Value node, Value product) {
   const std::optional<Layout> layout = general_layout(product);
   if (!layout || a_is_column_major(*layout)) return std::nullopt;
   std::vector<Value> operands = product.operands();
@@ -26,13 +24,13 @@ Folded fold_into_rows(Value node, Value product) {
   return node.graph().add(product.op(), operands);
 }
 
-Folded fold_reshape(Value node) {
+std::optional<Value> fold_reshape(Value node) {
   const Value x = node.operand(0);
   if (x.as<Reshape>()) return reshape(x.operand(0), node.shape());
-  return x.shape() == node.shape() ? Folded(x) : fold_into_rows(node, x);
+  return x.shape() == node.shape() ? std::optional<Value>(x) : fold_into_rows(node, x);
 }
 
-Folded fold_transpose(Value node, const Axes& order) {
+std::optional<Value> fold_transpose(Value node, const Axes& order) {
   const Value x = node.operand(0);
   if (const auto* inner = x.as<Transpose>())
     return permute(x.operand(0), axes_at(inner->order, order));
@@ -47,22 +45,22 @@ Folded fold_transpose(Value node, const Axes& order) {
       op && x.has_one_user() && x.operand(1).rank() == 1 && !x.operand(0).constant()) {
     return gather(permute(x.operand(0), order), x.operand(1), inverse_order(order)[op->axis]);
   }
-  return std::ranges::is_sorted(order) ? Folded(x) : std::nullopt;
+  return std::ranges::is_sorted(order) ? std::optional<Value>(x) : std::nullopt;
 }
 
-Folded fold_broadcast(Value node) {
+std::optional<Value> fold_broadcast(Value node) {
   const Value x = node.operand(0);
   if (x.as<Broadcast>()) return broadcast_to(x.operand(0), node.shape());
-  return x.shape() == node.shape() ? Folded(x) : std::nullopt;
+  return x.shape() == node.shape() ? std::optional<Value>(x) : std::nullopt;
 }
 
-Folded fold_gather(Value node, int axis) {
+std::optional<Value> fold_gather(Value node, int axis) {
   const Tensor* indices = node.operand(1).constant();
   if (!indices || indices->size() != 1) return std::nullopt;
   return select(node.operand(0), axis, indices->to_vector<int64_t>().front());
 }
 
-Folded fold_into_elementwise(Value node, const Elementwise& op) {
+std::optional<Value> fold_into_elementwise(Value node, const Elementwise& op) {
   std::vector<Value> operands = node.operands();
   for (Value& operand : operands) {
     if (operand.as<Broadcast>()) operand = operand.operand(0);
@@ -71,7 +69,7 @@ Folded fold_into_elementwise(Value node, const Elementwise& op) {
   return broadcast_to(node.graph().add(Elementwise{op.program}, operands), node.shape());
 }
 
-Folded fold_slice(Value node, const Slice& op) {
+std::optional<Value> fold_slice(Value node, const Slice& op) {
   const Value x = node.operand(0);
   const auto* concat = x.as<Concat>();
   if (!concat || concat->axis != op.axis || op.step != 1) return std::nullopt;
@@ -91,7 +89,7 @@ bool peel_transpose(Value& matrix) {
 }
 
 template <class Product>
-Folded fold_into_layout(Value node, Product op) {
+std::optional<Value> fold_into_layout(Value node, Product op) {
   std::vector<Value> operands = node.operands();
   const bool a_turned = peel_transpose(operands[0]), b_turned = peel_transpose(operands[1]);
   if (!a_turned && !b_turned) return std::nullopt;
@@ -100,7 +98,7 @@ Folded fold_into_layout(Value node, Product op) {
   return node.graph().add(op, operands);
 }
 
-Folded fold_view(Value node) {
+std::optional<Value> fold_view(Value node) {
   if (node.as<Reshape>()) return fold_reshape(node);
   if (node.as<Broadcast>()) return fold_broadcast(node);
   if (const auto* op = node.as<Transpose>()) return fold_transpose(node, op->order);

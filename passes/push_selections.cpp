@@ -22,7 +22,8 @@ class Selection {
 
   /// The selection from `x`, made as early as it can be.
   Value from(Value x) const {
-    const std::optional<Value> early = through(x);
+    constexpr int most_depth = 200;  // For the stack's sake. The next sweep goes on from there.
+    const std::optional<Value> early = depth_ < most_depth ? through(x) : std::nullopt;
     return early ? *early : at(x);
   }
 
@@ -54,10 +55,11 @@ class Selection {
   }
 
  private:
-  Selection(std::variant<Slice, Value> positions, int axis)
-      : positions_(std::move(positions)), axis_(axis) {}
+  Selection(std::variant<Slice, Value> positions, int axis, int depth = 0)
+      : positions_(std::move(positions)), axis_(axis), depth_(depth) {}
 
-  Selection on(int axis) const { return {positions_, axis}; }
+  /// The same, one producer further up.
+  Selection on(int axis) const { return {positions_, axis, depth_ + 1}; }
 
   Value at(Value x) const {
     const auto* slice = std::get_if<Slice>(&positions_);
@@ -106,7 +108,7 @@ class Selection {
   }
 
   std::variant<Slice, Value> positions_;
-  int axis_;
+  int axis_, depth_;
 };
 
 /// An earlier node that does the same. Where paths join, a selection goes on once it is the only

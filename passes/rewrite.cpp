@@ -10,7 +10,9 @@ bool rewrite_once(Graph& graph, const Rule& rule) {
   for (const Value node : graph.nodes()) {
     if (graph.is_erased(node)) continue;
     graph.set_origins(node.origins());
-    if (const std::optional<Value> replacement = rule(node); replacement && *replacement != node) {
+    const std::optional<Value> replacement =
+        in_context(node_label(node), [&] { return rule(node); });
+    if (replacement && *replacement != node) {
       // Sizes that are equal by a check at entry may differ by formula; users expect the old ones.
       graph.replace(node, reshape(*replacement, node.shape()));
       changed = true;

@@ -1,3 +1,7 @@
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+
 #include "graph/leaves.h"
 #include "ops/ops.h"
 #include "passes/fusion.h"
@@ -6,6 +10,17 @@
 
 namespace ingot {
 namespace {
+
+void warn_if_beyond_f16(const Tensor& weight) {
+  constexpr float least_that_overflows = 65520;
+  if (weight.dtype() != DType::f32) return;
+  for (const float value : weight.values<float>()) {
+    if (std::abs(value) < least_that_overflows || !std::isfinite(value)) continue;
+    return spdlog::warn(
+        "a weight {} holds {}, which f16 makes infinite; bf16 and f32 have the range",
+        weight.type(), value);
+  }
+}
 
 /// Converts values as close to where they are made as it can, so that the cast fuses into a
 /// producer or folds into a weight, and the data moves in its new type.
@@ -27,7 +42,10 @@ class Converter {
 
  private:
   Value build(Value x, DType dtype) {
-    if (x.constant()) return x.graph().constant(x.constant()->cast(dtype));
+    if (x.constant()) {
+      if (dtype == DType::f16) warn_if_beyond_f16(*x.constant());
+      return x.graph().constant(x.constant()->cast(dtype));
+    }
     // Converting all of an input to read a part of it would be more work.
     const bool reads_a_part = x.as<Slice>() || x.as<Gather>();
     if ((!is_view(x) && !reads_a_part && !x.as<Concat>()) ||

@@ -8,8 +8,6 @@
 namespace ingot {
 namespace {
 
-using Simplified = std::optional<Value>;
-
 /// If `images` pads only spatial axes with zeros, hands that to the window and skips it.
 bool absorb_zero_pad(Window& window, Value& images) {
   // A model's input is padded in front of its transpose.
@@ -33,8 +31,8 @@ bool is_padded(const Window& window) {
   return std::ranges::any_of(window.axes, &WindowAxis::is_padded);
 }
 
-Simplified fold_pad(Value node) {
-  if (!node.as<Conv>() && !node.as<Pool>()) return std::nullopt;
+std::optional<Value> fold_pad(Value node) {
+  if (!slides_a_window(node)) return std::nullopt;
   std::vector<Value> operands = node.operands();
   if (const auto* conv = node.as<Conv>()) {
     Conv op = *conv;
@@ -107,7 +105,7 @@ std::optional<Tensor> scaled_weights(const Tensor& weights, const std::vector<do
 
 /// Leaves a convolution and one addition. 16-bit weights are not rounded a second time: their
 /// scale stays in the epilogue.
-Simplified fold_affine(Value node) {
+std::optional<Value> fold_affine(Value node) {
   const auto bare_conv = [](Value x) {
     return x.as<Conv>() && x.op().epilogue()->empty() && x.operand(1).constant();
   };
@@ -140,7 +138,7 @@ Simplified fold_affine(Value node) {
 
 /// A convolution whose windows do not overlap multiplies a matrix that is only a rearrangement
 /// of the images.
-Simplified conv_as_product(Value node) {
+std::optional<Value> conv_as_product(Value node) {
   const auto* op = node.as<Conv>();
   if (!op || op->groups != 1 || !op->epilogue.empty() || is_padded(op->window)) return std::nullopt;
   const int rank = op->window.rank();
@@ -173,7 +171,7 @@ Simplified conv_as_product(Value node) {
 }
 
 /// A reduction shares one long window among threads, and sums it in blocks.
-Simplified pool_as_reduction(Value node) {
+std::optional<Value> pool_as_reduction(Value node) {
   const auto* op = node.as<Pool>();
   if (!op || !op->epilogue.empty() || is_padded(op->window)) return std::nullopt;
   const Value x = node.operand(0);

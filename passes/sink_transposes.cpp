@@ -11,8 +11,6 @@
 namespace ingot {
 namespace {
 
-using Sunk = std::optional<Value>;
-
 bool suits_any_layout(Value node) {
   return node.as<Elementwise>() || node.as<Concat>() || node.as<Slice>() || node.as<Pad>();
 }
@@ -70,7 +68,7 @@ class TransposeSinker {
     }
   }
 
-  Sunk visit(Value node) {
+  std::optional<Value> visit(Value node) {
     const std::vector<Value> operands = node.operands();
     const auto holds_images = [&](Value x) { return images_.contains(x.id()); };
     if (slides_a_window(node) ||
@@ -109,7 +107,7 @@ class TransposeSinker {
     });
   }
 
-  Sunk sink(Value node, const Axes& order) {
+  std::optional<Value> sink(Value node, const Axes& order) {
     const Axes back = inverse_order(order);
     if (const auto* op = node.as<Elementwise>()) {
       Shape least = op->least_shape;
@@ -156,7 +154,7 @@ class TransposeSinker {
   }
 
   /// An instance norm's rows lie across the grain, where reductions are several times faster.
-  Sunk sink_norm(Value node, const Norm& op, const Axes& order) {
+  std::optional<Value> sink_norm(Value node, const Norm& op, const Axes& order) {
     const int64_t axis = order.back();
     if (axis == node.rank() - 1 || !(op.epilogue.empty() || op.epilogue.is_identity()))
       return std::nullopt;
@@ -170,7 +168,7 @@ class TransposeSinker {
   }
 
   /// The groups of axes keep the order that they have in memory.
-  Sunk sink_reshape(Value node, const Axes& order) {
+  std::optional<Value> sink_reshape(Value node, const Axes& order) {
     const Value x = node.operand(0);
     if (element_count(x.shape()) != element_count(node.shape()) || element_count(x.shape()) == 0)
       return std::nullopt;

@@ -79,7 +79,8 @@ Value import_is_inf(OnnxNode& node) {
 Value import_pow(OnnxNode& node) {
   const Value base = node.input(0), exponent = node.input(1);
   if (base.dtype() == exponent.dtype()) return pow(base, exponent);
-  if (exponent.constant() && exponent.rank() == 0 && is_float(base.dtype()))
+  if (exponent.constant() && exponent.constant()->size() == 1 && exponent.rank() <= base.rank() &&
+      is_float(base.dtype()))
     return pow(base, exponent.constant()->to_vector<double>()[0]);
   if (!is_float(base.dtype()) && !is_float(exponent.dtype()))
     return cast(pow(cast(base, DType::i64), cast(exponent, DType::i64)), base.dtype());

@@ -5,12 +5,6 @@
 namespace ingot {
 namespace {
 
-using Shorter = std::optional<Value>;
-
-Value expanded(Value x, const Shape& shape) {
-  return x.shape() == shape ? x : broadcast_to(x, shape);
-}
-
 Value build_ramp(Graph& graph, const Ramp& ramp, const Type& type) {
   std::optional<Value> sum;
   for (int axis = 0; axis < type.rank(); ++axis) {
@@ -23,13 +17,13 @@ Value build_ramp(Graph& graph, const Ramp& ramp, const Type& type) {
     sum = sum ? *sum + reshape(term, shape) : reshape(term, shape);
   }
   if (!sum && ramp.first.is_static())
-    return expanded(graph.constant(Tensor::of<int64_t>({}, {ramp.first.value()}).cast(type.dtype)),
-                    type.shape);
-  return expanded(cast(sum ? *sum : size_value(graph, ramp.first), type.dtype), type.shape);
+    return broadcast_to(
+        graph.constant(Tensor::of<int64_t>({}, {ramp.first.value()}).cast(type.dtype)), type.shape);
+  return broadcast_to(cast(sum ? *sum : size_value(graph, ramp.first), type.dtype), type.shape);
 }
 
 /// Neighbouring positions, however they are shaped and repeated, are a slice.
-Shorter gather_as_view(Ramps& ramps, Value value, int axis) {
+std::optional<Value> gather_as_view(Ramps& ramps, Value value, int axis) {
   const Value data = value.operand(0), indices = value.operand(1);
   const std::optional<Ramp> ramp = ramps.of(indices);
   if (!ramp || !provably_le(0, ramp->first) || element_count(indices.shape()) == 0)
@@ -46,11 +40,11 @@ Shorter gather_as_view(Ramps& ramps, Value value, int axis) {
       "index {} is out of range for an axis of size {}", ramp->first + count - 1, data.size(axis)));
   const bool is_whole = ramp->first == 0 && count == data.size(axis);
   const Value part = is_whole ? data : value.graph().add(Slice{axis, ramp->first, count}, {data});
-  return expanded(fold_indices(ramps, reshape(part, shape)), value.shape());
+  return broadcast_to(fold_indices(ramps, reshape(part, shape)), value.shape());
 }
 
 /// The operand that a logical function passes on, as `x` of `true and x`.
-Shorter deciding_operand(Ramps& ramps, Value value, const ScalarProgram& program) {
+std::optional<Value> deciding_operand(Ramps& ramps, Value value, const ScalarProgram& program) {
   const auto is_all = [&](int operand, int truth) {
     const std::optional<Ramp> ramp = ramps.of(value.operand(operand));
     return ramp && ramp->is_flat() && ramp->first == truth;
@@ -63,33 +57,33 @@ Shorter deciding_operand(Ramps& ramps, Value value, const ScalarProgram& program
   return std::nullopt;
 }
 
-Shorter shorten_elementwise(Ramps& ramps, Value value, const ScalarProgram& program) {
-  if (const Shorter operand = deciding_operand(ramps, value, program))
-    return expanded(unexpanded(*operand), value.shape());
+std::optional<Value> shorten_elementwise(Ramps& ramps, Value value, const ScalarProgram& program) {
+  if (const std::optional<Value> operand = deciding_operand(ramps, value, program))
+    return broadcast_to(unexpanded(*operand), value.shape());
   std::vector<Value> operands = value.operands();
   std::ranges::transform(operands, operands.begin(), unexpanded);
   if (operands == value.operands()) return std::nullopt;
-  return expanded(value.graph().add(Elementwise{program}, operands), value.shape());
+  return broadcast_to(value.graph().add(Elementwise{program}, operands), value.shape());
 }
 
-Shorter shorten_reshape(Ramps& ramps, Value value) {
+std::optional<Value> shorten_reshape(Ramps& ramps, Value value) {
   const Value x = value.operand(0), small = unexpanded(x);
   if (x.as<Reshape>()) return fold_indices(ramps, reshape(x.operand(0), value.shape()));
   if (small == x) return std::nullopt;
   const std::optional<Shape> shape =
       across_unit_axes(padded_to_rank(small.shape(), x.rank()), x.shape(), value.shape(), 1);
   if (!shape) return std::nullopt;
-  return expanded(fold_indices(ramps, reshape(small, *shape)), value.shape());
+  return broadcast_to(fold_indices(ramps, reshape(small, *shape)), value.shape());
 }
 
-Shorter shorten(Ramps& ramps, Value value) {
+std::optional<Value> shorten(Ramps& ramps, Value value) {
   if (const std::optional<Ramp> ramp = ramps.of(value))
     return build_ramp(value.graph(), *ramp, value.type());
   if (const auto* op = value.as<Gather>()) return gather_as_view(ramps, value, op->axis);
   if (const auto* op = value.as<Elementwise>())
     return shorten_elementwise(ramps, value, op->program);
   if (value.as<Reshape>()) return shorten_reshape(ramps, value);
-  if (value.as<Broadcast>()) return expanded(unexpanded(value.operand(0)), value.shape());
+  if (value.as<Broadcast>()) return broadcast_to(unexpanded(value.operand(0)), value.shape());
   return std::nullopt;
 }
 

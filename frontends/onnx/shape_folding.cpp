@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "frontends/spelling.h"
 #include "graph/leaves.h"
 #include "ops/ops.h"
 
@@ -191,8 +192,8 @@ void refuse_unknown_shape(std::string_view what, Value value) {
   }
   fail(
       "{} decides a shape, but is computed from sizes in a way that has no exact formula, which "
-      "is not supported; fix the sizes with --dim NAME=N",
-      what);
+      "is not supported; fix the sizes with --dim NAME=N (the model has {})",
+      what, fmt::join(keys_of(value.graph().dims()), ", "));
 }
 
 Value sizes_value(Graph& graph, const Shape& sizes, DType dtype) {

@@ -79,6 +79,7 @@ Value import_slice(OnnxNode& node) {
   for (size_t i = 0; i < axes.size(); ++i) {
     Dim start = (*starts)[i];
     // Going backward from before the front, ONNX takes the first element where Python takes none.
+    if (start.is_static()) start = std::max(start.value(), -max_size);
     if (steps[i] < 0 && !provably_le(-1, start)) start = max(start, -x.size(axes[i]));
     x = slice(x, axes[i], start, (*ends)[i], steps[i]);
   }

@@ -105,7 +105,7 @@ class GraphReader {
     std::vector<int> all;
     for (const YamlEntry& entry : entries) {
       all.push_back(static_cast<int>(all.size()));
-      numbers[as_text(entry.key)] = all.back();
+      if (!scope_.values.contains(as_text(entry.key))) numbers[as_text(entry.key)] = all.back();
     }
     const auto name_of = [&](int node) { return as_text(entries[node].key); };
     const auto reads = [&](int node) {

@@ -69,6 +69,17 @@ ingot compile lookup.yaml -o lookup)");
   EXPECT_THAT(shell(folder.path(), "ingot verify lookup.yaml lookup").err, HasSubstr("using n=1"));
 }
 
+TEST_F(Cli, AWeightBeyondF16IsReported) {
+  write_file(folder.path() / "large.yaml", R"(version: 1
+inputs: {x: {shape: [9, 2, 5]}}
+weights: {w: {values: [[[1, 2], [3, 1e5]]]}}
+nodes: {y: {op: conv, inputs: [x, w]}}
+outputs: y
+)");
+  EXPECT_THAT(shell(folder.path(), "ingot compile large.yaml -o large --precision f16").err,
+              HasSubstr("holds 100000, which f16 makes infinite"));
+}
+
 TEST_F(Cli, APrintedProfileCompiles) {
   EXPECT_THAT(succeeds("ingot targets"), HasSubstr("nvidia-h100"));
   succeeds(
@@ -105,6 +116,7 @@ TEST_F(Cli, RefusedInputExitsWithOne) {
 TEST_F(Cli, WrongUsageExitsWithTwo) {
   fails("ingot bench out --seconds nan", 2, "nan is not from 0");
   fails("ingot", 2, "--help");
+  fails("ingot run out --inputs '' --outputs other", 2, "--inputs: the name is empty");
   fails("ingot frobnicate", 2, "there is no command 'frobnicate'");
   fails("ingot compile digits/model.onnx", 2, "--output");
   fails("ingot compile digits/model.onnx -o other --dim batch=4:2", 2, "NAME=MIN:MAX");

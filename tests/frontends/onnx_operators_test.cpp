@@ -52,6 +52,16 @@ TEST(OnnxOperators, BackwardSliceStartsAtTheFirstElementAtTheLatest) {
   EXPECT_EQ(model.run({{"x", counting({0})}}), floats({0}, {}));
 }
 
+TEST(OnnxOperators, BackwardSliceMayStartAtTheLeastInteger) {
+  const OnnxModel model = OnnxModel()
+                              .input("x", "n")
+                              .list("least", {INT64_MIN})
+                              .list("axis", {0})
+                              .list("step", {-1})
+                              .node("Slice", "x least least axis step", "y");
+  EXPECT_EQ(model.run({{"x", counting({6})}}), floats({1}, {0}));
+}
+
 TEST(OnnxOperators, SqueezeWithoutAxesNeverChangesItsRank) {
   const OnnxModel model = OnnxModel().input("x", "n 1").node("Squeeze", "x", "y");
   EXPECT_EQ(model.run({{"x", counting({2, 1})}}), counting({2}));

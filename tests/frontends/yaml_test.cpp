@@ -150,7 +150,8 @@ TEST(YamlGraph, NodesStandInAnyOrder) {
   const Graph graph = load_text(head + "  b: {op: add, inputs: [x, 1]}");
   EXPECT_EQ(evaluate_reference(graph, {{"x", floats({}, {2})}}).at("a"), floats({}, {-3}));
   EXPECT_REFUSED(load_text(head + "  b: {op: abs, inputs: a}"), "cycle: node 'b' reads node 'a'");
-  EXPECT_REFUSED(load_text(head + "  x: {op: abs, inputs: x}"), "cycle");
+  EXPECT_REFUSED(load_text(head + "  b: {op: abs, inputs: x}\n  x: {op: abs, inputs: x}"),
+                 "the name is already taken");
   EXPECT_REFUSED(load_text(head + "  b: {op: abs, inputs: x}\n  1e3: {op: abs, inputs: x}"),
                  "line 7: node '1e3': a name must not read as a number");
 }

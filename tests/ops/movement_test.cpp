@@ -130,5 +130,10 @@ TEST(SliceFormulas, OneThatExplodesIsRefused) {
   EXPECT_THAT(grow, testing::ThrowsMessage<Error>(testing::HasSubstr("--dim NAME=MIN:MAX")));
 }
 
+TEST_F(OpTest, APadsFillMustBeOfItsType) {
+  EXPECT_REFUSED(pad(any({2}, DType::i32), {1}, {1}, Pad::Mode::constant, 1.5),
+                 "the fill 1.5 is not a value of type i32");
+}
+
 }  // namespace
 }  // namespace ingot

@@ -37,6 +37,27 @@ TEST_F(Passes, MergesDuplicatesButNotLookalikes) {
               ElementsAre("gemm", "gemm", "elementwise", "elementwise"));
 }
 
+TEST_F(Passes, AnErrorInAPassNamesItsNode) {
+  const Value index = g.constant(Tensor::of<int64_t>({}, {3})) + 5, table = input({5, 4});
+  g.set_origins({"lookup"});
+  g.output("y", gather(table, index));
+  EXPECT_THAT([&] { optimize(g); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("node 'lookup'")));
+}
+
+TEST_F(Passes, ASliceGoesUpAVeryLongChain) {
+  Value x = input({8, 4});
+  for (int i = 0; i < 1000; ++i) x = sin(x);
+  optimized({slice(x, 0, 0, 1)});
+  EXPECT_EQ(find<Slice>().operand(0), g.inputs().front().value);
+}
+
+TEST_F(Passes, ASquareWithAnExponentOfOneElementIsAProduct) {
+  const Value x = input({3, 4}), y = pow(x, g.constant(Tensor::of<float>({1}, {2})));
+  EXPECT_EQ(y.operands(), (x * x).operands());
+  EXPECT_EQ(pow(x, g.constant(Tensor::of<float>({1, 1, 1}, {2}))).rank(), 3);
+}
+
 TEST_F(Passes, CancelsViews) {
   const Value x = input({batch, 3, 4});
   EXPECT_THAT(
