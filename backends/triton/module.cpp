@@ -84,6 +84,7 @@ Emitted emit_module(Plan plan, const DeviceProfile& profile, const std::string& 
 import json
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import ClassVar
 

@@ -2,13 +2,13 @@
 """Ranks sentences by how near their meaning is to a question, with a compiled all-MiniLM-L6-v2."""
 
 import argparse
-import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+import ingot
 
 SENTENCES = [
     "The night train to Vienna leaves at half past nine.",
@@ -19,20 +19,18 @@ SENTENCES = [
 ]
 
 
-def embed(texts: list[str], ingot: str, artifact: Path, tokenizer: Path) -> NDArray[np.float64]:
+def embed(texts: list[str], artifact: Path, tokenizer: Path) -> NDArray[np.float64]:
     """One unit vector for each text: the mean of its tokens' vectors."""
     encoder = Tokenizer.from_file(str(tokenizer))
     encoder.enable_padding()
     encoded = encoder.encode_batch(texts)
     mask = np.array([e.attention_mask for e in encoded])
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        np.save(folder / "input_ids.npy", [e.ids for e in encoded])
-        np.save(folder / "token_type_ids.npy", [e.type_ids for e in encoded])
-        np.save(folder / "attention_mask.npy", mask)
-        command = [ingot, "run", artifact, "--inputs", folder, "--outputs", folder / "out"]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-        tokens = np.load(folder / "out" / "last_hidden_state.npy")
+    inputs = {
+        "input_ids": np.array([e.ids for e in encoded]),
+        "token_type_ids": np.array([e.type_ids for e in encoded]),
+        "attention_mask": mask,
+    }
+    tokens = ingot.load(artifact).run(inputs)["last_hidden_state"]
     sums = (tokens * mask[:, :, None]).sum(axis=1)
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 
@@ -42,9 +40,8 @@ def main() -> None:
     parser.add_argument("artifact", type=Path)
     parser.add_argument("tokenizer", type=Path, help="the model's tokenizer.json")
     parser.add_argument("question")
-    parser.add_argument("--ingot", default="build/ingot")
     args = parser.parse_args()
-    vectors = embed([args.question, *SENTENCES], args.ingot, args.artifact, args.tokenizer)
+    vectors = embed([args.question, *SENTENCES], args.artifact, args.tokenizer)
     for similarity, sentence in sorted(zip(vectors[1:] @ vectors[0], SENTENCES, strict=True))[::-1]:
         print(f"{similarity:5.2f}  {sentence}")
 

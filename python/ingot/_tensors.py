@@ -36,10 +36,10 @@ def _checked_cast(values: Array, dtype: str) -> Array:
     return cast
 
 
-def _from_array(name: str, values: Array, dtype: str) -> Memory:
+def _from_array(name: str, values: Array, dtype: str, given: str | None = None) -> Memory:
     held = "float32" if dtype == "bfloat16" else dtype  # NumPy has no bfloat16.
-    if values.dtype != held:
-        given, values = values.dtype, _checked_cast(values, held)
+    if given or values.dtype != held:
+        given, values = given or values.dtype.name, _checked_cast(values, held)
         warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=5)
     if dtype == "bfloat16":
         values = _bfloat16_bits(values)
@@ -56,6 +56,8 @@ def input_memory(name: str, value: Any, dtype: str) -> Memory:
     memory = borrow(value)
     if memory.dtype == dtype and memory.is_dense:
         return memory
+    if memory.gpu is None and memory.dtype == "bfloat16" and is_torch(value):
+        return _from_array(name, value.float().numpy(), dtype, given="bfloat16")
     if memory.gpu is None and memory.dtype != "bfloat16":
         return _from_array(name, np.from_dlpack(value), dtype)
     if memory.dtype != dtype:

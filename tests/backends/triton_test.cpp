@@ -4,6 +4,7 @@
 #include "backends/artifact/manifest.h"
 #include "backends/targets.h"
 #include "backends/triton/module.h"
+#include "frontends/npy.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"
@@ -112,6 +113,19 @@ TEST_F(RunningTriton, BadRunsNameTheirCause) {
   EXPECT_THAT(run({-1, 0}).to_vector<float>(), testing::ElementsAre(7, 5));
   EXPECT_REFUSED(run({0, 3}), "index 3 is out of range for an axis of size 3");
   EXPECT_REFUSED(run({0, 0, 0}), "the model takes 1 to 2");
+}
+
+TEST_F(RunningTriton, TheRunnerConvertsOnlyWhatFits) {
+  Graph g;
+  g.output("y", -g.input("x", {1}, DType::i64));
+  build(g);
+  const auto run = [&](const Tensor& x) {
+    write_npy(folder.path() / "x.npy", x);
+    return shell(folder.path(), "python3 out/ingot_run.py --inputs . --outputs .");
+  };
+  EXPECT_THAT(run(Tensor::of<float>({1}, {1.5})).err, HasSubstr("does not fit"));
+  ASSERT_EQ(run(Tensor::of<int32_t>({1}, {3})).status, 0);
+  EXPECT_EQ(read_npy(folder.path() / "y.npy"), Tensor::of<int64_t>({1}, {-3}));
 }
 
 /// The interpreter accepts much that Triton's compiler does not.

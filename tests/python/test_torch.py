@@ -58,8 +58,16 @@ def test_a_bad_index_or_type_is_an_error(model, device):
     table = torch.zeros(4, 8, device=device, dtype=torch.bfloat16)
     with pytest.raises(ingot.Error, match="index 4 is out of range"):
         model.run({"table": table, "ids": torch.tensor([4], device=device)})
-    with pytest.raises(ingot.Error, match="it holds bfloat16, but the model takes int64"):
-        model.run({"table": table, "ids": table[0]})
+    with pytest.raises(ingot.Error, match=r"0.5 does not fit|bfloat16, but the model takes int64"):
+        model.run({"table": table, "ids": table[0] + 0.5})
+
+
+def test_bfloat16_on_the_host_is_converted(digits):
+    pixels = torch.arange(64).reshape(1, 64) % 17
+    model = ingot.load(digits)
+    with pytest.warns(match="from bfloat16 to float32"):
+        logits = model.run({"pixels": pixels.bfloat16()})["logits"]
+    assert torch.equal(logits, model.run({"pixels": pixels.float()})["logits"])
 
 
 @needs_gpu

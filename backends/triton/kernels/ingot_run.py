@@ -42,7 +42,10 @@ def npy_file(folder: Path, tensor: str) -> Path:
 
 def read_input(path: Path, dtype: torch.dtype, device: str) -> torch.Tensor:
     tensor = torch.from_numpy(np.load(path))
-    return (tensor.to(dtype) if tensor.is_floating_point() else tensor).to(device)
+    converted = tensor.to(dtype)
+    if not dtype.is_floating_point and not torch.equal(converted.to(tensor.dtype), tensor):
+        raise ValueError(f"{path} has a value that does not fit {dtype}")
+    return converted.to(device)
 
 
 def print_time(model: Any, inputs: dict[str, torch.Tensor], seconds: float) -> None:

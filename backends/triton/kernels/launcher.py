@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import ClassVar
 
@@ -120,7 +121,10 @@ class Launcher:
 
     def __call__(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         run = Run(self, inputs)
-        self.launch(run)
+        # Triton launches on the current device, wherever the tensors are.
+        is_host = self.device.type == "cpu"
+        with nullcontext() if is_host else getattr(torch, self.device.type).device(self.device):
+            self.launch(run)
         return run.finish()
 
     def launch(self, run: Run) -> None:
