@@ -44,6 +44,14 @@ CompileJob host_job(const std::string& source, const DeviceProfile& profile) {
   return {source, output, command};
 }
 
+void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
+                   const DeviceProfile& profile) {
+  for (const std::string& source : sources) {
+    tree.add_embedded(source);
+    tree.jobs.push_back(host_job(source, profile));
+  }
+}
+
 Plan make_plan(const Graph& graph, const DeviceProfile& profile) {
   Plan plan = make_plan(graph);
   if (profile.backend == DeviceProfile::Backend::cuda) cuda::join_chains(plan, profile);
@@ -58,11 +66,8 @@ Emitted emit(Plan plan, const DeviceProfile& profile, const std::string& name) {
   MemoryPlan memory = plan_memory(plan);
   tree.add("program.cpp", program_source(plan, memory));
   tree.add("exports.cpp", c_exports(name));
-  for (const char* source :
-       {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/shapes.cpp"}) {
-    tree.add_embedded(source);
-    tree.jobs.push_back(host_job(source, profile));
-  }
+  add_host_jobs(tree, {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/shapes.cpp"},
+                profile);
   return {std::move(plan), std::move(memory), std::move(tree)};
 }
 

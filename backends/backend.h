@@ -22,6 +22,10 @@ CompileJob host_job(const std::string& source, const DeviceProfile& profile);
 /// The same for a file that includes CPU kernels.
 CompileJob cpu_kernel_job(const std::string& source, const DeviceProfile& profile);
 
+/// Gives each source a `host_job`. Those that the tree lacks are taken from the embedded files.
+void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
+                   const DeviceProfile& profile);
+
 /// The steps of an optimised graph, as the target's backend wants them.
 Plan make_plan(const Graph& graph, const DeviceProfile& profile);
 

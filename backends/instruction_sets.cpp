@@ -10,7 +10,7 @@ namespace ingot {
 namespace {
 
 constexpr std::array<InstructionSet, 5> known_sets{{
-    {"avx2", 256, "AVX2 and FMA", "has_avx2()", [](int) { return rt::has_avx2(); }},
+    {"avx2", 256, "AVX2, FMA and F16C", "has_avx2()", [](int) { return rt::has_avx2(); }},
     {"avx512", 512, "AVX-512 (F, DQ, BW and VL)", "has_avx512()",
      [](int) { return rt::has_avx512(); }},
     {"neon", 128, "Arm's NEON", "has_neon()", [](int) { return rt::has_neon(); }},

@@ -21,7 +21,7 @@ const InstructionSet& instruction_set_of(const DeviceProfile& profile);
 
 /// Whether this machine's processor has the instructions of a CPU's profile.
 bool has_instructions(const DeviceProfile& profile);
-/// What such a processor must have, as in "AVX2 and FMA".
+/// What such a processor must have, as in "AVX2, FMA and F16C".
 std::string needed_instructions(const DeviceProfile& profile);
 /// Whether the profile's code runs here through its emulator.
 bool is_emulated(const DeviceProfile& profile);

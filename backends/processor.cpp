@@ -1,5 +1,6 @@
 #include "backends/processor.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,6 +51,11 @@ Processor this_processor() {
           is_by_arm ? static_cast<int>(std::strtol(fields["CPU part"].c_str(), nullptr, 16)) : 0,
           cache_bytes(1, _SC_LEVEL1_DCACHE_SIZE), cache_bytes(2, _SC_LEVEL2_CACHE_SIZE),
           cache_bytes(3, _SC_LEVEL3_CACHE_SIZE)};
+}
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 }  // namespace ingot

@@ -14,4 +14,7 @@ struct Processor {
 
 Processor this_processor();
 
+/// Those that this process may run on.
+int available_cores();
+
 }  // namespace ingot

@@ -16,10 +16,10 @@ namespace ingot {
 namespace {
 
 void check_options(const CompileOptions& options) {
-  if (!is_identifier(options.name) || options.name == "ingot") {
+  if (!is_identifier(options.name) || options.name == "ingot" || options.name == "ingot_run") {
     fail(
         "the name {} cannot prefix C symbols: use letters, digits and '_', no digit first, and not "
-        "'ingot'",
+        "'ingot' or 'ingot_run'",
         in_quotes(options.name));
   }
   if (options.precision && *options.precision != DType::f32 &&

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backends/artifact/model.h"
-#include "profiler/comparison.h"
+#include "profiler/tolerance.h"
 
 namespace ingot {
 

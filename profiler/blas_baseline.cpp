@@ -3,11 +3,11 @@
 #include <cblas.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <random>
 #include <vector>
 
+#include "profiler/timing.h"
 #include "runtime/cpu/clock.h"
 
 namespace ingot {
@@ -58,21 +58,10 @@ double time_openblas(int64_t batch, int64_t m, int64_t n, int64_t k, int threads
                  &a[i * m * k], &b[i * k * n], &c[i * m * n]);
       }
     }
-    return (rt::now_microseconds() - start) / calls;
+    return rt::now_microseconds() - start;
   };
-
-  constexpr double shortest_sample_microseconds = 5;
-  constexpr size_t fewest_samples = 3;
   const BlasThreads scope(threads);
-  const double warm = std::min(time(1), time(1));
-  const auto calls =
-      static_cast<int>(std::ceil(shortest_sample_microseconds / std::max(warm, 0.01)));
-  const double deadline = rt::now_microseconds() + seconds * 1e6;
-  std::vector<double> samples;
-  while (samples.size() < fewest_samples || rt::now_microseconds() < deadline)
-    samples.push_back(time(calls));
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+  return sample_calls(time, seconds).median;
 }
 
 }  // namespace ingot

@@ -104,12 +104,11 @@ DeviceProfile with_cached_peak(DeviceProfile profile, const fs::path& folder) {
   const BuildCache cache(folder);
   const std::string key = content_hash(to_yaml(find_target("host")) +
                                        shell_text(cpu_kernel_job("probe.cpp", profile).command));
-  std::optional<std::string> rates = cache.find(key);
-  if (!rates) {
-    rates = measure_rates(profile);
-    cache.store(key, *rates);
-  }
-  return with_rates(std::move(profile), *rates);
+  if (const auto known = cache.find(key)) return with_rates(std::move(profile), *known);
+  const std::string rates = measure_rates(profile);
+  profile = with_rates(std::move(profile), rates);
+  cache.store(key, rates);
+  return profile;
 }
 
 }  // namespace ingot

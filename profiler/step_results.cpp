@@ -58,9 +58,8 @@ class StepReader {
   const Manifest::Result& place_of(int step) const { return *manifest_.steps[step].result; }
 
   int64_t byte_count(const Manifest::Result& place) const {
-    if (!place.is_output) return manifest_.buffers[place.number].bytes.evaluate(sizes_);
-    const Type& type = manifest_.outputs[place.number].type;
-    return element_count(evaluate(type.shape, sizes_)) * size_of(type.dtype);
+    return place.is_output ? manifest_.outputs[place.number].bytes(sizes_)
+                           : manifest_.buffers[place.number].bytes.evaluate(sizes_);
   }
 
   Tensor elements_at(const Manifest::Result& place, const Tensor& memory) const {

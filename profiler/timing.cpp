@@ -10,33 +10,39 @@ constexpr int gpu_calls_per_sample = 10;
 constexpr double least_sample_microseconds = 5;
 constexpr size_t least_samples = 5;
 
-std::vector<double> sorted_samples(const Session& session, const std::function<void()>& call,
-                                   int calls, double seconds, size_t least) {
+Timing take_samples(const TimedCalls& timed, int calls, double seconds, size_t least) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   std::vector<double> samples;
-  while (samples.size() < least || std::chrono::steady_clock::now() < deadline) {
-    double microseconds = 0;
-    session.call(session.tools().start_timer);
-    for (int i = 0; i < calls; ++i) call();
-    session.call(session.tools().stop_timer, &microseconds);
-    samples.push_back(microseconds / calls);
-  }
-  session.call(session.api().wait);
-  std::ranges::sort(samples);
-  return samples;
+  while (samples.size() < least || std::chrono::steady_clock::now() < deadline)
+    samples.push_back(timed(calls) / calls);
+  return summarize(std::move(samples), calls);
 }
 
 }  // namespace
 
-Timing time_calls(const Session& session, const std::function<void()>& call, double seconds) {
-  const double fastest = sorted_samples(session, call, 1, seconds / 5, 2).front();
-  const int calls =
-      session.manifest().target.backend == DeviceProfile::Backend::cuda
-          ? gpu_calls_per_sample
-          : static_cast<int>(std::ceil(least_sample_microseconds / std::max(fastest, 0.01)));
-  const std::vector<double> samples = sorted_samples(session, call, calls, seconds, least_samples);
+Timing summarize(std::vector<double> samples, int calls_per_sample) {
+  std::ranges::sort(samples);
   return {samples[samples.size() / 2], samples.front(), samples[samples.size() * 99 / 100],
-          static_cast<int>(samples.size()), calls};
+          static_cast<int>(samples.size()), calls_per_sample};
+}
+
+Timing sample_calls(const TimedCalls& timed, double seconds, int calls_per_sample) {
+  const double fastest = std::max(take_samples(timed, 1, seconds / 5, 2).min, 0.01);
+  if (calls_per_sample == 0)
+    calls_per_sample = static_cast<int>(std::ceil(least_sample_microseconds / fastest));
+  return take_samples(timed, calls_per_sample, seconds, least_samples);
+}
+
+Timing time_calls(const Session& session, const std::function<void()>& call, double seconds) {
+  const auto timed = [&](int calls) {
+    session.start_timer();
+    for (int i = 0; i < calls; ++i) call();
+    return session.stop_timer();
+  };
+  const bool is_gpu = session.manifest().target.backend == DeviceProfile::Backend::cuda;
+  const Timing timing = sample_calls(timed, seconds, is_gpu ? gpu_calls_per_sample : 0);
+  session.call(session.api().wait);
+  return timing;
 }
 
 }  // namespace ingot

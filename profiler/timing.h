@@ -13,8 +13,16 @@ struct Timing {
   int calls_per_sample = 0;
 };
 
-/// Warms up, then times `call` on the session's device for about `seconds`. A sample is the mean
-/// of 10 back-to-back calls on a GPU; on a CPU it is one call, or enough to outweigh the clock.
+Timing summarize(std::vector<double> samples, int calls_per_sample);
+
+/// Runs something that many times, and returns the microseconds of all.
+using TimedCalls = std::function<double(int calls)>;
+
+/// Warms up, then takes samples for about `seconds`. A sample is the mean of `calls_per_sample`
+/// calls; by default one, or enough to outweigh the clock.
+Timing sample_calls(const TimedCalls& timed, double seconds, int calls_per_sample = 0);
+
+/// The same on the session's device. On a GPU a sample is 10 back-to-back calls.
 Timing time_calls(const Session& session, const std::function<void()>& call, double seconds);
 
 }  // namespace ingot

@@ -39,15 +39,8 @@ std::optional<Dim> find_index_limit(Value input) {
 }
 
 std::string buffer_name(BufferId id, const Emitted& emitted) {
-  const Buffer& buffer = emitted.plan.buffers[id];
-  switch (buffer.kind) {
-    case Buffer::Kind::input: return fmt::format("input {}", buffer.port);
-    case Buffer::Kind::output: return fmt::format("output {}", buffer.port);
-    case Buffer::Kind::constant:
-      return fmt::format("weight {}", emitted.memory.weight_offsets.at(id));
-    case Buffer::Kind::workspace: break;
-  }
-  return fmt::format("buffer {}", emitted.memory.slot_of.at(id));
+  const auto [kind, number] = find_place(id, emitted.plan, emitted.memory);
+  return fmt::format("{} {}", kind, number);
 }
 
 Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {

@@ -47,6 +47,19 @@ std::shared_ptr<void> open_library(const fs::path& path, const DeviceProfile& ta
   fail("cannot load {}: {}", path.string(), cause);
 }
 
+bool describes(const Port& port, const ingot_tensor_info& info) {
+  return port.type.dtype == static_cast<DType>(info.dtype) &&
+         std::ssize(port.type.shape) == info.rank;
+}
+
+bool describes(const Manifest& manifest, const ingot_signature& signature) {
+  const auto fits = [](const Port& port, const auto& info) { return describes(port, info); };
+  return std::ranges::equal(manifest.inputs, std::span(signature.inputs, signature.input_count),
+                            fits, &Manifest::Input::port) &&
+         std::ranges::equal(manifest.outputs, std::span(signature.outputs, signature.output_count),
+                            fits);
+}
+
 }  // namespace
 
 Session::Session(const fs::path& artifact, const LoadOptions& options)
@@ -58,10 +71,8 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
   const auto table = reinterpret_cast<const ingot_api* (*)(uint32_t)>(
       dlsym(library_.get(), (manifest_.name + "_api").c_str()));
   api_ = table ? table(1) : nullptr;
-  if (!api_ || api_->signature->input_count != std::ssize(manifest_.inputs) ||
-      api_->signature->output_count != std::ssize(manifest_.outputs)) {
+  if (!api_ || !describes(manifest_, *api_->signature))
     fail("{} is not the library that the manifest beside it describes", path.string());
-  }
 
   ingot_error error;
   const ingot_model_options model_options{sizeof model_options, options.device};

@@ -23,6 +23,14 @@ class Session {
     if (entry(context(), args..., &error) != INGOT_OK) throw Error(error.message);
   }
 
+  /// The device's clock. On a GPU both are events in the stream, and the stop waits for its own.
+  void start_timer() const { call(tools().start_timer); }
+  double stop_timer() const {
+    double microseconds = 0;
+    call(tools().stop_timer, &microseconds);
+    return microseconds;
+  }
+
  private:
   Manifest manifest_;
   std::shared_ptr<void> library_;

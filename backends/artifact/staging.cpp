@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -28,11 +29,35 @@ std::set<std::string> replaceable_files(const fs::path& destination) {
   return {manifest.files.begin(), manifest.files.end()};
 }
 
+bool is_mount_point(const fs::path& folder) {
+  struct statx status{};
+  return statx(AT_FDCWD, folder.c_str(), 0, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+/// Gives `folder` and those inside it the permissions of their namesakes in `old`.
+void inherit_permissions(const fs::path& folder, const fs::path& old) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(old, ignored);
+  if (!fs::is_directory(status)) return;
+  fs::permissions(folder, status.permissions() | fs::perms::owner_all, ignored);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_directory() && !entry.is_symlink())
+      inherit_permissions(entry.path(), old / entry.path().filename());
+  }
+}
+
 /// Resolves links, so that a link to the folder stays one.
 fs::path checked_destination(const fs::path& given) {
   if (given.empty()) fail("no output folder was named");
   fs::path destination = fs::weakly_canonical(fs::absolute(given));
   if (destination.filename().empty()) destination = destination.parent_path();
+  if (is_mount_point(destination)) {
+    fail(
+        "the output folder is replaced as a whole, and {} is a mount point; name a folder inside "
+        "it",
+        destination.string());
+  }
   replaceable_files(destination);
   if (std::error_code ignored; fs::equivalent(destination, fs::current_path(), ignored)) {
     fail(
@@ -110,9 +135,11 @@ void StagedArtifact::carry_over_foreign_files() const {
 }
 
 void StagedArtifact::publish() {
+  inherit_permissions(path(), destination_);
   if (std::rename(path().c_str(), destination_.c_str()) == 0) return;
   if (errno == ENOTEMPTY || errno == EEXIST) {
     carry_over_foreign_files();
+    inherit_permissions(path(), destination_);
     if (renameat2(AT_FDCWD, path().c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0)
       return;
   }

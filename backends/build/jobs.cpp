@@ -5,9 +5,9 @@
 #include <atomic>
 #include <future>
 #include <sstream>
-#include <thread>
 
 #include "backends/build/process.h"
+#include "backends/processor.h"
 #include "graph/format.h"
 
 namespace ingot {
@@ -79,8 +79,7 @@ void run_jobs(const SourceTree& tree, const fs::path& folder, const BuildCache& 
       throw;
     }
   };
-  std::vector<std::future<void>> workers(
-      std::clamp<size_t>(std::thread::hardware_concurrency(), 1, missing.size()));
+  std::vector<std::future<void>> workers(std::clamp<size_t>(available_cores(), 1, missing.size()));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
   cache.trim();

@@ -99,8 +99,7 @@ void build_library(Emitted emitted, const DeviceProfile& profile, const std::str
   SourceTree& tree = emitted.tree;
   const std::string loader =
       is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp";
-  tree.add_embedded(loader);
-  tree.jobs.push_back(host_job(loader, profile));
+  add_host_jobs(tree, {loader}, profile);
   const fs::path source = folder / "src";
   std::vector<LinkJob> products{library_job(tree, profile, library_file(name))};
   if (profile.backend == DeviceProfile::Backend::cpu) products.push_back(runner_job(tree, profile));

@@ -107,9 +107,13 @@ ProgramResult run_program(const std::vector<std::string>& command, const fs::pat
     fail("cannot start {}: {}", program.string(), std::generic_category().message(error));
 
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const bool has_status = TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child;
   while (output.ends_with('\n')) output.pop_back();
+  if (!has_status && !output.empty()) {
+    spdlog::warn(
+        "this process ignores SIGCHLD, so it cannot tell whether {} failed; it printed:\n{}",
+        program.string(), output);
+  }
   if (!WIFEXITED(status)) return {fmt::format("was killed by signal {}", WTERMSIG(status)), output};
   if (WEXITSTATUS(status) == 0) return {"", output};
   return {fmt::format("failed with status {}", WEXITSTATUS(status)), output};

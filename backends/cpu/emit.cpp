@@ -94,11 +94,8 @@ SourceTree emit_cpu(Plan& plan, const DeviceProfile& profile) {
   }
   if (tree.files.contains("backends/cpu/kernels/blas.h")) tree.libraries.insert("-lopenblas");
   tree.add("instructions.cpp", instruction_check(profile));
-  for (const char* source :
-       {"instructions.cpp", "runtime/cpu/device.cpp", "runtime/cpu/pool.cpp"}) {
-    tree.add_embedded(source);
-    tree.jobs.push_back(host_job(source, profile));
-  }
+  add_host_jobs(tree, {"instructions.cpp", "runtime/cpu/device.cpp", "runtime/cpu/pool.cpp"},
+                profile);
   return tree;
 }
 

@@ -31,12 +31,12 @@ int64_t even_block(const Dim& size, int64_t most, int64_t multiple) {
 GemmBlocking blocking_for(const ProductTask& task, Caches caches, int tile_m, int tile_n) {
   // A tile's rows of A take three quarters of L1. Half of the scratch is for a panel.
   const int64_t half_scratch = rt::Pool::scratch_bytes / 2;
-  int64_t most_k = std::min({caches.l1 * 3 / 4 / (tile_m * float_bytes), longest_sum,
-                             half_scratch / (tile_n * float_bytes)});
+  int64_t most_k = caches.l1 * 3 / 4 / (tile_m * float_bytes);
   // The blocks' results make a running sum too.
   if (const std::optional<int64_t> rows = resident_panel_rows(tile_n, caches.l1);
       rows && tile_m > 1 && provably_le(task.k, *rows * longest_sum))
     most_k = *rows;
+  most_k = std::min({most_k, longest_sum, half_scratch / (tile_n * float_bytes)});
   const int64_t block_k = even_block(task.k, round_down(most_k, 4), 4);
   if (tile_m == 1) return {tile_m, tile_n, 1, tile_n, block_k};
   // A block of A takes three eighths of L2; two panels and the partial sums take a quarter each.

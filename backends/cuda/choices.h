@@ -1,5 +1,4 @@
-// Which kernel runs a task, and with what config. Only this file and product_choices.h have
-// opinions.
+// Which kernel runs a task, and with what config. Products have product_choices.h.
 #pragma once
 
 #include "backends/cuda/kernels/configs.h"

@@ -117,12 +117,11 @@ class Emitter {
     }
     tree.add("kernels.h", kernels_header(signatures_));
     tree.add("launches.cpp", host_source(cubins));
-    tree.jobs.push_back(host_job("launches.cpp", profile_));
-    for (const char* stem : {"driver", "executor", "gpu", "graph_cache", "launch_list"}) {
-      const std::string source = fmt::format("runtime/cuda/{}.cpp", stem);
-      tree.add_embedded(source);
-      tree.jobs.push_back(host_job(source, profile_));
-    }
+    add_host_jobs(
+        tree,
+        {"launches.cpp", "runtime/cuda/driver.cpp", "runtime/cuda/executor.cpp",
+         "runtime/cuda/gpu.cpp", "runtime/cuda/graph_cache.cpp", "runtime/cuda/launch_list.cpp"},
+        profile_);
     return tree;
   }
 

@@ -102,15 +102,14 @@ LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProf
       fmt::format("chain<config>({}, {}, [=](Index first, int rows) {{\n{}  }})",
                   writer.size(chain.rows), constants, stages);
   return {alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
-    Launch launch{"chain.cuh",
-                  to_text(config),
-                  call,
-                  config.threads(),
-                  block_count(chain, config, profile),
-                  1,
-                  config.shared_bytes()};
-    launch.resident_blocks = config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
-    return std::vector{launch};
+    const int resident_blocks = config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
+    return std::vector<Launch>{{.header = "chain.cuh",
+                                .config = to_text(config),
+                                .call = call,
+                                .threads = config.threads(),
+                                .blocks = block_count(chain, config, profile),
+                                .shared_bytes = config.shared_bytes(),
+                                .resident_blocks = resident_blocks}};
   })};
 }
 

@@ -25,9 +25,13 @@ LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceP
   const std::string call = fmt::format("attention<config, {}>({}, q, k, v, scores, y, sink)",
                                        task.zeroes_nan, sizes(writer, {task.m, task.n}));
   return {alternatives(rank_attentions(task, profile), [&](const rt::AttentionConfig& config) {
-    return std::vector<Launch>{{"attention.cuh", to_text(config), call, config.threads(),
-                                block_count(task, config), 1, config.shared_bytes(), 1,
-                                resident_blocks(config)}};
+    return std::vector<Launch>{{.header = "attention.cuh",
+                                .config = to_text(config),
+                                .call = call,
+                                .threads = config.threads(),
+                                .blocks = block_count(task, config),
+                                .shared_bytes = config.shared_bytes(),
+                                .resident_blocks = resident_blocks(config)}};
   })};
 }
 

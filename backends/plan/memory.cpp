@@ -64,4 +64,16 @@ MemoryPlan plan_memory(const Plan& plan) {
   return memory;
 }
 
+std::pair<std::string_view, int64_t> find_place(BufferId id, const Plan& plan,
+                                                const MemoryPlan& memory) {
+  const Buffer& buffer = plan.buffers[id];
+  switch (buffer.kind) {
+    case Buffer::Kind::input: return {"input", buffer.port};
+    case Buffer::Kind::output: return {"output", buffer.port};
+    case Buffer::Kind::constant: return {"weight", memory.weight_offsets.at(id)};
+    case Buffer::Kind::workspace: break;
+  }
+  return {"buffer", memory.slot_of.at(id)};
+}
+
 }  // namespace ingot

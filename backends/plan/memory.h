@@ -25,4 +25,8 @@ struct MemoryPlan {
 /// A buffer lives from the first step that points to it to the last, through any view.
 MemoryPlan plan_memory(const Plan& plan);
 
+/// The function of the runtime's `Frame` that finds a buffer, and its argument.
+std::pair<std::string_view, int64_t> find_place(BufferId id, const Plan& plan,
+                                                const MemoryPlan& memory);
+
 }  // namespace ingot

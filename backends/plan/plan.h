@@ -63,6 +63,10 @@ struct Step {
 struct Port {
   std::string name;
   Type type;
+
+  int64_t bytes(const Sizes& sizes) const {
+    return element_count(evaluate(type.shape, sizes)) * size_of(type.dtype);
+  }
 };
 
 struct Symbol {

@@ -6,6 +6,9 @@ namespace {
 std::vector<SearchSize> sizes_of_task(const Task& task) {
   if (const auto* t = std::get_if<ProductTask>(&task))
     return {{"M", t->m}, {"batch", t->batch}, {"N", t->n}, {"K", t->k}};
+  // By the batch first: one image alone has pixels enough for the last range.
+  if (const auto* t = std::get_if<ConvTask>(&task))
+    return {{"batch", t->window.batch}, {"M", t->window.output_pixels()}};
   const ReductionSpace* space = reduction_space(task);
   if (space) return {{"M", space->outer * space->inner}, {"K", space->length}};
   return {{"size", 1}};

@@ -35,6 +35,16 @@ std::string space_key(const ReductionSpace& space) {
                      size_key(space.length), size_key(space.inner));
 }
 
+std::string window_key(const SlidingWindow& window) {
+  std::string key = "batch=" + size_key(window.batch);
+  for (const SlidingAxis& axis : window.axes) {
+    key += fmt::format(" ({}:{} -> {}, taps {} stride {} dilation {} pad {})",
+                       size_key(axis.inputs), size_key(axis.pitch), size_key(axis.outputs),
+                       axis.taps, axis.stride, axis.dilation, size_key(axis.pad_before));
+  }
+  return key;
+}
+
 }  // namespace
 
 std::string device_key(const DeviceProfile& p) {
@@ -58,6 +68,11 @@ std::string task_key(const Task& task, const Plan& plan) {
   if (const auto* t = std::get_if<ProductTask>(&task)) {
     return fmt::format("product batch={} M={} N={} K={};{}{}", size_key(t->batch), size_key(t->m),
                        size_key(t->n), size_key(t->k), access_key({t->a, t->b}, plan),
+                       sink_key(t->sink, plan));
+  }
+  if (const auto* t = std::get_if<ConvTask>(&task)) {
+    return fmt::format("conv {}x{}x{} {};{}{}", t->groups, t->group_inputs, t->group_outputs,
+                       window_key(t->window), access_key({t->window.input, t->weights}, plan),
                        sink_key(t->sink, plan));
   }
   if (const auto* t = std::get_if<ReduceTask>(&task)) {

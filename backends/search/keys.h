@@ -6,13 +6,13 @@
 
 namespace ingot {
 
-/// The chip, and the flags that its kernels are built with. A profile's name is not part of it.
+/// The chip, and the profile's `kernel_flags`. A profile's name is not part of it.
 std::string device_key(const DeviceProfile& profile);
 
 /// A hash of the kernels' source.
 std::string kernels_key(const DeviceProfile& profile);
 
-/// The dims, types, layouts and programs of a product or a reduction. Dynamic sizes are `?`, so
+/// The dims, types, layouts and programs of a step that has candidates. Dynamic sizes are `?`, so
 /// models that name them differently share their results.
 std::string task_key(const Task& task, const Plan& plan);
 

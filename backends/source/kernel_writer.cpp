@@ -85,7 +85,7 @@ std::string KernelWriter::lambda_body(
         return fmt::format("cast<{}>({})", cpp_type(dtype), arguments[0]);
       case Instruction::Kind::call: break;
     }
-    // A fast product spends much of its time here.
+    // A 16-bit result hides the error of a faster GELU.
     const bool may_be_rough = instruction.fn == Fn::gelu && is_narrow_float(program.result_type());
     return fmt::format("{}({})", may_be_rough ? "gelu_for_16_bits" : describe(instruction.fn).name,
                        fmt::join(arguments, ", "));

@@ -102,19 +102,6 @@ std::string sizes_source(const Plan& plan, const MemoryPlan& memory) {
          array_source("BufferInfo", "buffers", buffers);
 }
 
-/// The function of `Frame` that finds a buffer, and its argument.
-std::pair<std::string_view, int64_t> find_place(BufferId id, const Plan& plan,
-                                                const MemoryPlan& memory) {
-  const Buffer& buffer = plan.buffers[id];
-  switch (buffer.kind) {
-    case Buffer::Kind::input: return {"input", buffer.port};
-    case Buffer::Kind::output: return {"output", buffer.port};
-    case Buffer::Kind::constant: return {"weight", memory.weight_offsets.at(id)};
-    case Buffer::Kind::workspace: break;
-  }
-  return {"buffer", memory.slot_of.at(id)};
-}
-
 std::string step_entry(const Step& step, const Plan& plan, const MemoryPlan& memory,
                        Functions& calls) {
   std::vector<std::string> arguments{"frame.executor"};

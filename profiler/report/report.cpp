@@ -1,6 +1,5 @@
 #include "profiler/report/report.h"
 
-#include <sched.h>
 #include <spdlog/spdlog.h>
 
 #include <cmath>
@@ -15,11 +14,6 @@ namespace {
 
 bool is_on_cpu(const Manifest& manifest) {
   return manifest.target.backend == DeviceProfile::Backend::cpu;
-}
-
-int available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 /// A CPU's artifact may have been compiled elsewhere, so this machine is asked for its name.
@@ -43,16 +37,11 @@ DeviceProfile target_with_peak(const Manifest& manifest) {
   }
 }
 
-int64_t bytes_of(const Port& port, const Sizes& sizes) {
-  return element_count(evaluate(port.type.shape, sizes)) * size_of(port.type.dtype);
-}
-
 int64_t footprint(const Report& report) {
   int64_t bytes = report.manifest.weight_bytes + report.workspace.bytes;
   for (const Manifest::Input& input : report.manifest.inputs)
-    bytes += bytes_of(input.port, report.conditions.sizes);
-  for (const Port& output : report.manifest.outputs)
-    bytes += bytes_of(output, report.conditions.sizes);
+    bytes += input.port.bytes(report.conditions.sizes);
+  for (const Port& output : report.manifest.outputs) bytes += output.bytes(report.conditions.sizes);
   return bytes;
 }
 
@@ -91,10 +80,10 @@ std::vector<std::string> notes_on(const Report& report) {
         "kernel's time is what it adds to the run, which can be less than it takes alone.");
   }
   if (report.ceilings.plain_gflops < report.ceilings.gflops) {
-    notes.push_back(fmt::format(
-        "Only products of 16-bit types use the tensor cores. All else, f32 products included, is "
-        "held against an estimated {:.0f} TFLOP/s.",
-        report.ceilings.plain_gflops / 1e3));
+    notes.push_back(
+        fmt::format("Only products of 16-bit types or in TF32 use the tensor cores. All else is "
+                    "held against an estimated {:.0f} TFLOP/s.",
+                    report.ceilings.plain_gflops / 1e3));
   }
   if (!report.of_roofline())
     notes.emplace_back("The ceilings are not known: the target's profile has no `peak`.");

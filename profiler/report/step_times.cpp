@@ -140,12 +140,7 @@ StepRunner step_runner(const BoundCall& call) {
   return {static_cast<int>(session.manifest().steps.size()),
           session.manifest().target.backend != DeviceProfile::Backend::cpu,
           [&call](int first, int end) { call.run_steps(first, end); },
-          [&session] { session.call(session.tools().start_timer); },
-          [&session] {
-            double microseconds = 0;
-            session.call(session.tools().stop_timer, &microseconds);
-            return microseconds;
-          }};
+          [&session] { session.start_timer(); }, [&session] { return session.stop_timer(); }};
 }
 
 RunTimes time_steps(const StepRunner& runner, const Timing& warm, double seconds) {
@@ -179,9 +174,7 @@ RunTimes time_steps(const StepRunner& runner, const Timing& warm, double seconds
       if (++done % passes_per_whole == 0) sample_whole();
     }
   }
-  std::ranges::sort(whole);
-  return {{whole[whole.size() / 2], whole.front(), whole[whole.size() * 99 / 100],
-           static_cast<int>(whole.size()), warm.calls_per_sample},
+  return {summarize(std::move(whole), warm.calls_per_sample),
           differences(stretches, runner.step_count)};
 }
 

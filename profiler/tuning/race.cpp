@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <deque>
-#include <thread>
 
+#include "backends/processor.h"
 #include "profiler/tuning/verdict.h"
 
 namespace ingot {
@@ -207,7 +207,7 @@ void run_races(const TrialModel& model, const RaceObserver& observer) {
   std::deque<Session> sessions;
   sessions.emplace_back(model.folder(), LoadOptions{});
   if (sessions.front().manifest().target.backend == DeviceProfile::Backend::cpu &&
-      std::thread::hardware_concurrency() > 1) {
+      available_cores() > 1) {
     sessions.emplace_back(model.folder(), LoadOptions{.threads = 1});
   }
   // In the order of the symbols, so the quick heats come first.

@@ -42,13 +42,17 @@ bool Search::is_open() const {
 
 Sizes symbols_for(const Plan& plan, const Dim& size, int64_t target) {
   constexpr int64_t largest_scale = 4096;
+  const std::set<std::string> own = size.symbols();
   Sizes sizes;
   for (int64_t scale = 1; scale <= largest_scale; ++scale) {
-    for (const Symbol& symbol : plan.symbols)
-      sizes[symbol.name] = std::clamp(scale, symbol.range.min, symbol.range.max);
-    const bool is_valid = std::ranges::all_of(
-        plan.checks, [&](const ShapeCheck& check) { return check.holds(sizes); });
-    if (is_valid && size.evaluate(sizes) >= std::min(target, size.range().max)) break;
+    // The other symbols stay small, unless a check ties them to these.
+    for (const int64_t others : {int64_t{1}, scale}) {
+      for (const auto& [name, identifier, range] : plan.symbols)
+        sizes[name] = std::clamp(own.contains(name) ? scale : others, range.min, range.max);
+      const bool is_valid = std::ranges::all_of(
+          plan.checks, [&](const ShapeCheck& check) { return check.holds(sizes); });
+      if (is_valid && size.evaluate(sizes) >= std::min(target, size.range().max)) return sizes;
+    }
   }
   return sizes;
 }

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backends/build/library.h"
-#include "profiler/comparison.h"
 #include "profiler/sample_inputs.h"
+#include "profiler/tolerance.h"
 
 namespace ingot {
 namespace {
@@ -99,11 +99,9 @@ void TrialRun::select(const Selection& selection) {
 
 template <class Work>
 double TrialRun::timed(Work work) const {
-  double microseconds = 0;
-  session_.call(session_.tools().start_timer);
+  session_.start_timer();
   work();
-  session_.call(session_.tools().stop_timer, &microseconds);
-  return microseconds;
+  return session_.stop_timer();
 }
 
 void TrialRun::prepare_checks(int search) {
@@ -143,8 +141,10 @@ Tensor TrialRun::run_step_alone(int search, int candidate) {
 std::string TrialRun::check(int search, int candidate) {
   const Tensor got = run_step_alone(search, candidate);
   if (got == expected_) return "";
-  const OutputCheck result =
-      compare_output("", picked(got, written_), picked(expected_, written_), got.dtype());
+  // With TF32, some candidates round their operands and some do not.
+  const bool may_round = got.dtype() == DType::f32 && session_.manifest().target.uses_tf32;
+  const OutputCheck result = compare_output("", picked(got, written_), picked(expected_, written_),
+                                            may_round ? DType::f16 : got.dtype());
   return result.passed ? "" : "wrong answer: " + result.detail;
 }
 

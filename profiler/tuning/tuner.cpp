@@ -2,10 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <thread>
-
 #include "backends/artifact/outside_run.h"
 #include "backends/build/cache.h"
+#include "backends/processor.h"
 #include "backends/search/keys.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/tuning/database.h"
@@ -72,8 +71,8 @@ class Tuner {
         start_ + std::chrono::duration_cast<Clock::duration>(Seconds(options_.seconds));
     const ProgressBar bar;
     size_t next = 0;
-    for (size_t batch_size = std::max(std::thread::hardware_concurrency(), 2U);
-         next < searches_.size(); batch_size *= 2) {
+    for (size_t batch_size = std::max(available_cores(), 2); next < searches_.size();
+         batch_size *= 2) {
       std::vector<size_t> members;
       std::vector<Search> batch;
       for (; next < searches_.size() && batch.size() < batch_size; ++next) {
@@ -115,10 +114,9 @@ class Tuner {
       return;
     const Extents sizes =
         evaluate({product->batch, product->m, product->n, product->k}, range.points.front());
-    const auto threads = static_cast<int>(std::thread::hardware_concurrency());
     range.outcome->trials.push_back(
         {"OpenBLAS, bare product",
-         time_openblas(sizes[0], sizes[1], sizes[2], sizes[3], threads, seconds)});
+         time_openblas(sizes[0], sizes[1], sizes[2], sizes[3], available_cores(), seconds)});
   }
 
   const Clock::time_point start_ = Clock::now();

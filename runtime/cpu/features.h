@@ -2,13 +2,24 @@
 #pragma once
 
 #include <sys/auxv.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 namespace ingot::rt {
+
+#ifdef __x86_64__
+/// Older versions of Clang have no name for it in `__builtin_cpu_supports`.
+inline bool has_f16c() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return __get_cpuid(1, &a, &b, &c, &d) != 0 && (c & bit_F16C) != 0;
+}
+#endif
 
 inline bool has_avx2() {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
 #else
   return false;
 #endif

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/cpu/clock.h"
 #include "runtime/runner/arrays.h"
@@ -25,7 +26,7 @@ constexpr const char* usage = R"(usage: runner LIBRARY --inputs FOLDER [OPTION].
 
 struct Options {
   std::string library, inputs, outputs, expected, trace;
-  double tolerance = 0, seconds = 0, threads = 0;
+  double tolerance = -1, seconds = 0, threads = 0;  // A negative tolerance goes by the type.
 };
 
 bool parse_number(const char* text, double& number) {
@@ -37,7 +38,8 @@ bool parse_number(const char* text, double& number) {
 bool parse_option(const std::string& flag, const char* value, Options& options) {
   if (flag == "--tolerance") return parse_number(value, options.tolerance);
   if (flag == "--seconds") return parse_number(value, options.seconds);
-  if (flag == "--threads") return parse_number(value, options.threads);
+  if (flag == "--threads")
+    return parse_number(value, options.threads) && fmod(options.threads, 1) == 0;
   if (flag == "--inputs") return !(options.inputs = value).empty();
   if (flag == "--outputs") return !(options.outputs = value).empty();
   if (flag == "--trace") return !(options.trace = value).empty();
@@ -55,6 +57,16 @@ const ingot_api& open_library(const std::string& path) {
       reinterpret_cast<const ingot_api* (*)(uint32_t)>(dlsym(library, (name + "_api").c_str()));
   if (!table) quit("%s is no model's library, or has been renamed", path.c_str());
   return *table(1);
+}
+
+void require_own_files(const ingot_tensor_info* tensors, int count) {
+  std::map<std::string, const char*> owners;
+  for (int i = 0; i < count; ++i) {
+    const auto [owner, is_new] = owners.emplace(npy_path(".", tensors[i].name), tensors[i].name);
+    if (!is_new)
+      quit("'%s' and '%s' would share the file %s", owner->second, tensors[i].name,
+           owner->first.c_str());
+  }
 }
 
 class Call {
@@ -124,7 +136,7 @@ size_t count_differences(const Array& got, const Array& want, double tolerance) 
     return count;
   }
   constexpr double usual_tolerances[] = {1e-4, 1e-2, 1e-1};
-  if (tolerance == 0) tolerance = usual_tolerances[want.dtype];
+  if (tolerance < 0) tolerance = usual_tolerances[want.dtype];
   double largest = 0;
   for (size_t i = 0; i < want.count; ++i) {
     if (isfinite(want.float_at(i))) largest = fmax(largest, fabs(want.float_at(i)));
@@ -163,6 +175,8 @@ void time_calls(Call& call, double seconds) {
 
 bool run(const Options& options) {
   const ingot_api& api = open_library(options.library);
+  require_own_files(api.signature->inputs, api.signature->input_count);
+  require_own_files(api.signature->outputs, api.signature->output_count);
   Call call(api, options);
   if (options.trace.empty())
     call.run();

@@ -35,8 +35,10 @@ bool look_beside(const char* library) {
 [[gnu::constructor]] void find_weights() {
   Dl_info library;
   char target[PATH_MAX];
-  if (dladdr(weights_path, &library) == 0 || look_beside(library.dli_fname)) return;
-  if (realpath(library.dli_fname, target)) look_beside(target);
+  const char* name = dladdr(weights_path, &library) != 0 ? library.dli_fname : "";
+  if (look_beside(name)) return;
+  // Linked into a program that was found through PATH, the library is known by a bare name.
+  if (realpath(strchr(name, '/') ? name : "/proc/self/exe", target)) look_beside(target);
 }
 
 /// The cause comes first, so that a long path cannot push it out of the message.

@@ -1,8 +1,10 @@
 #include "backends/backend.h"
+#include "backends/cpu/gemm_configs.h"
 #include "backends/plan/planner.h"
 #include "backends/targets.h"
 #include "graph/files.h"
 #include "ops/ops.h"
+#include "runtime/cpu/pool.h"
 #include "tests/support/errors.h"
 
 namespace ingot {
@@ -56,6 +58,17 @@ TEST(Profiles, KernelsFollowTheNumbers) {
                                         config(edited("49152", "8192")),
                                         config(edited("1048576", "131072"))};
   EXPECT_EQ(blockings.size(), 3);
+}
+
+TEST(Profiles, APanelFitsTheScratchWhateverTheCaches) {
+  Graph g;
+  g.output("y", matmul(g.input("a", {64, 2304}), g.input("b", {2304, 64})));
+  DeviceProfile profile = find_target("x86-avx512");
+  profile.l1_bytes = 768 << 10;
+  const Plan plan = make_plan(g);
+  for (const auto& [m, blocking] :
+       cpu::rank_gemm(std::get<ProductTask>(plan.steps[0].task), profile))
+    EXPECT_LE(blocking.block_k * blocking.tile_n * 4, rt::Pool::scratch_bytes / 2);
 }
 
 TEST(Profiles, EachBuiltInPrintsAndReadsBack) {

@@ -5,6 +5,7 @@
 
 #include "backends/instruction_sets.h"
 #include "backends/targets.h"
+#include "frontends/npy.h"
 #include "tests/cli/with_digits.h"
 #include "tests/support/targets.h"
 
@@ -69,6 +70,17 @@ TEST_P(OtherChips, RebuildWithARunnerThatChecksAndTimes) {
   EXPECT_EQ(wrong.status, 1);
   EXPECT_THAT(wrong.out, HasSubstr("FAIL digit: 6 of 450 differ"));
   fails(runner + " --inputs digits", 1, "pixels.npy");
+}
+
+TEST_P(OtherChips, TheRunnerTakesAToleranceOfZero) {
+  succeeds("ingot run out --inputs digits/inputs --outputs answers");
+  Tensor logits = read_npy(folder.path() / "answers/logits.npy");
+  logits.values<float>()[0] *= 1.000001F;
+  write_npy(folder.path() / "answers/logits.npy", logits);
+  const std::string check =
+      emulator + " out/runner out/libmodel.so --inputs digits/inputs --expected answers";
+  succeeds(check);
+  EXPECT_THAT(shell(folder.path(), check + " --tolerance 0").out, HasSubstr("FAIL logits: 1 of"));
 }
 
 TEST_P(OtherChips, MissingProgramsAreNamedWithTheirPackage) {

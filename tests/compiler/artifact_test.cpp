@@ -48,6 +48,28 @@ TEST_F(Artifacts, NeedsOnlyLibcAndExportsOnlyItsName) {
             "");
 }
 
+TEST_F(Artifacts, FoldersKeepTheirPermissions) {
+  fs::create_directory(out);
+  shell(out, "chmod 700 .");
+  compile(scaled_by(2), {.output = out});
+  shell(out, "mkdir -m 750 mine && touch mine/notes");
+  compile(scaled_by(3), {.output = out});
+  EXPECT_EQ(shell(out, "stat -c %a . mine").out, "700\n750\n");
+}
+
+TEST_F(Artifacts, AMountPointIsRefusedBeforeTheWork) {
+  EXPECT_REFUSED(compile(scaled_by(2), {.output = "/proc"}), "name a folder inside it");
+}
+
+TEST_F(Artifacts, ALibraryWithOtherTypesIsRefused) {
+  Graph g;
+  g.output("y", -g.input("x", {g.dim("n"), 2}, DType::i64));
+  compile(g, {.output = tools.path() / "other"});
+  compile(scaled_by(2), {.output = out});
+  fs::rename(tools.path() / "other/libmodel.so", out / "libmodel.so");
+  EXPECT_REFUSED(Model{out}, "is not the library that the manifest");
+}
+
 TEST_F(Artifacts, AStaticLibraryDefinesOnlyItsName) {
   Graph g;
   g.output("y",

@@ -76,6 +76,16 @@ TEST_F(ExternalWeights, AreFoundFromAnyFolderAndThroughLinks) {
   EXPECT_EQ(status_of_open("out/libmodel.so"), INGOT_BAD_WEIGHTS);
 }
 
+TEST_F(ExternalWeights, AreFoundBesideAProgramOnThePath) {
+  Graph g;
+  g.output("y", g.input("x", {2}) * g.constant(Tensor::of<float>({2}, {2, 3})));
+  compile(g, {.output = out, .weights = WeightStorage::external, .static_library = true});
+  write_file(out / "opens.c", R"(#include "model.h"
+int main(void) { ingot_model* model; return model_open(0, &model, 0); })");
+  ASSERT_EQ(shell(out, "cc opens.c libmodel.a -lm -pthread -ldl -o opens").err, "");
+  EXPECT_EQ(shell(folder.path(), "PATH=$PWD/out opens").status, INGOT_OK);
+}
+
 TEST_F(ExternalWeights, AFileThatIsNotTheLibrarysIsRefused) {
   compile_scaled(2, out);
   compile_scaled(3, folder.path() / "other");

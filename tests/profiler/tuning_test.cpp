@@ -205,6 +205,21 @@ TEST_F(Tuning, OpenBlasIsLinkedOnlyWhenAllowedAndChosen) {
   expect_right(model(), Artifact(out), {1, 8, 9, 31});
 }
 
+TEST_F(Tuning, OpenBlasTakesATransposedBOfOneRow) {
+  Graph g;
+  const Dim k = g.dim("k", {1, 512});
+  g.output("y", matmul(g.input("x", {g.dim("m"), k}), transpose(g.input("w", {40, k}))));
+  const DeviceProfile target = find_target("host");
+  declare_winner(target, searches_of(g, target, true).at(0), 1, std::string(blas_config));
+  ASSERT_THAT(compiled(g, {.allow_blas = true}).steps.at(0).config, HasSubstr(blas_config));
+  std::mt19937 random;
+  EXPECT_TRUE(verify(g, Artifact(out),
+                     {{"x", random_tensor({3, 1}, DType::f32, normal(), random)},
+                      {"w", random_tensor({40, 1}, DType::f32, normal(), random)}})
+                  .front()
+                  .passed);
+}
+
 TEST_F(Tuning, SearchesAreSharedByEqualStepsAndOrderedByCost) {
   std::mt19937 random;
   Graph g;
@@ -216,6 +231,37 @@ TEST_F(Tuning, SearchesAreSharedByEqualStepsAndOrderedByCost) {
   ASSERT_EQ(searches.size(), 2);
   EXPECT_THAT(searches[0].key, HasSubstr("M=? N=500 K=32"));
   EXPECT_THAT(searches[1].steps, testing::ElementsAre(0, 1, 2));
+}
+
+TEST_F(Tuning, ASearchGrowsOnlyTheDimensionsOfItsSize) {
+  Graph g;
+  const Value first_token =
+      select(g.input("x", {g.dim("batch"), g.dim("seq", {1, 512}), 32}), 1, 0);
+  g.output("y", matmul(first_token, g.constant(Tensor(DType::f32, {32, 32}))));
+  EXPECT_EQ(searches_of(g, find_target("host")).at(0).ranges.back().points.front(),
+            (Sizes{{"batch", 1024}, {"seq", 1}}));
+}
+
+TEST_F(Tuning, ConvolutionsOnAGpuHaveAChoiceForEachBatch) {
+  std::mt19937 random;
+  Graph g;
+  Value x = g.input("x", {g.dim("batch"), 64, 14, 14}, DType::f16);
+  for (const int64_t stride : {1, 2}) {
+    const Value w = g.constant(random_tensor({64, 64, 3, 3}, DType::f16, normal(), random));
+    x = conv(x, w, {}, {.stride = {stride}, .padding = {1}});
+  }
+  g.output("y", x);
+  const DeviceProfile target = find_target("nvidia-h100");
+  const std::vector<Search> searches = searches_of(g, target);
+  ASSERT_EQ(searches.size(), 2);
+  declare_winner(target, searches[0], 1, searches[0].candidates.back().config);
+
+  optimize(g);
+  Plan plan = make_plan(g);
+  tune(plan, g, target, {.database = database});
+  EXPECT_THAT(plan.steps.at(searches[1].steps.front()).choices, IsEmpty());
+  EXPECT_THAT(emit(plan, target, "model").plan.steps.at(searches[0].steps.front()).call.config,
+              HasSubstr("batch >= 2 && batch <= 8"));
 }
 
 TEST(Verdict, AWinMustExceedTheNoiseAndCostNothingElsewhere) {

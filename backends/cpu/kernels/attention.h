@@ -22,12 +22,12 @@ struct AttentionConfig {
 
 /// `count` rows of A, at most `rows`, times `panels` panels that follow each other.
 template <int rows, int vectors>
-[[gnu::noinline]] void multiply_rows(int count, const float* a, Index a_pitch, const float* panel,
-                                     Index panels, Index depth, Vec* sums, Index sums_pitch) {
+[[gnu::noinline]] void multiply_panels(int count, const float* a, Index a_pitch, const float* panel,
+                                       Index panels, Index depth, Vec* sums, Index sums_pitch) {
   if constexpr (rows > 1) {
     if (count < rows)
-      return multiply_rows<rows - 1, vectors>(count, a, a_pitch, panel, panels, depth, sums,
-                                              sums_pitch);
+      return multiply_panels<rows - 1, vectors>(count, a, a_pitch, panel, panels, depth, sums,
+                                                sums_pitch);
   }
   const float* a_rows[rows];
 #pragma GCC unroll 32
@@ -107,9 +107,9 @@ struct AttentionWorker {
       for_lanes(span.batch, span.row + r, 0, config.key_depth, [&](auto at) INGOT_INLINE_LAMBDA {
         room->queries[r][at.column / width] = at.load(q);
       });
-    multiply_rows<tile_m, vectors>(count, reinterpret_cast<const float*>(room->queries),
-                                   query_packs * width, room->keys, ceil_div(span.keys, tile_n),
-                                   config.key_depth, room->weights[0], key_packs);
+    multiply_panels<tile_m, vectors>(count, reinterpret_cast<const float*>(room->queries),
+                                     query_packs * width, room->keys, ceil_div(span.keys, tile_n),
+                                     config.key_depth, room->weights[0], key_packs);
     // One stage at a time for all rows, so that their long chains of dependent steps overlap.
     Vec largest[tile_m], totals[tile_m];
     for (int r = 0; r < count; ++r) {
@@ -117,9 +117,9 @@ struct AttentionWorker {
       if (span.key > 0) largest[r] = larger(largest[r], running[r].largest);
     }
     for (int r = 0; r < count; ++r) totals[r] = weigh(room->weights[r], span.keys, largest[r]);
-    multiply_rows<tile_m, vectors>(count, reinterpret_cast<const float*>(room->weights),
-                                   config.block_keys, room->values, value_panels, span.keys,
-                                   room->sums[0], value_packs);
+    multiply_panels<tile_m, vectors>(count, reinterpret_cast<const float*>(room->weights),
+                                     config.block_keys, room->values, value_panels, span.keys,
+                                     room->sums[0], value_packs);
     for (int r = 0; r < count; ++r) {
       Vec* sums = room->sums[r];
       Running& before = running[r];

@@ -21,13 +21,14 @@ void blas_gemm(Pool& pool, M m, N n, K k, A a, B b, float* product, Sink sink) {
   constexpr int row_major = 101, as_it_is = 111, transposed = 112;
   constexpr Index most_rows = Index{1} << 30;
   const bool b_is_turned = b.columns != 1;
+  // OpenBLAS checks the pitch even of a single row.
+  const Index b_pitch = b_is_turned ? max(b.columns, k) : max(b.rows, n);
   const auto narrow = [](Index size) { return static_cast<int>(size); };
   if (openblas_get_num_threads() != pool.threads()) openblas_set_num_threads(pool.threads());
   for (Index row = 0; row < m; row += most_rows) {
-    cblas_sgemm(
-        row_major, as_it_is, b_is_turned ? transposed : as_it_is, narrow(min(m - row, most_rows)),
-        narrow(n), narrow(k), 1, a.at(0, row, 0), narrow(max(a.rows, k)), b.data,
-        narrow(b_is_turned ? Index{b.columns} : Index{b.rows}), 0, product + row * n, narrow(n));
+    cblas_sgemm(row_major, as_it_is, b_is_turned ? transposed : as_it_is,
+                narrow(min(m - row, most_rows)), narrow(n), narrow(k), 1, a.at(0, row, 0),
+                narrow(max(a.rows, k)), b.data, narrow(b_pitch), 0, product + row * n, narrow(n));
   }
   const auto sums = view(static_cast<const float*>(product), 0_c, n, 1_c);
   pool.share(m, 4.0 * static_cast<double>(m * n) / width, [=](Index begin, Index end, int) {

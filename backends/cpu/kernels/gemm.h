@@ -1,7 +1,7 @@
 // sink(batch, m, n) takes the sum over k of a(batch, m, k) * b(batch, k, n).
 //
-// A is f32 and read in place. A block of it stays in L2 while panels of B
-// pass by; the block's tiles use one panel after another, and prefetch the next as they go.
+// A is f32 and read in place. A block of it stays in L2 while panels of B pass by; the block's
+// tiles use one panel after another, and prefetch the next as they go.
 #pragma once
 
 #include "backends/cpu/kernels/gemm_panels.h"

@@ -17,7 +17,7 @@ struct Prefetch {
   const char* next;
   Index step;
 
-  /// Some tiles that share the fetching of a panel.
+  /// The step with which that many tiles together fetch one panel.
   static Index step_for(Index tiles) { return min(ceil_div(stretch, tiles), cache_line); }
 
   INGOT_KERNEL_INLINE void advance() {

@@ -1,4 +1,4 @@
-#include "profiler/comparison.h"
+#include "profiler/tolerance.h"
 
 #include <cmath>
 
