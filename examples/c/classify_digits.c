@@ -1,7 +1,8 @@
 /* Calls an artifact from C, and prints its accuracy.
  *
- *   ingot compile examples/digits/model.onnx -o out --name digits
- *   cc examples/c/classify_digits.c -Iout -Lout -ldigits -Wl,-rpath,$PWD/out -o classify_digits
+ *   ingot compile examples/digits/model.onnx -o out/digits --name digits
+ *   cc examples/c/classify_digits.c -Iout/digits -Lout/digits -ldigits \
+ *      -Wl,-rpath,$PWD/out/digits -o classify_digits
  *   ./classify_digits examples/digits/inputs/pixels.npy examples/digits/labels.npy
  */
 #include <stdio.h>
