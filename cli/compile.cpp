@@ -53,7 +53,9 @@ void compile_model(CompileArguments arguments) {
   const bool is_module = manifest.target.backend == DeviceProfile::Backend::triton;
   const fs::path library =
       artifact.folder() / (is_module ? triton::module_file : library_file)(manifest.name);
-  std::string size = human_bytes(static_cast<double>(fs::file_size(library)));
+  std::error_code is_replaced;  // By another compile, a moment ago.
+  const uintmax_t bytes = fs::file_size(library, is_replaced);
+  std::string size = is_replaced ? "since replaced" : human_bytes(static_cast<double>(bytes));
   if (const std::string file =
           (is_module ? triton::weights_file : external_weights_file)(manifest.name);
       std::ranges::count(manifest.files, file) > 0)

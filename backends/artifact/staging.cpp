@@ -74,6 +74,30 @@ int open_folder(const fs::path& folder) {
   return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+/// Keeps other compiles from replacing the folder that is at a path.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& path) {
+    // Whoever had the lock before has probably put another folder there.
+    while ((folder_ = open_folder(path)) >= 0 && flock(folder_, LOCK_EX) == 0 && !is_at(path))
+      close(folder_);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
+    if (folder_ >= 0) close(folder_);
+  }
+
+ private:
+  bool is_at(const fs::path& path) const {
+    struct stat held{}, named{};
+    return fstat(folder_, &held) != 0 ||
+           (stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino);
+  }
+
+  int folder_ = -1;
+};
+
 /// Removes what killed compiles left. A new folder without `artifact` may not be locked yet.
 void remove_abandoned(const fs::path& parent) {
   std::error_code ignored;
@@ -135,16 +159,20 @@ void StagedArtifact::carry_over_foreign_files() const {
 }
 
 void StagedArtifact::publish() {
+  const auto fail_to_write = [&] {
+    const std::string cause = std::generic_category().message(errno);
+    fail("cannot write {}: {}", destination_.string(), cause);
+  };
   inherit_permissions(path(), destination_);
   if (std::rename(path().c_str(), destination_.c_str()) == 0) return;
-  if (errno == ENOTEMPTY || errno == EEXIST) {
-    carry_over_foreign_files();
-    inherit_permissions(path(), destination_);
-    if (renameat2(AT_FDCWD, path().c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0)
-      return;
-  }
-  if (errno != EINVAL && errno != ENOSYS)
-    fail("cannot write {}: {}", destination_.string(), std::generic_category().message(errno));
+  if (errno != ENOTEMPTY && errno != EEXIST) fail_to_write();
+
+  const FolderLock lock(destination_);
+  carry_over_foreign_files();
+  inherit_permissions(path(), destination_);
+  if (renameat2(AT_FDCWD, path().c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
+  if (errno != EINVAL && errno != ENOSYS) fail_to_write();
 
   // This file system cannot swap two folders. A kill in between leaves the old one under this name.
   const fs::path old = fmt::format("{}.old-{}", destination_.string(), getpid());

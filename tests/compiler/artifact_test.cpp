@@ -1,5 +1,8 @@
 // What `compile` leaves on disk, also when it fails.
+#include <future>
+
 #include "backends/artifact/manifest.h"
+#include "backends/artifact/staging.h"
 #include "backends/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
@@ -55,6 +58,24 @@ TEST_F(Artifacts, FoldersKeepTheirPermissions) {
   shell(out, "mkdir -m 750 mine && touch mine/notes");
   compile(scaled_by(3), {.output = out});
   EXPECT_EQ(shell(out, "stat -c %a . mine").out, "700\n750\n");
+}
+
+TEST_F(Artifacts, RivalsPublishInTurn) {
+  const auto publish_often = [&](const std::string& name) {
+    for (int round = 0; round < 20; ++round) {
+      StagedArtifact staged(out);
+      fs::copy(tools.path() / name, staged.path(),
+               fs::copy_options::recursive | fs::copy_options::create_hard_links);
+      staged.publish();
+    }
+  };
+  for (const char* name : {"a", "b"})
+    compile(scaled_by(2), {.output = tools.path() / name, .name = name});
+  std::array rivals{std::async(std::launch::async, publish_often, "a"),
+                    std::async(std::launch::async, publish_often, "b"),
+                    std::async(std::launch::async, publish_often, "a")};
+  for (std::future<void>& rival : rivals) EXPECT_NO_THROW(rival.get());
+  EXPECT_EQ(shell(out, "ls lib* | wc -l").out, "1\n");
 }
 
 TEST_F(Artifacts, AMountPointIsRefusedBeforeTheWork) {

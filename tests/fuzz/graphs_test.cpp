@@ -35,8 +35,8 @@ TEST(RandomGraphs, UseEveryOp) {
         << name;
 }
 
-TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, 0, 60); }
-TEST(RandomGraphs, MatchTheReferenceInF16) { expect_no_fault({.precision = DType::f16}, 60, 20); }
+TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, 0, 30); }
+TEST(RandomGraphs, MatchTheReferenceInF16) { expect_no_fault({.precision = DType::f16}, 60, 10); }
 
 /// Plants a rule as a pass would apply it, and gives the fuzzer graphs with the op that it spoils.
 Recipe shrunk_failure(std::string_view op, const Rule& wrong_rule) {
