@@ -21,21 +21,29 @@ struct Frame {
   char* workspace;
   const Index* offsets;
 
+  // Each takes the number of the element to point at.
   template <class T>
-  const T* input(Index i) const {
-    return static_cast<const T*>(inputs[i].data);
+  const T* input(Index i, Index element = 0) const {
+    return at<const T>(inputs[i].data, element);
   }
   template <class T>
-  T* output(Index i) const {
-    return static_cast<T*>(outputs[i].data);
+  T* output(Index i, Index element = 0) const {
+    return at<T>(outputs[i].data, element);
   }
   template <class T>
-  const T* weight(Index byte_offset) const {
-    return reinterpret_cast<const T*>(weights + byte_offset);
+  const T* weight(Index byte_offset, Index element = 0) const {
+    return at<const T>(weights + byte_offset, element);
   }
   template <class T>
-  T* buffer(Index i) const {
-    return reinterpret_cast<T*>(workspace + offsets[i]);
+  T* buffer(Index i, Index element = 0) const {
+    return at<T>(workspace + offsets[i], element);
+  }
+
+  /// In integers, since the memory of an empty tensor may be null.
+  template <class T>
+  static T* at(const void* memory, Index element) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(memory) + element * sizeof(T));
   }
 };
 

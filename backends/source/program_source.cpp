@@ -111,9 +111,8 @@ std::string step_entry(const Step& step, const Plan& plan, const MemoryPlan& mem
   for (const KernelCall::Pointer& pointer : step.call.pointers) {
     const auto [function, place] = find_place(pointer.buffer, plan, memory);
     arguments.push_back(fmt::format(
-        "frame.{}<{}>(places[{}]){}", function, cpp_type(plan.buffers[pointer.buffer].dtype),
-        places.size(),
-        pointer.offset == 0 ? "" : fmt::format(" + ({})", cpp_dim(pointer.offset, plan))));
+        "frame.{}<{}>(places[{}]{})", function, cpp_type(plan.buffers[pointer.buffer].dtype),
+        places.size(), pointer.offset == 0 ? "" : ", " + cpp_dim(pointer.offset, plan)));
     places.push_back(place);
   }
   const std::string call =

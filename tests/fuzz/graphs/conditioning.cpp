@@ -31,8 +31,9 @@ bool is_call(Value node, Fn fn) {
 /// A row of attention that the guard sets to zeros stays so where V is not finite; see
 /// docs/optimizations.md.
 bool may_skip_values(Value node) {
-  return node.as<Attention>() || (node.as<Gemm>() && is_call(node.operand(0), Fn::where) &&
-                                  is_call(node.operand(0).operand(0), Fn::is_nan));
+  const auto* guard = node.as<Gemm>() ? node.operand(0).as<Elementwise>() : nullptr;
+  return guard && guard->program.function_names() == std::vector<std::string_view>{"where"} &&
+         is_call(node.operand(0).operand(0), Fn::is_nan);
 }
 
 void drop_non_finite(Tensor& x) {
@@ -83,7 +84,7 @@ class NoisyRun {
       operands.push_back(is_exact(node) ? x
                                         : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
     }
-    if (may_skip_values(node)) drop_non_finite(operands[node.as<Attention>() ? 2 : 1]);
+    if (may_skip_values(node)) drop_non_finite(operands[1]);
     if (is_call(node, Fn::equal) && operands.size() == 2 && is_float(operands[0].dtype()))
       operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes_));
     Tensor result = node.op().evaluate({operands, sizes_});

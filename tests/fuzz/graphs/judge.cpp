@@ -87,7 +87,8 @@ std::vector<Verdict> judge(std::span<const Recipe> recipes, const Subject& subje
   if (answer.is_array()) return answer;
   if (recipes.size() == 1) {
     if (answer.is_string()) return {{answer}};
-    return {{end.ran_out_of_time ? "it hangs" : fmt::format("it dies: {}", strsignal(end.signal))}};
+    if (end.ran_out_of_time) return {{"it hangs"}};
+    return {{end.signal == 0 ? "it exits" : fmt::format("it dies: {}", strsignal(end.signal))}};
   }
   const size_t half = recipes.size() / 2;
   std::vector<Verdict> verdicts = judge(recipes.first(half), subject);
