@@ -146,5 +146,6 @@ int main(int count, char** words) {
   FILE* status = fopen("/proc/self/status", "r");
   require(status != NULL, "/proc/self/status");
   for (int c; (c = getc(status)) != EOF;) putchar(c);
+  fclose(status);
   return 0;
 }

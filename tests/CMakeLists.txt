@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(test_folders INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 # ingot_test(FOLDER LIBRARIES...) makes one test program from the tests in that folder.
 function(ingot_test folder)
@@ -7,8 +8,7 @@ function(ingot_test folder)
   add_executable(${folder}_tests ${sources})
   ingot_own_target(${folder}_tests)
   target_compile_options(${folder}_tests PRIVATE -O0)
-  target_compile_definitions(${folder}_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                     INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  target_compile_definitions(${folder}_tests PRIVATE ${test_folders})
   target_link_libraries(${folder}_tests PRIVATE GTest::gmock_main ${ARGN})
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT INGOT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
@@ -19,8 +19,7 @@ ingot_test(ops ingot_ops)
 
 add_library(test_support STATIC support/cases.cpp support/fenced_run.cpp support/fills.cpp support/targets.cpp)
 configure_file(support/avx512/profile.yaml.in emulated-avx512.yaml @ONLY)
-target_compile_definitions(test_support PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(test_support PRIVATE ${test_folders})
 ingot_own_target(test_support)
 target_link_libraries(test_support PUBLIC ingot::ingot GTest::gmock)
 ingot_test(frontends test_support ingot_onnx_messages PkgConfig::YamlCpp)
@@ -52,12 +51,20 @@ target_link_libraries(fuzz_graphs PRIVATE random_graphs CLI11::CLI11 spdlog::spd
 
 add_library(reader_fuzzing OBJECT fuzz/fuzz_readers.cpp fuzz/onnx_mutation.cpp)
 ingot_own_target(reader_fuzzing)
-target_compile_definitions(reader_fuzzing PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(reader_fuzzing PRIVATE ${test_folders})
 target_link_libraries(reader_fuzzing PUBLIC ingot::ingot ingot_onnx_messages spdlog::spdlog)
 if(INGOT_SANITIZE)
   add_executable(fuzz_readers)
   target_link_libraries(fuzz_readers PRIVATE reader_fuzzing -fsanitize=fuzzer)
 endif()
+
+# Nothing builds this. Through it, the linter reads the libraries' headers once for all the tests.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/clients/[^/]+$")
+add_library(all_tests OBJECT EXCLUDE_FROM_ALL ${test_sources})
+ingot_own_target(all_tests)
+target_compile_definitions(all_tests PRIVATE ${test_folders})
+target_link_libraries(all_tests PRIVATE random_graphs reader_fuzzing CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Nothing links this. It puts the runtime in front of the warnings and the linter.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
