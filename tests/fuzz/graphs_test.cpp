@@ -1,4 +1,7 @@
+#include <ranges>
+
 #include "frontends/yaml/ops.h"
+#include "graph/files.h"
 #include "passes/rewrite.h"
 #include "tests/fuzz/graphs/moves.h"
 #include "tests/fuzz/graphs/shrink.h"
@@ -37,6 +40,23 @@ TEST(RandomGraphs, UseEveryOp) {
 
 TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, 0, 30); }
 TEST(RandomGraphs, MatchTheReferenceInF16) { expect_no_fault({.precision = DType::f16}, 60, 10); }
+
+TEST(RandomGraphs, WithEveryOpCompileForAnH100) {
+  if (const std::string reason = test::missing_toolchain("nvidia-h100"); !reason.empty())
+    GTEST_SKIP() << reason;
+  const std::vector<Recipe> all = recipes(0, 1500);
+  std::vector<Recipe> some;
+  for (const auto& entry : yaml_ops()) {
+    const auto uses_it = [&](const Recipe& one) { return uses(one, entry.first); };
+    if (std::ranges::none_of(some, uses_it))
+      std::ranges::copy(all | std::views::filter(uses_it) | std::views::take(1),
+                        std::back_inserter(some));
+  }
+  const TemporaryFolder folder;
+  EXPECT_NO_THROW(
+      compile(merged(some).graph(),
+              {.target = "nvidia-h100", .output = folder.path() / "all", .precision = DType::f16}));
+}
 
 /// Plants a rule as a pass would apply it, and gives the fuzzer graphs with the op that it spoils.
 Recipe shrunk_failure(std::string_view op, const Rule& wrong_rule) {

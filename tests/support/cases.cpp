@@ -85,6 +85,8 @@ std::vector<NamedTensors> Cases::draw_inputs(int64_t longest) {
 void Cases::run(const std::string& wanted_target, std::optional<DType> precision) {
   if (wanted_target == "portable" && !wants_long_tests())
     GTEST_SKIP() << "a long test; NEON and RVV run most of the same code";
+  if (wanted_target == "nvidia-h100" && !has_gpu() && !wants_long_tests())
+    GTEST_SKIP() << "there is no GPU; the long tests compile this all the same";
   const std::string target = runnable(wanted_target);
   if (const std::string reason = missing_toolchain(target); !reason.empty()) GTEST_SKIP() << reason;
   const TemporaryFolder folder;
