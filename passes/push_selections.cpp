@@ -7,17 +7,17 @@ namespace ingot {
 namespace {
 
 /// Some positions of an axis: a slice, or a gather whose indices are a scalar or a vector.
-class Selection {
+class AxisSelection {
  public:
   /// Nothing unless the node is one, and likely to leave fewer positions than it is given.
-  static std::optional<Selection> of(Value node) {
-    if (const auto* op = node.as<Slice>()) return Selection(*op, op->axis);
+  static std::optional<AxisSelection> of(Value node) {
+    if (const auto* op = node.as<Slice>()) return AxisSelection(*op, op->axis);
     const auto* op = node.as<Gather>();
     if (!op || node.operand(1).rank() > 1) return std::nullopt;
     if (node.operand(0) == node.operand(1)) return std::nullopt;
     const Dim count = element_count(node.operand(1).shape()), size = node.operand(0).size(op->axis);
     if (!provably_le(count, size) && (!count.is_static() || size.is_static())) return std::nullopt;
-    return Selection(node.operand(1), op->axis);
+    return AxisSelection(node.operand(1), op->axis);
   }
 
   /// The selection from `x`, made as early as it can be.
@@ -55,11 +55,11 @@ class Selection {
   }
 
  private:
-  Selection(std::variant<Slice, Value> positions, int axis, int depth = 0)
+  AxisSelection(std::variant<Slice, Value> positions, int axis, int depth = 0)
       : positions_(std::move(positions)), axis_(axis), depth_(depth) {}
 
   /// The same, one producer further up.
-  Selection on(int axis) const { return {positions_, axis, depth_ + 1}; }
+  AxisSelection on(int axis) const { return {positions_, axis, depth_ + 1}; }
 
   Value at(Value x) const {
     const auto* slice = std::get_if<Slice>(&positions_);
@@ -123,7 +123,7 @@ std::optional<Value> find_twin(Value node) {
 }
 
 std::optional<Value> push_up(Value node) {
-  const std::optional<Selection> selection = Selection::of(node);
+  const std::optional<AxisSelection> selection = AxisSelection::of(node);
   if (!selection) return std::nullopt;
   if (const std::optional<Value> twin = find_twin(node)) return twin;
   return selection->through(node.operand(0));
