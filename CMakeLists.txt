@@ -33,12 +33,15 @@ include(cmake/Layer.cmake)
 # These are headers alone, so an installed ingot does not need them.
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 ingot_layer(graph PUBLIC fmt::fmt PRIVATE ${boost})
-ingot_layer(ops PUBLIC ingot_graph PRIVATE PkgConfig::OpenBLAS)
+ingot_layer(ops PUBLIC ingot_graph PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+# Unless it is optimised, Eigen is a hundred times slower.
+set_source_files_properties(ops/multiply_matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;-DEIGEN_NO_DEBUG")
 ingot_layer(frontends PUBLIC ingot_ops
             PRIVATE ingot_onnx_messages PkgConfig::YamlCpp PkgConfig::Zip ${json} spdlog::spdlog)
 ingot_layer(passes PUBLIC ingot_ops PRIVATE spdlog::spdlog)
@@ -48,8 +51,8 @@ ingot_layer(backends PUBLIC ingot_frontends ingot_passes
 target_compile_definitions(ingot_backends PUBLIC INGOT_VERSION="${PROJECT_VERSION}")
 include(cmake/ShippedFiles.cmake)
 ingot_layer(profiler PUBLIC ingot_backends
-            PRIVATE PkgConfig::OpenBLAS SQLite::SQLite3 ${json} spdlog::spdlog)
-ingot_layer(compiler PUBLIC ingot_profiler)
+            PRIVATE SQLite::SQLite3 ${json} spdlog::spdlog)
+ingot_layer(compiler PUBLIC ingot_profiler PRIVATE spdlog::spdlog)
 target_include_directories(ingot_compiler PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(ingot_compiler PROPERTIES EXPORT_NAME ingot)
 add_library(ingot::ingot ALIAS ingot_compiler)

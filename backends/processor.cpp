@@ -1,6 +1,5 @@
 #include "backends/processor.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,9 +22,9 @@ std::map<std::string, std::string> read_cpuinfo() {
   return fields;
 }
 
-/// The C library asks an x86 processor itself, and knows nothing of others.
+/// The kernel knows what one core reaches. The C library may give the L3 of a whole package, which
+/// is eight times as much on an EPYC, so it is asked last.
 int64_t cache_bytes(int level, int sysconf_name) {
-  if (const int64_t bytes = sysconf(sysconf_name); bytes > 0) return bytes;
   std::error_code absent;
   for (const fs::path& folder :
        fs::directory_iterator("/sys/devices/system/cpu/cpu0/cache", absent)) {
@@ -35,9 +34,9 @@ int64_t cache_bytes(int level, int sysconf_name) {
     std::ifstream(folder / "level") >> its_level;
     std::ifstream(folder / "type") >> type;
     std::ifstream(folder / "size") >> kib;
-    if (its_level == level && type != "Instruction") return kib << 10;
+    if (its_level == level && type != "Instruction" && kib > 0) return kib << 10;
   }
-  return 0;
+  return std::max<int64_t>(sysconf(sysconf_name), 0);
 }
 
 }  // namespace
@@ -51,11 +50,6 @@ Processor this_processor() {
           is_by_arm ? static_cast<int>(std::strtol(fields["CPU part"].c_str(), nullptr, 16)) : 0,
           cache_bytes(1, _SC_LEVEL1_DCACHE_SIZE), cache_bytes(2, _SC_LEVEL2_CACHE_SIZE),
           cache_bytes(3, _SC_LEVEL3_CACHE_SIZE)};
-}
-
-int available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 }  // namespace ingot

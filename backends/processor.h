@@ -14,7 +14,4 @@ struct Processor {
 
 Processor this_processor();
 
-/// Those that this process may run on.
-int available_cores();
-
 }  // namespace ingot

@@ -2,6 +2,7 @@ find_package(benchmark REQUIRED)
 find_library(INGOT_XSMM xsmm REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS cpu_kernels/*.cpp)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 add_executable(cpu_kernels ${sources})
 ingot_own_target(cpu_kernels)
 target_link_libraries(cpu_kernels PRIVATE ingot::ingot benchmark::benchmark PkgConfig::OpenBLAS ${INGOT_XSMM})

@@ -1,6 +1,7 @@
 #include "backends/artifact/json.h"
 #include "cli/options.h"
 #include "frontends/model.h"
+#include "frontends/onnx/outline.h"
 
 namespace ingot::cli {
 namespace {
@@ -45,8 +46,55 @@ void inspect_artifact(const fs::path& folder, bool json) {
   }
 }
 
+void print_counts(std::string_view heading, const std::map<std::string, int>& counts) {
+  fmt::print("{}:\n", heading);
+  for (const auto& [name, count] : counts) fmt::print("  {:<18} {}\n", printable(name), count);
+}
+
+Json declared_json(const std::vector<OnnxOutline::Port>& ports) {
+  Json list = Json::array();
+  for (const auto& [name, type, sizes] : ports) {
+    Json shape = sizes ? Json::array() : Json();
+    for (size_t i = 0; sizes && i < sizes->size(); ++i)
+      std::visit([&](const auto& size) { shape.push_back(size); }, (*sizes)[i]);
+    list.push_back({{"name", name}, {"dtype", type}, {"shape", shape}});
+  }
+  return list;
+}
+
+void print_declared(std::string_view heading, const std::vector<OnnxOutline::Port>& ports) {
+  fmt::print("{}:\n", heading);
+  for (const auto& [name, type, sizes] : ports) {
+    std::vector<std::string> shape;
+    for (size_t i = 0; sizes && i < sizes->size(); ++i)
+      shape.push_back(std::visit([](const auto& x) { return fmt::to_string(x); }, (*sizes)[i]));
+    const std::string suffix = sizes ? fmt::format("[{}]", fmt::join(shape, ", ")) : "";
+    fmt::print("  {}  {}\n", printable(name), printable(type + suffix));
+  }
+}
+
+void print_outline(const OnnxOutline& outline, bool json) {
+  if (json) {
+    return fmt::print("{}", json_text({{"inputs", declared_json(outline.inputs)},
+                                       {"outputs", declared_json(outline.outputs)},
+                                       {"operators", outline.operators}}));
+  }
+  print_declared("inputs", outline.inputs);
+  print_declared("outputs", outline.outputs);
+  print_counts("operators", outline.operators);
+}
+
+/// Before a refusal, prints what the file declares.
+Graph load_or_outline(const fs::path& path, bool json) try {
+  return load_model(path);
+} catch (const Error&) {
+  if (const std::optional<OnnxOutline> outline = outline_onnx(path)) print_outline(*outline, json);
+  std::fflush(stdout);
+  throw;
+}
+
 void inspect_model(const fs::path& path, bool json) {
-  const Graph graph = load_model(path);
+  const Graph graph = load_or_outline(path, json);
   const auto ports_of = [](const std::vector<NamedValue>& values) {
     std::vector<Port> ports;
     ports.reserve(values.size());
@@ -74,8 +122,8 @@ void inspect_model(const fs::path& path, bool json) {
   print_ports("inputs", ports_of(graph.inputs()));
   print_ports("outputs", ports_of(graph.outputs()));
   print_dims(graph.dims());
-  fmt::print("weights: {}\nops:\n", human_bytes(static_cast<double>(weight_bytes)));
-  for (const auto& [name, count] : ops) fmt::print("  {:<18} {}\n", name, count);
+  fmt::print("weights: {}\n", human_bytes(static_cast<double>(weight_bytes)));
+  print_counts("ops", ops);
 }
 
 struct InspectArguments {

@@ -99,7 +99,7 @@ NamedTensors InputOptions::load(const Manifest& manifest) const {
   wanted.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs)
     wanted.emplace_back(input.port.name, input.port.type.dtype);
-  return read_tensor_folder(*folder, wanted);
+  return read_tensor_folder(*folder, wanted, manifest.constant_inputs);
 }
 
 std::string human_bytes(double bytes) { return in_units(bytes, {"B", "KB", "MB", "GB", "TB"}); }

@@ -19,10 +19,9 @@ void run_model(const RunArguments& arguments) {
   const Manifest manifest = read_manifest(arguments.artifact);
   const NamedTensors inputs = arguments.inputs.load(manifest);
   const NamedTensors outputs = Model(arguments.artifact, arguments.load).run(inputs);
-  write_tensor_folder(arguments.outputs, outputs);
+  const auto places = write_tensor_folder(arguments.outputs, outputs);
   for (const Port& port : manifest.outputs)
-    fmt::print("{}  {}\n", (fs::path(arguments.outputs) / tensor_file_name(port.name)).string(),
-               outputs.at(port.name).type());
+    fmt::print("{}  {}\n", places.at(port.name), outputs.at(port.name).type());
   if (!arguments.finds_nan) return;
   if (const auto nan = find_first_nan(Artifact(arguments.artifact), inputs, arguments.load))
     throw Error(*nan);
@@ -40,14 +39,18 @@ void add_run(CLI::App& app) {
       ->required()
       ->check(not_empty())
       ->type_name("FOLDER");
-  command.add_option("--outputs", arguments->outputs, "Where to write one NAME.npy per output")
+  command
+      .add_option("--outputs", arguments->outputs,
+                  "A folder for one NAME.npy per output, or an .npz file")
       ->required()
       ->check(not_empty())
       ->type_name("FOLDER");
   add_threads_option(command, arguments->load.threads);
   command.add_flag("--find-nan", arguments->finds_nan,
                    "Then run step by step, and fail at the first kernel that gives a NaN");
-  command.footer("In a file's name, each character outside [A-Za-z0-9_.-] becomes '_'.");
+  command.footer(
+      "In a file's name, each character outside [A-Za-z0-9_.-] becomes '_', unless two names would "
+      "then be one.");
   command.callback([arguments] { run_model(*arguments); });
 }
 

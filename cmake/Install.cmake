@@ -34,7 +34,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
-# For linking with ingot::ingot.
+# For linking with ingot::ingot; and OpenBLAS, for the profiler's baseline and `--allow-blas`.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "libfmt-dev, libonnx-dev, libopenblas-dev, libprotobuf-dev, libspdlog-dev, libsqlite3-dev, \
 libxxhash-dev, libyaml-cpp-dev, libzip-dev, pkg-config")

@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include <malloc.h>
+#include <spdlog/spdlog.h>
 
 #include "backends/artifact/manifest.h"
 #include "backends/artifact/staging.h"
@@ -11,6 +12,7 @@
 #include "graph/verifier.h"
 #include "passes/pipeline.h"
 #include "profiler/tuning/tuner.h"
+#include "runtime/float_mode.h"
 
 namespace ingot {
 namespace {
@@ -28,6 +30,18 @@ void check_options(const CompileOptions& options) {
   }
 }
 
+void announce_constant_inputs(const Graph& graph) {
+  constexpr size_t most_named = 5;  // Old exporters list every weight as an input.
+  const std::vector<std::string>& all = graph.constant_inputs();
+  if (all.empty()) return;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < std::min(all.size(), most_named); ++i) names.push_back(in_quotes(all[i]));
+  spdlog::warn(
+      "an input that has an initializer is a constant, and a run takes no value for it: {}{}",
+      fmt::join(names, ", "),
+      all.size() > most_named ? fmt::format(" and {} more", all.size() - most_named) : "");
+}
+
 PassObserver dump_into(const fs::path& folder) {
   if (folder.empty()) return {};
   fs::create_directories(folder);
@@ -41,8 +55,10 @@ PassObserver dump_into(const fs::path& folder) {
 }  // namespace
 
 Artifact compile(Graph graph, const CompileOptions& options) try {
+  const StandardFloatMode mode;
   check_options(options);
   check_complete(graph);
+  announce_constant_inputs(graph);
   DeviceProfile target = find_target(options.target);
   target.uses_tf32 = options.allow_tf32 && target.backend == DeviceProfile::Backend::cuda;
   if (options.static_library && target.backend == DeviceProfile::Backend::triton)

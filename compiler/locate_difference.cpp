@@ -19,7 +19,7 @@ class Locator {
       : artifact_(artifact),
         inputs_(inputs),
         options_(options),
-        precision_(lowest_precision(model, manifest_)),
+        precisions_(output_precisions(model, arithmetic_of(manifest_))),
         want_(evaluate_reference(model, inputs)) {
     Graph graph = model;
     optimize(graph, manifest_.precision,
@@ -34,13 +34,10 @@ class Locator {
   }
 
  private:
-  OutputCheck compare(const Tensor& got, const Tensor& want) const {
-    return compare_output("", got, want, precision_);
-  }
-
   bool gives_the_answers(const Stage& stage) const {
     return std::ranges::all_of(evaluate_reference(stage.graph, inputs_), [&](const auto& output) {
-      return compare(output.second, want_.at(output.first)).passed;
+      const auto& [name, got] = output;
+      return compare_output(name, got, want_.at(name), precisions_.at(name)).passed;
     });
   }
 
@@ -54,6 +51,7 @@ class Locator {
     });
     for (const auto& [name, input] : graph.inputs()) results[input.id()] = inputs_.at(name);
 
+    const auto lowest = lowest_precisions(graph, arithmetic_of(manifest_));
     std::string found = "each step is within the tolerance, but the outputs are not";
     visit_step_results(artifact_, inputs_, options_, [&](int i, const Tensor& got) {
       const std::string label = step_label(manifest_, i);
@@ -65,7 +63,9 @@ class Locator {
             label);
         return false;
       }
-      const OutputCheck check = compare(got, results.at(steps[i].node).reshaped(got.shape()));
+      const int node = steps[i].node;
+      const OutputCheck check =
+          compare_output("", got, results.at(node).reshaped(got.shape()), lowest.at(node));
       if (!check.passed)
         found = fmt::format("the difference starts in {}: {}", label, check.detail);
       return check.passed;
@@ -87,10 +87,15 @@ class Locator {
     std::string cause = after.pass == "set_precision"
                             ? fmt::format("the rounding to {} causes it", *manifest_.precision)
                             : fmt::format("the pass {} causes it", after.pass);
+    const auto of_nodes = lowest_precisions(after.graph, arithmetic_of(manifest_));
+    std::map<std::vector<std::string>, Precision> lowest;
+    for (const Value node : after.graph.nodes())
+      lowest[node.origins()] = std::max<Precision>(of_nodes.at(node.id()), DType::f32);
     for (const Value node : after.graph.nodes()) {
       const auto old = want.find(node.origins());
       if (old == want.end() || old->second.shape() != got.at(old->first).shape()) continue;
-      const OutputCheck check = compare(got.at(old->first).cast(old->second.dtype()), old->second);
+      const OutputCheck check = compare_output("", got.at(old->first).cast(old->second.dtype()),
+                                               old->second, lowest.at(node.origins()));
       if (!check.passed) {
         return fmt::format("the difference starts in {}: {}; {}", place_of(node), check.detail,
                            cause);
@@ -111,7 +116,7 @@ class Locator {
   const NamedTensors& inputs_;
   const LoadOptions& options_;
   const Manifest manifest_ = read_manifest(artifact_.folder());
-  DType precision_;
+  std::map<std::string, Precision> precisions_;
   NamedTensors want_;
   std::vector<Stage> stages_;
 };

@@ -1,15 +1,29 @@
+// Which tolerance is due: that of the coarsest rounding that a value depends on.
 #pragma once
 
+#include <unordered_map>
+
 #include "backends/artifact/manifest.h"
+#include "profiler/tolerance.h"
 
 namespace ingot {
 
-/// The type whose tolerances apply to an artifact of this graph.
-inline DType lowest_precision(const Graph& graph, const Manifest& manifest) {
-  std::set<DType> types{manifest.precision.value_or(DType::f32)};
-  for (const Value node : graph.nodes()) types.insert(node.dtype());
-  if (types.contains(DType::bf16)) return DType::bf16;
-  return types.contains(DType::f16) || manifest.target.uses_tf32 ? DType::f16 : DType::f32;
+/// How a graph was compiled.
+struct Arithmetic {
+  std::optional<DType> precision{};
+  bool uses_tf32 = false;
+};
+
+inline Arithmetic arithmetic_of(const Manifest& manifest) {
+  return {manifest.precision, manifest.target.uses_tf32};
 }
+
+/// By the ids of the nodes, for a graph that is computed as it stands.
+std::unordered_map<int, Precision> lowest_precisions(const Graph& graph,
+                                                     const Arithmetic& arithmetic);
+
+/// By the names of the outputs, for a model before and after the passes.
+std::map<std::string, Precision> output_precisions(const Graph& model,
+                                                   const Arithmetic& arithmetic);
 
 }  // namespace ingot

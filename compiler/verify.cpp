@@ -15,11 +15,11 @@ std::vector<OutputCheck> verify(const Graph& graph, const Artifact& artifact,
   }
   const NamedTensors got = artifact.load(options).run(inputs);
   const NamedTensors want = evaluate_reference(graph, inputs);
-  const DType precision = lowest_precision(graph, manifest);
+  const auto precisions = output_precisions(graph, arithmetic_of(manifest));
   std::vector<OutputCheck> checks;
   for (const auto& [name, value] : graph.outputs()) {
     checks.push_back(got.contains(name)
-                         ? compare_output(name, got.at(name), want.at(name), precision)
+                         ? compare_output(name, got.at(name), want.at(name), precisions.at(name))
                          : OutputCheck{name, false, "the artifact has no such output"});
   }
   return checks;

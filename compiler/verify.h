@@ -8,7 +8,7 @@
 namespace ingot {
 
 /// Runs the artifact, and the graph as it is on the float64 reference, and compares each output
-/// at the lowest precision that either uses.
+/// at the lowest precision that it depends on in either.
 std::vector<OutputCheck> verify(const Graph& graph, const Artifact& artifact,
                                 const NamedTensors& inputs, const LoadOptions& options = {});
 

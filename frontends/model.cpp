@@ -4,6 +4,7 @@
 #include "frontends/spelling.h"
 #include "frontends/yaml/graph_reader.h"
 #include "graph/verifier.h"
+#include "runtime/float_mode.h"
 
 namespace ingot {
 namespace {
@@ -33,6 +34,7 @@ void check_dims_exist(const Graph& graph, const DimRanges& dims) {
 
 Graph load_model(const fs::path& path, const DimRanges& dims) {
   return in_context(path.string(), [&] {
+    const StandardFloatMode mode;
     Graph graph = read_by_extension(path, dims);
     check_dims_exist(graph, dims);
     check_complete(graph);

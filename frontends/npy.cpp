@@ -94,20 +94,25 @@ Tensor read_npy(const fs::path& path) {
   return in_context(path.string(), [&] { return parse_npy(bytes); });
 }
 
-void write_npy(const fs::path& path, const Tensor& tensor) {
+NpyBytes::NpyBytes(const Tensor& tensor)
+    : stored_(tensor.dtype() == DType::bf16 ? tensor.cast(DType::f32) : tensor) {
   constexpr size_t alignment = 64, prefix_size = magic.size() + 4;
-  const Tensor stored = tensor.dtype() == DType::bf16 ? tensor.cast(DType::f32) : tensor;
-  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   type_code(stored.dtype()), fmt::join(stored.shape(), ", "),
-                                   stored.rank() == 1 ? "," : "");
-  header.append(alignment - 1 - (prefix_size + header.size()) % alignment, ' ') += '\n';
-  const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256),
-                                       static_cast<char>(header.size() / 256)};
-  const auto data = stored.bytes();
-  write_file(path, {magic,
-                    version_and_length,
-                    header,
-                    {reinterpret_cast<const char*>(data.data()), data.size()}});
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 type_code(stored_.dtype()), fmt::join(stored_.shape(), ", "),
+                                 stored_.rank() == 1 ? "," : "");
+  text.append(alignment - 1 - (prefix_size + text.size()) % alignment, ' ') += '\n';
+  const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
+                                       static_cast<char>(text.size() / 256)};
+  header_ = std::string(magic) + version_and_length + text;
+}
+
+std::vector<std::string_view> NpyBytes::parts() const {
+  const auto data = stored_.bytes();
+  return {header_, {reinterpret_cast<const char*>(data.data()), data.size()}};
+}
+
+void write_npy(const fs::path& path, const Tensor& tensor) {
+  write_file(path, NpyBytes(tensor).parts());
 }
 
 }  // namespace ingot

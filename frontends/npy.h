@@ -11,7 +11,18 @@ namespace ingot {
 Tensor read_npy(const fs::path& path);
 Tensor parse_npy(std::string_view bytes);
 
-/// NumPy has no bf16, so that is written as f32.
+/// A tensor as the bytes of its file. NumPy has no bf16, so that is written as f32.
+class NpyBytes {
+ public:
+  explicit NpyBytes(const Tensor& tensor);
+
+  std::vector<std::string_view> parts() const;
+
+ private:
+  Tensor stored_;
+  std::string header_;
+};
+
 void write_npy(const fs::path& path, const Tensor& tensor);
 
 }  // namespace ingot

@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include <array>
+#include <list>
 
 #include "frontends/file_kind.h"
 #include "frontends/npy.h"
@@ -58,6 +59,31 @@ std::string NpzFile::unpack(const std::string& member) const {
     bytes.append(block.data(), count);
   }
   return bytes;
+}
+
+void write_npz(const fs::path& path, const NamedTensors& tensors) {
+  check_writable(path);
+  std::list<NpyBytes> members;  // They are read when the archive closes.
+  std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
+      zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+  if (!archive) fail("cannot write {}", path.string());
+  const auto check = [&](bool is_done) {
+    if (!is_done) fail("cannot write {}: {}", path.string(), zip_strerror(archive.get()));
+  };
+  for (const auto& [name, tensor] : tensors) {
+    std::vector<zip_buffer_fragment_t> fragments;
+    for (const std::string_view part : members.emplace_back(tensor).parts())
+      fragments.push_back(
+          {reinterpret_cast<zip_uint8_t*>(const_cast<char*>(part.data())), part.size()});
+    zip_source_t* source =
+        zip_source_buffer_fragment(archive.get(), fragments.data(), fragments.size(), 0);
+    const zip_int64_t index =
+        zip_file_add(archive.get(), (name + std::string(member_suffix)).c_str(), source, 0);
+    if (index < 0) zip_source_free(source);
+    check(index >= 0 && zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) == 0);
+  }
+  check(zip_close(archive.get()) == 0);
+  std::ignore = archive.release();
 }
 
 }  // namespace ingot

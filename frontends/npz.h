@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/files.h"
-#include "graph/tensor.h"
+#include "graph/interpreter.h"
 
 struct zip;
 
@@ -21,5 +21,8 @@ class NpzFile {
   fs::path path_;
   std::shared_ptr<zip> archive_;
 };
+
+/// As `numpy.savez` does. The file appears whole or not at all.
+void write_npz(const fs::path& path, const NamedTensors& tensors);
 
 }  // namespace ingot

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <ranges>
+
 #include "frontends/npy.h"
 #include "frontends/npz.h"
 #include "frontends/stored_elements.h"
@@ -9,16 +11,25 @@
 namespace ingot {
 namespace {
 
+using Wanted = std::vector<std::pair<std::string, DType>>;
+
 /// `named` holds pairs whose first member is a tensor's name.
-void check_distinct_files(const auto& named) {
-  std::map<std::string, std::string> owners;
-  for (const auto& [name, unused] : named) {
-    const auto [owner, is_new] = owners.emplace(tensor_file_name(name), name);
-    if (!is_new) {
-      fail("the tensors {} and {} would share the file {}; rename one of them",
-           in_quotes(owner->second), in_quotes(name), owner->first);
-    }
-  }
+std::map<std::string, std::string> files_of(const auto& named) {
+  std::vector<std::string> names;
+  names.reserve(named.size());
+  for (const auto& entry : named) names.push_back(entry.first);
+  return tensor_file_names(names);
+}
+
+bool is_archive(const fs::path& path) {
+  std::error_code unreadable;
+  return lower_case(path.extension().string()) == ".npz" && !fs::is_directory(path, unreadable);
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
 }
 
 Tensor converted(const Tensor& stored, DType dtype, const std::string& place) {
@@ -30,9 +41,13 @@ Tensor converted(const Tensor& stored, DType dtype, const std::string& place) {
   return tensor;
 }
 
-NamedTensors read_archive(const fs::path& path,
-                          const std::vector<std::pair<std::string, DType>>& wanted) {
+NamedTensors read_archive(const fs::path& path, const Wanted& wanted,
+                          const std::vector<std::string>& constant_inputs) {
   const NpzFile archive(path);
+  const std::vector<std::string_view> given = archive.names();
+  for (const std::string& name : constant_inputs) {
+    if (std::ranges::count(given, name) > 0) refuse_value_for(name);
+  }
   NamedTensors tensors;
   for (const auto& [name, dtype] : wanted) {
     const std::string place = fmt::format("{}: array {}", path.string(), in_quotes(name));
@@ -41,48 +56,52 @@ NamedTensors read_archive(const fs::path& path,
   return tensors;
 }
 
-}  // namespace
-
-std::string tensor_file_name(std::string_view name) {
-  std::string file;
-  bool in_wide_character = false;
-  for (const char c : name) {
-    // One character of UTF-8 is a byte 11xxxxxx and some bytes 10xxxxxx.
-    const int top_bits = static_cast<unsigned char>(c) >> 6;
-    if (in_wide_character && top_bits == 0b10) continue;
-    in_wide_character = top_bits == 0b11;
-    file += c == '.' || c == '-' || is_identifier(std::string{'_', c}) ? c : '_';
-  }
-  return file + ".npy";
-}
-
-NamedTensors read_tensor_folder(const fs::path& folder,
-                                const std::vector<std::pair<std::string, DType>>& wanted) {
+NamedTensors read_files(const fs::path& folder, const Wanted& wanted,
+                        const std::vector<std::string>& constant_inputs) {
+  const std::map<std::string, std::string> files = files_of(wanted);
   std::error_code unreadable;
-  const bool is_folder = fs::is_directory(folder, unreadable);
-  if (!is_folder && lower_case(folder.extension().string()) == ".npz")
-    return read_archive(folder, wanted);
-  check_distinct_files(wanted);
-  if (!wanted.empty() && !is_folder) {
+  if (!wanted.empty() && !fs::is_directory(folder, unreadable)) {
     fail("{} is not a folder or an .npz file; it should hold one file per input, such as {}",
-         folder.string(), tensor_file_name(wanted.front().first));
+         folder.string(), files.at(wanted.front().first));
+  }
+  for (const std::string& name : constant_inputs) {
+    const std::string file = tensor_file_name(name);
+    if (fs::exists(folder / file, unreadable) &&
+        std::ranges::count(files | std::views::values, file) == 0)
+      in_context((folder / file).string(), [&] { refuse_value_for(name); });
   }
   NamedTensors tensors;
   for (const auto& input : wanted) {
     in_context(fmt::format("input {}", in_quotes(input.first)), [&] {
-      const fs::path file = folder / tensor_file_name(input.first);
+      const fs::path file = folder / files.at(input.first);
       tensors.emplace(input.first, converted(read_npy(file), input.second, file));
     });
   }
   return tensors;
 }
 
-void write_tensor_folder(const fs::path& folder, const NamedTensors& tensors) {
-  check_distinct_files(tensors);
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
-  for (const auto& [name, tensor] : tensors) write_npy(folder / tensor_file_name(name), tensor);
+}  // namespace
+
+NamedTensors read_tensor_folder(const fs::path& folder, const Wanted& wanted,
+                                const std::vector<std::string>& constant_inputs) {
+  return (is_archive(folder) ? read_archive : read_files)(folder, wanted, constant_inputs);
+}
+
+std::map<std::string, std::string> write_tensor_folder(const fs::path& folder,
+                                                       const NamedTensors& tensors) {
+  std::map<std::string, std::string> places = files_of(tensors);
+  if (is_archive(folder)) {
+    make_folder(folder.parent_path());
+    write_npz(folder, tensors);
+    for (auto& [name, place] : places) place = folder.string() + ':' + printable(name);
+    return places;
+  }
+  make_folder(folder);
+  for (auto& [name, place] : places) {
+    place = folder / place;
+    write_npy(place, tensors.at(name));
+  }
+  return places;
 }
 
 }  // namespace ingot

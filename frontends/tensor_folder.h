@@ -1,4 +1,4 @@
-// A folder that holds one `<name>.npy` per tensor.
+// Named tensors on disk: a folder that holds one .npy file for each, or an .npz file.
 #pragma once
 
 #include <utility>
@@ -6,18 +6,18 @@
 
 #include "graph/files.h"
 #include "graph/interpreter.h"
+#include "runtime/tensor_files.h"
 
 namespace ingot {
 
-/// `<name>.npy`, with `_` for each character outside `[A-Za-z0-9_.-]`.
-std::string tensor_file_name(std::string_view name);
-
-/// Reads the wanted tensors; an `.npz` file will do for the folder. Data of another type is
-/// converted, unless a value would not fit.
+/// Reads the wanted tensors. Data of another type is converted, unless a value would not fit.
+/// A value for one of a model's `constant_inputs` is refused.
 NamedTensors read_tensor_folder(const fs::path& folder,
-                                const std::vector<std::pair<std::string, DType>>& wanted);
+                                const std::vector<std::pair<std::string, DType>>& wanted,
+                                const std::vector<std::string>& constant_inputs = {});
 
-/// Creates the folder if it is missing.
-void write_tensor_folder(const fs::path& folder, const NamedTensors& tensors);
+/// Creates the folder if it is missing. Returns where each tensor is.
+std::map<std::string, std::string> write_tensor_folder(const fs::path& folder,
+                                                       const NamedTensors& tensors);
 
 }  // namespace ingot

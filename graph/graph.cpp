@@ -25,6 +25,7 @@ struct GraphStorage {
   std::deque<Node> nodes;  // References to types must outlive the adding of nodes.
   Edges edges;
   std::vector<std::pair<std::string, int>> inputs, outputs;
+  std::vector<std::string> constant_inputs;
   DimRanges dims;
   std::vector<ShapeCheck> checks;
   std::vector<std::string> current_origins;
@@ -249,6 +250,12 @@ void Graph::require(const Validity& validity) {
 void Graph::set_origins(std::vector<std::string> origins) {
   storage_->current_origins = std::move(origins);
 }
+
+void Graph::add_constant_input(const std::string& name) {
+  storage_->constant_inputs.push_back(name);
+}
+
+const std::vector<std::string>& Graph::constant_inputs() const { return storage_->constant_inputs; }
 
 std::vector<NamedValue> Graph::inputs() const {
   std::vector<NamedValue> inputs;

@@ -91,6 +91,10 @@ class Graph {
   /// The origins of the nodes that are added from now on. With none, a node is its own origin.
   void set_origins(std::vector<std::string> origins);
 
+  /// The model calls this an input but has a value for it, which the graph holds as a constant.
+  void add_constant_input(const std::string& name);
+
+  const std::vector<std::string>& constant_inputs() const;
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
   const DimRanges& dims() const;

@@ -10,8 +10,12 @@ namespace ingot {
 
 using NamedTensors = std::map<std::string, Tensor>;
 
-/// Runs the graph on each op's reference evaluation. Floats stay f64 from node to node, and are
-/// rounded to their type at the outputs.
+/// For a caller who gives a value for one of a graph's `constant_inputs`.
+[[noreturn]] void refuse_value_for(const std::string& constant_input);
+void refuse_values_for(const std::vector<std::string>& constant_inputs, const NamedTensors& given);
+
+/// Runs the graph on each op's reference evaluation. Floats stay f64 from node to node, bar those
+/// on the way to a comparison or a truncation, and are rounded to their type at the outputs.
 NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs);
 
 /// Sees the result of each node but the inputs.

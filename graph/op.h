@@ -50,6 +50,7 @@ std::string to_string(const DimMap& map);
 
 /// What a struct needs to be an op. It may also have `std::string attributes()`, which tells it
 /// from others of its kind; `bool reads_sizes()`, if its values depend on symbols;
+/// `bool has_edges()`, if it compares or truncates its operands;
 /// `needs_search = false`, if there is nothing to tune; and a member
 /// `Epilogue epilogue`. Its functions never see the epilogue's operands: `Op` deals with those.
 template <class T>
@@ -70,6 +71,7 @@ class Op {
   std::string_view name() const { return self_->name(); }
   std::string attributes() const { return self_->attributes(); }
   bool reads_sizes() const;
+  bool has_edges() const { return self_->has_edges() || (epilogue() && epilogue()->has_edges()); }
   bool needs_search() const { return self_->needs_search(); }
 
   Validity validate(Operands in) const;
@@ -96,6 +98,7 @@ class Op {
     virtual std::string_view name() const = 0;
     virtual std::string attributes() const = 0;
     virtual bool reads_sizes() const = 0;
+    virtual bool has_edges() const = 0;
     virtual bool needs_search() const = 0;
     virtual Validity validate(Operands in) const = 0;
     virtual Type infer(Operands in) const = 0;
@@ -122,6 +125,10 @@ class Op {
     }
     bool reads_sizes() const override {
       if constexpr (requires { op.reads_sizes(); }) return op.reads_sizes();
+      return false;
+    }
+    bool has_edges() const override {
+      if constexpr (requires { op.has_edges(); }) return op.has_edges();
       return false;
     }
     bool needs_search() const override {

@@ -1,4 +1,6 @@
 // The reference for scalar programs: floats in f64, one block of elements at a time.
+#include <set>
+
 #include "graph/scalar_program.h"
 
 namespace ingot {
@@ -56,12 +58,23 @@ Tensor filled_block(Number number, DType dtype, int64_t count) {
 
 }  // namespace
 
+bool ScalarProgram::has_edges() const {
+  static const std::set steps{Fn::floor, Fn::ceil, Fn::round, Fn::sign, Fn::mod, Fn::fmod};
+  return std::ranges::any_of(instructions_, [&](const Instruction& instruction) {
+    if (instruction.arguments.empty() || !is_float(instructions_[instruction.arguments[0]].dtype))
+      return false;
+    return !is_float(instruction.dtype) ||
+           (instruction.kind == Instruction::Kind::call && steps.contains(instruction.fn));
+  });
+}
+
 Tensor ScalarProgram::evaluate(std::span<const Tensor> inputs, const Extents& shape,
                                const Sizes& sizes) const {
   std::vector<Tensor> expanded;
   for (const Tensor& input : inputs)
     expanded.push_back(input.size() == 1 ? input : input.broadcast_to(shape));
   Tensor result(is_float(result_type()) ? DType::f64 : result_type(), shape);
+  const bool rounds_steps = has_edges();
 
   for (int64_t begin = 0; begin < result.size(); begin += block_size) {
     const int64_t count = std::min(block_size, result.size() - begin);
@@ -81,7 +94,11 @@ Tensor ScalarProgram::evaluate(std::span<const Tensor> inputs, const Extents& sh
       }
       return evaluate_call(instruction, registers);
     };
-    for (const Instruction& instruction : instructions_) registers.push_back(execute(instruction));
+    for (const Instruction& instruction : instructions_) {
+      const Tensor value = execute(instruction);
+      registers.push_back(rounds_steps && is_float(instruction.dtype) ? held_as(value, DType::f32)
+                                                                      : value);
+    }
     const Tensor block = registers.back().cast(result.dtype());
     std::ranges::copy(block.bytes(), result.bytes().begin() + begin * size_of(result.dtype()));
   }

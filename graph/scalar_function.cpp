@@ -19,10 +19,10 @@ constexpr I bit(bool holds) { return holds ? 1 : 0; }
 R real_maximum(R a, R b) { return std::isnan(a) || a > b ? a : b; }
 R real_minimum(R a, R b) { return std::isnan(a) || a < b ? a : b; }
 
-/// Python's `%`: the result has the divisor's sign.
+/// Python's `%`: the result has the divisor's sign, also if it is zero.
 R real_mod(R a, R b) {
   const R rest = std::fmod(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  return std::copysign(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
 }
 
 constexpr ScalarFunction on_floats(Fn fn, std::string_view name, R (*real)(R, R)) {

@@ -48,10 +48,13 @@ class ScalarProgram {
   bool is_identity() const;
   bool is_call(Fn fn) const;
   bool is_cast() const;
+  /// Whether it compares or truncates a float, so that the last bit of that can change much.
+  bool has_edges() const;
   /// The names of the functions that it calls, in order and each once.
   std::vector<std::string_view> function_names() const;
 
-  /// The reference. Inputs broadcast to `shape`; a float result is f64.
+  /// The reference. Inputs broadcast to `shape`; a float result is f64. A program with edges rounds
+  /// each step to f32.
   Tensor evaluate(std::span<const Tensor> inputs, const Extents& shape, const Sizes& sizes) const;
 
  private:

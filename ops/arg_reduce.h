@@ -17,6 +17,7 @@ struct ArgReduce {
   bool last_wins = false;
 
   std::string attributes() const;
+  static bool has_edges() { return true; }
   Validity validate(Operands in) const;
   Type infer(Operands in) const { return {DType::i64, over.result_shape(in[0].shape)}; }
   DimMap extract_dims(Operands in) const { return over.extract_dims(in); }

@@ -17,6 +17,7 @@ struct Elementwise {
 
   std::string attributes() const;
   bool reads_sizes() const { return program.reads_sizes(); }
+  bool has_edges() const { return program.has_edges(); }
   Validity validate(Operands in) const;
   Type infer(Operands in) const;
   static DimMap extract_dims(Operands /*in*/) { return {}; }

@@ -1,8 +1,7 @@
 #include "ops/gemm.h"
 
-#include <cblas.h>
-
 #include "ops/elementwise.h"
+#include "ops/multiply_matrices.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 
@@ -20,19 +19,6 @@ struct MatrixAxes {
 };
 
 Shape batch_dims(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
-
-/// C = A x B for one pair of matrices.
-void multiply(const double* a, const double* b, double* c, int64_t m, int64_t n, int64_t k,
-              Layout layout) {
-  constexpr int64_t blas_limit = std::numeric_limits<blasint>::max();
-  if (std::max({m, n, k}) > blas_limit)
-    fail("the reference multiplies at most {} rows or columns", blas_limit);
-  const auto size = [](int64_t x) { return static_cast<blasint>(x); };
-  const bool a_turned = a_is_column_major(layout), b_turned = b_is_column_major(layout);
-  cblas_dgemm(CblasRowMajor, a_turned ? CblasTrans : CblasNoTrans,
-              b_turned ? CblasTrans : CblasNoTrans, size(m), size(n), size(k), 1, a,
-              size(a_turned ? m : k), b, size(b_turned ? k : n), 0, c, size(n));
-}
 
 }  // namespace
 
@@ -109,8 +95,9 @@ Tensor Gemm::evaluate(Tensors in) const {
   const std::vector<int64_t> from_a = matrix_numbers(types[0]), from_b = matrix_numbers(types[1]);
   const Tensor a = in[0].cast(DType::f64), b = in[1].cast(DType::f64);
   for (int64_t i = 0; i < std::ssize(from_a); ++i) {
-    multiply(&a.values<double>()[from_a[i] * m * k], &b.values<double>()[from_b[i] * k * n],
-             &result.values<double>()[i * m * n], m, n, k, layout);
+    multiply_matrices(&a.values<double>()[from_a[i] * m * k],
+                      &b.values<double>()[from_b[i] * k * n], &result.values<double>()[i * m * n],
+                      m, n, k, layout);
   }
   return result;
 }

@@ -56,7 +56,7 @@ void merge_products(Graph& graph);
 /// Gives products of special shapes their own ops: dot, gemm_rrr_small_nk, and gemv.
 void specialize_gemm(Graph& graph);
 
-/// Products take their operands in `precision`. With a 16-bit precision all else stays as it is;
+/// The `roundable_products` take their operands in `precision`, and all else stays as it is, but
 /// values in any other 16-bit type become f32. The model's inputs and outputs keep their types.
 void set_precision(Graph& graph, DType precision);
 

@@ -7,6 +7,7 @@
 #include "passes/fusion.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
+#include "passes/roundable_products.h"
 
 namespace ingot {
 namespace {
@@ -84,17 +85,11 @@ void widen_arithmetic(Graph& graph, DType narrow) {
   });
 }
 
-/// How many of the first operands are multiplied. The special shapes are left out: they are bound
-/// by memory, so a cast would only add traffic.
-int factor_count(Value node) {
-  if (node.as<Attention>()) return 3;
-  return node.as<Gemm>() || node.as<Addmm>() || node.as<Conv>() ? 2 : 0;
-}
-
 void narrow_products(Graph& graph, DType narrow) {
+  const std::set<int> roundable = roundable_products(graph);
   Converter converter;
   rewrite_once(graph, [&](Value node) -> std::optional<Value> {
-    if (factor_count(node) == 0 || node.operand(0).dtype() == narrow) return std::nullopt;
+    if (!roundable.contains(node.id()) || node.operand(0).dtype() == narrow) return std::nullopt;
     std::vector<Value> operands = node.operands();
     for (int i = 0; i < factor_count(node); ++i)
       operands[i] = converter.convert(operands[i], narrow);

@@ -52,14 +52,26 @@ OutputCheck compare_floats(const std::string& name, const Tensor& got, const Ten
   return {name, true, fmt::format("largest error {:.3g} on values up to {:.3g}", worst, largest)};
 }
 
+OutputCheck compare_bits(const std::string& name, const Tensor& got, const Tensor& want) {
+  const std::vector<double> actual = got.to_vector<double>(), expected = want.to_vector<double>();
+  const auto [is, should] = std::ranges::mismatch(actual, expected, [](double x, double y) {
+    return std::isnan(y) ? std::isnan(x) : x == y && std::signbit(x) == std::signbit(y);
+  });
+  if (is == actual.end()) return {name, true, "all values are equal"};
+  return {
+      name, false,
+      fmt::format("element {} is {:.9g}, not exactly {:.9g}", is - actual.begin(), *is, *should)};
+}
+
 }  // namespace
 
 OutputCheck compare_output(const std::string& name, const Tensor& got, const Tensor& want,
-                           DType precision) {
+                           Precision precision) {
   if (got.type() != want.type())
     return {name, false, fmt::format("the type is {}, not {}", got.type(), want.type())};
-  return is_float(want.dtype()) ? compare_floats(name, got, want, precision)
-                                : compare_integers(name, got, want, precision);
+  if (!is_float(want.dtype()))
+    return compare_integers(name, got, want, precision.value_or(DType::f32));
+  return precision ? compare_floats(name, got, want, *precision) : compare_bits(name, got, want);
 }
 
 }  // namespace ingot

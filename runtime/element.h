@@ -28,13 +28,13 @@ enum class Bool : uint8_t {};
 
 inline float widen(BFloat16 x) { return __builtin_bit_cast(float, uint32_t{x.bits} << 16); }
 
+/// No f32 on the way is subnormal, so this is right also where those count as zeros.
 inline float widen(Half x) {
-  const uint32_t magnitude = (x.bits & 0x7fffU) << 13;
-  // The product moves the exponent's bias from 15 to 127, and normalises subnormals.
-  const uint32_t wide =
-      magnitude >= 0x0f800000U
-          ? magnitude | 0x7f800000U
-          : __builtin_bit_cast(uint32_t, __builtin_bit_cast(float, magnitude) * 0x1p112F);
+  const uint32_t magnitude = x.bits & 0x7fffU;
+  // The exponent's bias moves from 15 to 127, and twice as far for infinity and NaN.
+  const uint32_t wide = magnitude < 0x400U
+                            ? __builtin_bit_cast(uint32_t, static_cast<float>(magnitude) * 0x1p-24F)
+                            : (magnitude << 13) + ((magnitude < 0x7c00U ? 112U : 224U) << 23);
   return __builtin_bit_cast(float, wide | (x.bits & 0x8000U) << 16);
 }
 

@@ -93,6 +93,7 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   manifest.dims = graph.dims();
   for (const auto& [label, value] : graph.inputs())
     manifest.inputs.push_back({{label, value.type()}, find_index_limit(value)});
+  manifest.constant_inputs = graph.constant_inputs();
   manifest.outputs = emitted.plan.outputs;
   manifest.weight_bytes = emitted.memory.weight_bytes;
   for (const Step& step : emitted.plan.steps)

@@ -58,6 +58,7 @@ struct Manifest {
   std::optional<DType> precision;
   DimRanges dims;  ///< Those that were fixed too.
   std::vector<Input> inputs;
+  std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Port> outputs;
   int64_t weight_bytes = 0;
   std::vector<Step> steps;

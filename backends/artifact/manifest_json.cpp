@@ -35,6 +35,7 @@ class ManifestReader {
                                                    ? std::optional(dim(input.at("index_limit")))
                                                    : std::nullopt});
     }
+    json.value("constant_inputs", Json::array()).get_to(manifest_.constant_inputs);
     for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
     manifest_.weight_bytes = json.at("weight_bytes");
     for (const Json& buffer : json.at("buffers"))
@@ -180,6 +181,7 @@ std::string to_json(const Manifest& manifest) {
       {"tf32", target.uses_tf32},
       {"dims", dims},
       {"inputs", array_of(manifest.inputs, input_json)},
+      {"constant_inputs", manifest.constant_inputs},
       {"outputs", array_of(manifest.outputs, port_json)},
       {"weight_bytes", manifest.weight_bytes},
       {"kernels", array_of(manifest.steps, step_json)},

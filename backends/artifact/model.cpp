@@ -13,6 +13,7 @@ Model::Model(const fs::path& artifact, const LoadOptions& options) {
     return;
   }
   run_ = [session = std::make_shared<Session>(artifact, options)](const NamedTensors& inputs) {
+    refuse_values_for(session->manifest().constant_inputs, inputs);
     const BoundCall call(*session, inputs);
     call.run();
     return call.outputs();

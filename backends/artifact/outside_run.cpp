@@ -32,6 +32,7 @@ bool runs_outside(const DeviceProfile& target) {
 NamedTensors run_outside(const fs::path& artifact, const Manifest& manifest,
                          const NamedTensors& inputs, const LoadOptions& options,
                          const std::vector<std::string>& arguments) {
+  refuse_values_for(manifest.constant_inputs, inputs);
   const TemporaryFolder folder;
   NamedTensors given;
   for (const Manifest::Input& input : manifest.inputs)

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "backends/build/process.h"
-#include "backends/processor.h"
 #include "graph/format.h"
+#include "runtime/cpu/cores.h"
 
 namespace ingot {
 namespace {

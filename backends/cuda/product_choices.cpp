@@ -16,7 +16,8 @@ rt::TiledProductConfig tiled(const ProductProblem& task, int side, const DeviceP
   constexpr int64_t longest_plain_sum = 8192;
   const auto element_bytes = static_cast<int>(size_of(task.a.dtype));
   // The smallest tiles would be the work of one warp.
-  const bool uses_tf32 = task.a.dtype == DType::f32 && profile.uses_tf32 && side > least_side;
+  const bool uses_tf32 =
+      task.a.dtype == DType::f32 && profile.uses_tf32 && task.is_roundable && side > least_side;
   const bool is_plain = task.a.dtype == DType::f32 && !uses_tf32;
   const int tile_m = covering(task.m, least_side, side),
             tile_n = covering(task.n, least_side, side);

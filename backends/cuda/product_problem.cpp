@@ -70,7 +70,7 @@ std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
   }
   ProductProblem problem =
       as_problem(ProductTask{false, task.groups, task.window.output_pixels(), task.group_outputs,
-                             task.window.taps() * task.group_inputs, a, b, sink},
+                             task.window.taps() * task.group_inputs, a, b, sink, task.is_roundable},
                  plan, profile);
   problem.has_patches = !pixels;
   if (problem.has_patches && problem.packing == Packing::panels && task.groups == 1 &&

@@ -7,6 +7,7 @@
 #include "backends/plan/make_tasks.h"
 #include "graph/leaves.h"
 #include "ops/ops.h"
+#include "passes/roundable_products.h"
 
 namespace ingot {
 namespace {
@@ -163,6 +164,11 @@ class Planner {
   void add_step(Task task, std::vector<std::string> operations, std::string dims, Value node,
                 const Strided& result) {
     const auto [flops, bytes] = task_cost(task);
+    const auto note_rounding = [&](auto& any) {
+      if constexpr (requires { any.is_roundable; })
+        any.is_roundable = roundable_.contains(node.id());
+    };
+    std::visit(note_rounding, task);
     if (dims.empty()) dims = to_string(node.type());
     plan_.steps.push_back({std::move(task), std::move(operations), std::move(dims),
                            origins_of_step(node), flops, bytes, node.op().needs_search(), node.id(),
@@ -187,6 +193,7 @@ class Planner {
   }
 
   const Graph& graph_;
+  const std::set<int> roundable_ = roundable_products(graph_);
   Plan plan_;
   std::unordered_map<int, Strided> places_;               // Where each node's result is.
   std::unordered_map<int, std::vector<Strided>> wanted_;  // Where it must also be.

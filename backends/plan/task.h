@@ -47,6 +47,7 @@ struct ProductTask {
   Dim batch, m, n, k;
   Access a, b;
   Sink sink;
+  bool is_roundable = true;  ///< To TF32.
 };
 
 /// output(i, j, column) = data(i, indices(0, 0, j), column), where data has `limit` rows.

@@ -39,6 +39,7 @@ struct ConvTask {
   int64_t groups, group_inputs, group_outputs;
   Access weights;
   Sink sink;
+  bool is_roundable = true;  ///< To TF32.
 
   int64_t input_channels() const { return groups * group_inputs; }
   int64_t output_channels() const { return groups * group_outputs; }

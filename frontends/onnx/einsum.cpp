@@ -48,6 +48,10 @@ struct Factor {
   Shape sizes_of(const Labels& some) const { return dims_at(value.shape(), axes_of(some)); }
   Value ordered(const Labels& order) const { return permute(value, axes_of(order)); }
 
+  Labels long_labels() const {
+    return filtered(labels, [&](char c) { return sizes_of({c})[0] != 1; });
+  }
+
   /// Keeps the diagonal of each pair of axes with one label.
   Factor without_repeats() const {
     for (int second = 0; second < std::ssize(labels); ++second) {
@@ -70,14 +74,18 @@ struct Factor {
   Factor summed_to(const Labels& needed) const {
     const Axes axes = axes_of(filtered(labels, [&](char c) { return !has(needed, c); }));
     if (axes.empty()) return *this;
-    return {sum(value, {axes.begin(), axes.end()}),
-            filtered(labels, [&](char c) { return has(needed, c); })};
+    const Labels kept = filtered(labels, [&](char c) { return has(needed, c); });
+    const bool is_one_term = element_count(dims_at(value.shape(), axes)) == 1;
+    return {is_one_term ? reshape(value, sizes_of(kept)) : sum(value, {axes.begin(), axes.end()}),
+            kept};
   }
 };
 
 /// The product of two factors, summed over the labels that are not `needed`.
 Factor contract(Factor a, Factor b, const Labels& needed) {
-  a = a.summed_to(needed + b.labels);
+  // An axis of size 1 broadcasts, so the other factor is summed over that label by itself.
+  const Labels in_a = a.long_labels(), in_b = b.long_labels();
+  a = a.summed_to(needed + filtered(in_a, [&](char c) { return has(in_b, c); }));
   b = b.summed_to(needed + a.labels);
   const Labels batch =
       filtered(a.labels, [&](char c) { return has(b.labels, c) && has(needed, c); });

@@ -76,18 +76,44 @@ Value import_is_inf(OnnxNode& node) {
   return result;
 }
 
+/// From here on every f32 is even.
+constexpr int64_t f32_integers = int64_t{1} << 24;
+
+Value real_power(Value base, Value exponent) {
+  return pow(cast(base, DType::f32), cast(exponent, DType::f32));
+}
+
+Value float_to_integer_power(Value base, Value exponent) {
+  const Value power = real_power(base, exponent);
+  const Value is_rounded =
+      logical_or(greater(exponent, f32_integers), less(exponent, -f32_integers));
+  const Value lost_odd = logical_and(is_rounded, equal(mod(exponent, 2), 1));
+  const Value has_sign = logical_or(less(base, 0), less(1 / base, 0));
+  return where(logical_and(lost_odd, has_sign), -power, power);
+}
+
+/// In floats 3^2 may come to just under 9, so whole exponents take the integer power.
+Value integer_to_float_power(Value base, Value exponent) {
+  constexpr double even_limit = 0x1p62;  // A cast would saturate at an odd number.
+  const Value whole = cast(clamp(cast(exponent, DType::f32), -even_limit, even_limit), DType::i64);
+  return where(equal(floor(exponent), exponent),
+               cast(pow(cast(base, DType::i64), whole), base.dtype()),
+               cast(real_power(base, exponent), base.dtype()));
+}
+
 Value import_pow(OnnxNode& node) {
   const Value base = node.input(0), exponent = node.input(1);
   if (base.dtype() == exponent.dtype()) return pow(base, exponent);
-  if (exponent.constant() && exponent.constant()->size() == 1 && exponent.rank() <= base.rank() &&
-      is_float(base.dtype()))
-    return pow(base, exponent.constant()->to_vector<double>()[0]);
-  if (!is_float(base.dtype()) && !is_float(exponent.dtype()))
+  if (!is_float(base.dtype())) {
+    if (is_float(exponent.dtype())) return integer_to_float_power(base, exponent);
     return cast(pow(cast(base, DType::i64), cast(exponent, DType::i64)), base.dtype());
-  const Value real = cast(pow(cast(base, DType::f32), cast(exponent, DType::f32)), base.dtype());
-  if (is_float(base.dtype())) return real;
-  // In floats 3^2 may come to just under 9, so whole exponents take the integer power.
-  return where(equal(floor(exponent), exponent), pow(base, cast(exponent, base.dtype())), real);
+  }
+  if (exponent.constant() && exponent.constant()->size() == 1 && exponent.rank() <= base.rank()) {
+    const double number = exponent.constant()->to_vector<double>()[0];
+    if (std::abs(number) <= f32_integers) return pow(base, number);
+  }
+  const auto power = is_float(exponent.dtype()) ? real_power : float_to_integer_power;
+  return cast(power(base, exponent), base.dtype());
 }
 
 Value import_prelu(OnnxNode& node) {
@@ -126,6 +152,7 @@ OnnxOperators elementwise_operators() {
       {"Equal", call_of(Fn::equal)},
       {"Erf", call_of(Fn::erf)},
       {"Exp", call_of(Fn::exp)},
+      {"Expm1", call_of(Fn::expm1)},
       {"Floor", call_of(Fn::floor)},
       {"Gelu", import_gelu},
       {"Greater", [](N n) { return greater(n.input(0), n.input(1)); }},
@@ -140,6 +167,7 @@ OnnxOperators elementwise_operators() {
       {"Less", call_of(Fn::less)},
       {"LessOrEqual", call_of(Fn::less_equal)},
       {"Log", call_of(Fn::log)},
+      {"Log1p", call_of(Fn::log1p)},
       {"Max", [](N n) { return combine_all(Fn::maximum, n.inputs()); }},
       {"Mean", [](N n) { return combine_all(Fn::add, n.inputs()) / n.inputs().size(); }},
       {"Min", [](N n) { return combine_all(Fn::minimum, n.inputs()); }},

@@ -1,11 +1,10 @@
 #include "frontends/onnx/functions.h"
 
-#include <google/protobuf/unknown_field_set.h>
-
 #include <algorithm>
 #include <map>
 #include <unordered_set>
 
+#include "frontends/onnx/later_fields.h"
 #include "frontends/onnx/model_file.h"
 #include "frontends/onnx/node_order.h"
 #include "graph/error.h"
@@ -13,31 +12,12 @@
 namespace ingot {
 namespace {
 
-// The packaged messages are older than these fields.
-constexpr int node_overload_field = 8, function_defaults_field = 11, function_overload_field = 13;
-
 /// A few nested functions can spell more nodes than memory holds.
 constexpr size_t most_nesting = 64, most_inlined_bytes = 1U << 31;
 
 template <class Message>
-std::vector<std::string> unknown_strings(const Message& message, int number) {
-  std::vector<std::string> strings;
-  for (int i = 0; i < message.unknown_fields().field_count(); ++i) {
-    const google::protobuf::UnknownField& field = message.unknown_fields().field(i);
-    if (field.number() == number && field.type() == field.TYPE_LENGTH_DELIMITED)
-      strings.push_back(field.length_delimited());
-  }
-  return strings;
-}
-
-/// The domain, the name and the overload.
-using FunctionKey = std::array<std::string, 3>;
-
-template <class Message>
-FunctionKey function_key(const Message& message, const std::string& name, int overload_field) {
-  const std::vector<std::string> overload = unknown_strings(message, overload_field);
-  return {is_standard_domain(message.domain()) ? "" : message.domain(), name,
-          overload.empty() ? "" : overload.back()};
+Functions::Key key_of(const Message& message, const std::string& name) {
+  return {is_standard_domain(message.domain()) ? "" : message.domain(), name, overload_of(message)};
 }
 
 using AttributeValues = std::map<std::string, onnx::AttributeProto>;
@@ -45,11 +25,8 @@ using AttributeValues = std::map<std::string, onnx::AttributeProto>;
 AttributeValues attributes_of_call(const onnx::NodeProto& call,
                                    const onnx::FunctionProto& function) {
   AttributeValues values;
-  for (const std::string& bytes : unknown_strings(function, function_defaults_field)) {
-    onnx::AttributeProto attribute;
-    if (!attribute.ParseFromString(bytes)) fail("the default of an attribute is damaged");
+  for (const onnx::AttributeProto& attribute : attribute_defaults(function))
     values[attribute.name()] = attribute;
-  }
   for (const onnx::AttributeProto& attribute : call.attribute()) {
     if (!values.contains(attribute.name()) &&
         std::ranges::count(function.attribute(), attribute.name()) == 0)
@@ -74,12 +51,8 @@ void resolve_references(onnx::NodeProto& node, const AttributeValues& values) {
 
 class Inliner {
  public:
-  explicit Inliner(onnx::ModelProto& model) : graph_(*model.mutable_graph()) {
-    for (const onnx::FunctionProto& function : model.functions()) {
-      const FunctionKey key = function_key(function, function.name(), function_overload_field);
-      if (!functions_.emplace(key, &function).second)
-        fail("function {} is defined twice", in_quotes(function.name()));
-    }
+  Inliner(onnx::GraphProto& graph, const Functions& functions)
+      : graph_(graph), functions_(functions) {
     for (const auto& input : graph_.input()) names_.insert(input.name());
     for (const auto& output : graph_.output()) names_.insert(output.name());
     for (const auto& tensor : graph_.initializer()) names_.insert(tensor.name());
@@ -98,13 +71,13 @@ class Inliner {
 
  private:
   void add(onnx::NodeProto node, std::optional<int64_t> opset) {
-    const auto called = functions_.find(function_key(node, node.op_type(), node_overload_field));
-    if (called == functions_.end()) {
+    const onnx::FunctionProto* called = functions_.called_by(node);
+    if (!called) {
       const onnx::NodeProto& added = *graph_.add_node() = std::move(node);
       if (opset) opsets_[&added] = *opset;
       return;
     }
-    const onnx::FunctionProto& function = *called->second;
+    const onnx::FunctionProto& function = *called;
     if (std::ranges::count(stack_, &function) > 0)
       fail("function {} calls itself; recursion is not supported", in_quotes(function.name()));
     if (stack_.size() == most_nesting) fail("functions nest more than {} deep", most_nesting);
@@ -168,7 +141,7 @@ class Inliner {
   }
 
   onnx::GraphProto& graph_;
-  std::map<FunctionKey, const onnx::FunctionProto*> functions_;
+  const Functions& functions_;
   std::vector<const onnx::FunctionProto*> stack_;
   std::unordered_set<std::string> names_;
   NodeOpsets opsets_;
@@ -181,13 +154,29 @@ bool is_standard_domain(const std::string& domain) { return domain.empty() || do
 
 std::optional<int64_t> standard_opset(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
-  const auto found =
-      std::ranges::find_if(imports, is_standard_domain, &onnx::OperatorSetIdProto::domain);
-  return found == imports.end() ? std::nullopt : std::optional(found->version());
+  std::optional<int64_t> highest;
+  for (const onnx::OperatorSetIdProto& import : imports) {
+    if (is_standard_domain(import.domain()))
+      highest = std::max(highest, std::optional(import.version()));
+  }
+  return highest;
+}
+
+Functions::Functions(const onnx::ModelProto& model) {
+  for (const onnx::FunctionProto& function : model.functions()) {
+    if (!by_key_.emplace(key_of(function, function.name()), &function).second)
+      fail("function {} is defined twice", in_quotes(function.name()));
+  }
+}
+
+const onnx::FunctionProto* Functions::called_by(const onnx::NodeProto& node) const {
+  const auto found = by_key_.find(key_of(node, node.op_type()));
+  return found == by_key_.end() ? nullptr : found->second;
 }
 
 NodeOpsets inline_functions(onnx::ModelProto& model) {
-  return model.functions().empty() ? NodeOpsets() : Inliner(model).run();
+  if (model.functions().empty()) return {};
+  return Inliner(*model.mutable_graph(), Functions(model)).run();
 }
 
 }  // namespace ingot

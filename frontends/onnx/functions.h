@@ -2,6 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <array>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -9,9 +11,24 @@ namespace ingot {
 
 bool is_standard_domain(const std::string& domain);
 
-/// The version of the standard operators among the imports of a model or a function.
+/// The highest version of the standard operators among the imports of a model or a function.
 std::optional<int64_t> standard_opset(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports);
+
+/// The functions that a model defines.
+class Functions {
+ public:
+  /// The domain, the name and the overload.
+  using Key = std::array<std::string, 3>;
+
+  explicit Functions(const onnx::ModelProto& model);
+
+  /// Null if the node is an operator.
+  const onnx::FunctionProto* called_by(const onnx::NodeProto& node) const;
+
+ private:
+  std::map<Key, const onnx::FunctionProto*> by_key_;
+};
 
 /// For the nodes that came from a function which names its own opset.
 using NodeOpsets = std::unordered_map<const onnx::NodeProto*, int64_t>;

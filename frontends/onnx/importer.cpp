@@ -34,7 +34,10 @@ class Importer {
   /// Gives up as soon as it has added to the findings.
   std::optional<Graph> run() && {
     for (const onnx::ValueInfoProto& input : source_.graph().input()) {
-      if (!source_.is_initializer(input.name())) add_input(input);
+      if (source_.is_initializer(input.name()))
+        graph_.add_constant_input(input.name());
+      else
+        add_input(input);
     }
     for (const onnx::NodeProto* node : source_.nodes()) {
       const size_t old_checks = graph_.checks().size();

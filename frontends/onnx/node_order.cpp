@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "frontends/dependency_order.h"
+#include "frontends/onnx/subgraphs.h"
 #include "graph/error.h"
 
 namespace ingot {
@@ -55,7 +56,9 @@ std::vector<const onnx::NodeProto*> needed_nodes_in_order(const onnx::GraphProto
   const auto reads = [&](int number) {
     const onnx::NodeProto& node = graph.node(number);
     std::vector<int> operands;
-    for (const std::string& name : node.input()) {
+    std::vector<std::string> names = captured_names(node);
+    names.insert(names.begin(), node.input().begin(), node.input().end());
+    for (const std::string& name : names) {
       if (name.empty()) continue;
       if (!producers.contains(name)) {
         fail("node {} ({}) reads {}, which no input, initializer or node defines",

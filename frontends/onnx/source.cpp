@@ -7,26 +7,22 @@
 #include "frontends/onnx/model_file.h"
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/operators.h"
+#include "frontends/onnx/subgraphs.h"
 #include "frontends/onnx/tensors.h"
 
 namespace ingot {
 namespace {
 
-void check_supported(const std::vector<const onnx::NodeProto*>& nodes) {
-  std::map<std::string, std::vector<std::string>> unsupported;
-  for (const onnx::NodeProto* node : nodes) {
-    const std::string prefix = is_standard_domain(node->domain()) ? "" : node->domain() + '.';
-    if (!prefix.empty() || !onnx_operators().contains(node->op_type()))
-      unsupported[printable(prefix + node->op_type())].push_back(in_quotes(name_of(*node)));
-  }
-  if (unsupported.empty()) return;
+void check_supported(const NodesByOperator& used) {
   std::vector<std::string> entries;
-  entries.reserve(unsupported.size());
-  for (const auto& [type, names] : unsupported) {
-    entries.push_back(names.size() == 1
-                          ? fmt::format("{} (1 node, {})", type, names[0])
-                          : fmt::format("{} ({} nodes, first {})", type, names.size(), names[0]));
+  for (const auto& [type, nodes] : used) {
+    if (onnx_operators().contains(type)) continue;
+    const std::string first = in_quotes(name_of(*nodes.front()));
+    entries.push_back(nodes.size() == 1 ? fmt::format("{} (1 node, {})", printable(type), first)
+                                        : fmt::format("{} ({} nodes, first {})", printable(type),
+                                                      nodes.size(), first));
   }
+  if (entries.empty()) return;
   fail("{} {} not supported: {}\n       docs/onnx.md lists the supported ones", entries.size(),
        entries.size() == 1 ? "operator is" : "operators are", fmt::join(entries, ", "));
 }
@@ -55,7 +51,7 @@ OnnxSource::OnnxSource(const fs::path& path)
   if (graph().sparse_initializer_size() > 0) fail("sparse initializers are not supported");
   drop_unread_indices(*model_.mutable_graph());
   nodes_ = needed_nodes_in_order(graph());
-  check_supported(nodes_);
+  check_supported(nodes_by_operator(nodes_, Functions(model_)));
   for (onnx::TensorProto& tensor : *model_.mutable_graph()->mutable_initializer())
     stored_.emplace(tensor.name(), &tensor);
 }

@@ -12,17 +12,6 @@ namespace {
 
 using Proto = onnx::TensorProto;
 
-std::string element_type_name(int64_t element_type) {
-  // The packaged messages lack the names of the later types.
-  constexpr std::array names{
-      "undefined",      "float32",    "uint8",          "int8",       "uint16",   "int16",
-      "int32",          "int64",      "string",         "bool",       "float16",  "float64",
-      "uint32",         "uint64",     "complex64",      "complex128", "bfloat16", "float8e4m3fn",
-      "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",     "float4e2m1"};
-  if (element_type >= 0 && element_type < std::ssize(names)) return names.at(element_type);
-  return fmt::format("number {}", element_type);
-}
-
 /// The elements of a repeated field, each cut to its low `size` bytes.
 template <class T>
 std::string packed(const google::protobuf::RepeatedField<T>& field, size_t size) {
@@ -46,6 +35,17 @@ ExternalData external_data_of(const Proto& proto) {
 }
 
 }  // namespace
+
+std::string element_type_name(int64_t element_type) {
+  // The packaged messages lack the names of the later types.
+  constexpr std::array names{
+      "undefined",      "float32",    "uint8",          "int8",       "uint16",   "int16",
+      "int32",          "int64",      "string",         "bool",       "float16",  "float64",
+      "uint32",         "uint64",     "complex64",      "complex128", "bfloat16", "float8e4m3fn",
+      "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",     "float4e2m1"};
+  if (element_type >= 0 && element_type < std::ssize(names)) return names.at(element_type);
+  return fmt::format("number {}", element_type);
+}
 
 DType onnx_dtype(int64_t element_type) {
   switch (element_type) {

@@ -9,6 +9,9 @@ class TensorProto;
 
 namespace ingot {
 
+/// As in `float32`.
+std::string element_type_name(int64_t element_type);
+
 /// Throws, naming the type, if no value of a graph can have it.
 DType onnx_dtype(int64_t element_type);
 

@@ -1,5 +1,7 @@
 #include "profiler/report/dataflow.h"
 
+#include <set>
+
 #include "runtime/program.h"
 
 namespace ingot::profiling {
@@ -40,6 +42,35 @@ Workspace lay_out_workspace(const Manifest& manifest, const Sizes& sizes) {
     workspace.bytes = std::max(workspace.bytes, ends.back());
   }
   return workspace;
+}
+
+int64_t touched_bytes(const Manifest& manifest, const Sizes& sizes) {
+  std::map<std::string, int64_t> unread;  // Of each input and weight.
+  for (size_t i = 0; i < manifest.inputs.size(); ++i)
+    unread[fmt::format("input {}", i)] = manifest.inputs[i].port.bytes(sizes);
+  constexpr std::string_view weight = "weight ";
+  std::set<int64_t> starts{manifest.weight_bytes};
+  for (const Manifest::Step& step : manifest.steps) {
+    for (const std::string& place : step.reads) {
+      if (place.starts_with(weight))
+        starts.insert(std::strtoll(&place[weight.size()], nullptr, 10));
+    }
+  }
+  for (auto start = starts.begin(); std::next(start) != starts.end(); ++start)
+    unread[fmt::format("{}{}", weight, *start)] = *std::next(start) - *start;
+
+  int64_t bytes = lay_out_workspace(manifest, sizes).bytes;
+  for (const Port& output : manifest.outputs) bytes += output.bytes(sizes);
+  for (const Manifest::Step& step : manifest.steps) {
+    // A step reaches no more than it moves.
+    for (int64_t left = step.bytes.evaluate(sizes); const std::string& place : step.reads) {
+      const int64_t read = std::min(unread[place], left);
+      unread[place] -= read;
+      left -= read;
+      bytes += read;
+    }
+  }
+  return bytes;
 }
 
 }  // namespace ingot::profiling

@@ -28,4 +28,7 @@ struct Workspace {
 /// As the runtime lays it out for these sizes.
 Workspace lay_out_workspace(const Manifest& manifest, const Sizes& sizes);
 
+/// The memory that a whole run reads or writes. Of a table, that is only the rows that it looks up.
+int64_t touched_bytes(const Manifest& manifest, const Sizes& sizes);
+
 }  // namespace ingot::profiling

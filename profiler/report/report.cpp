@@ -8,6 +8,7 @@
 #include "profiler/blas_baseline.h"
 #include "profiler/ceilings.h"
 #include "profiler/sample_inputs.h"
+#include "runtime/cpu/cores.h"
 
 namespace ingot::profiling {
 namespace {
@@ -37,17 +38,9 @@ DeviceProfile target_with_peak(const Manifest& manifest) {
   }
 }
 
-int64_t footprint(const Report& report) {
-  int64_t bytes = report.manifest.weight_bytes + report.workspace.bytes;
-  for (const Manifest::Input& input : report.manifest.inputs)
-    bytes += input.port.bytes(report.conditions.sizes);
-  for (const Port& output : report.manifest.outputs) bytes += output.bytes(report.conditions.sizes);
-  return bytes;
-}
-
 void add_kernels(Report& report, const std::vector<StepTime>& times) {
   const Sizes& sizes = report.conditions.sizes;
-  const bool fits_in_cache = footprint(report) <= report.ceilings.cache_bytes;
+  const bool fits_in_cache = touched_bytes(report.manifest, sizes) <= report.ceilings.cache_bytes;
   for (size_t i = 0; i < times.size(); ++i) {
     const Manifest::Step& step = report.manifest.steps[i];
     const Work work{static_cast<double>(step.flops.evaluate(sizes)),
@@ -140,7 +133,6 @@ Report profile(const Session& session, const NamedTensors& inputs, const Options
   call.wait();
   report.latency = times.whole;
   add_kernels(report, times.steps);
-  // Last, since OpenBLAS's threads go on spinning after a product.
   if (is_on_cpu(manifest)) add_openblas(report, options.seconds / 2);
   report.notes = notes_on(report);
   return report;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <deque>
 
-#include "backends/processor.h"
 #include "profiler/tuning/verdict.h"
+#include "runtime/cpu/cores.h"
 
 namespace ingot {
 namespace {

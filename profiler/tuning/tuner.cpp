@@ -4,12 +4,12 @@
 
 #include "backends/artifact/outside_run.h"
 #include "backends/build/cache.h"
-#include "backends/processor.h"
 #include "backends/search/keys.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/tuning/database.h"
 #include "profiler/tuning/measure.h"
 #include "profiler/tuning/progress_bar.h"
+#include "runtime/cpu/cores.h"
 
 namespace ingot {
 namespace {

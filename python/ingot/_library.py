@@ -21,8 +21,8 @@ def call(entry: Any, *arguments: Any) -> None:
         raise Error(message.value.decode(errors="replace"))
 
 
-def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str]:
-    """The model's name, and its target's name and backend."""
+def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str, set[str]]:
+    """The model's name, its target's name and backend, and the inputs that became constants."""
     try:
         manifest = json.load(file)
         if (version := manifest["format_version"]) != FORMAT_VERSION:
@@ -30,7 +30,7 @@ def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str]:
         name, target = manifest["name"], manifest["target"]
         if not name.isidentifier():
             raise ValueError(f"the name {name!r} is no identifier")
-        return name, target["name"], target["backend"]
+        return name, target["name"], target["backend"], set(manifest.get("constant_inputs", ()))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Error(f"{folder / MANIFEST} is no manifest of ingot's, or it is damaged") from error
 
@@ -72,7 +72,8 @@ class Library:
         return file
 
     def _open(self, folder: Path, device: int) -> None:
-        name, target, backend = _read_manifest(folder, self._open_file(folder / MANIFEST))
+        manifest = self._open_file(folder / MANIFEST)
+        name, target, backend, self.constant_inputs = _read_manifest(folder, manifest)
         if backend == "triton":
             raise Error(f"{folder} is a Triton module; import its {name}.py instead")
         self.gpu = device if backend == "cuda" else None
@@ -98,7 +99,7 @@ class Library:
         self._undo.callback(self.api.close, self._model)
 
     def _forget_the_parent(self) -> None:
-        """After a fork, the threads of the old contexts are gone."""
+        """In a library of ingot 0.1, a context with threads does not survive a fork."""
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
 

@@ -89,6 +89,11 @@ class Model:
     def _memory_of(self, inputs: Mapping[str, Any]) -> Sequence[Memory]:
         names = [info.name for info in self.inputs]
         if set(inputs) != set(names):
+            if constants := sorted(self._library.constant_inputs.intersection(inputs)):
+                raise Error(
+                    f"input {constants[0]!r} has an initializer, so it is a constant and takes no "
+                    "value; leave it out, or remove the initializer and compile again"
+                )
             raise Error(f"the model takes the inputs {names}, not {list(inputs)}")
         given = []
         for info in self.inputs:

@@ -1,11 +1,12 @@
 #include "runtime/device.h"
 
-#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "runtime/cpu/clock.h"
+#include "runtime/cpu/cores.h"
 #include "runtime/cpu/executor.h"
+#include "runtime/float_mode.h"
 #include "runtime/heap.h"
 #include "runtime/weights.h"
 
@@ -25,11 +26,6 @@ void ask_for_huge_pages(const HostWeights& weights) {
   if (weights.bytes() < skipped + huge_page) return;
   madvise(const_cast<char*>(weights.data()) + skipped,
           (weights.bytes() - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-}
-
-int available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 }  // namespace
@@ -68,6 +64,8 @@ ingot_status create_executor(Device& /*device*/, const ingot_context_options& op
 void destroy_executor(Executor* executor) { destroy(executor); }
 
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+  const StandardFloatMode mode;
+  frame.executor.pool.recover_from_fork();
   BadIndex& bad = frame.executor.bad_index;
   bad.found = 0;
   for (int step = first; step < end; ++step) {

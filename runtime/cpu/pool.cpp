@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "runtime/cpu/clock.h"
+#include "runtime/float_mode.h"
 #include "runtime/heap.h"
 
 namespace ingot::rt {
@@ -16,6 +17,12 @@ namespace {
 /// Longer than the gaps between the kernels of a run, and between runs in a loop.
 constexpr double spin_microseconds = 200;
 constexpr int spins_per_look_at_the_clock = 64;
+
+unsigned generation = 0;
+
+[[gnu::constructor]] void count_forks() {
+  pthread_atfork(nullptr, nullptr, [] { ++generation; });
+}
 
 void relax() {
 #if defined(__x86_64__)
@@ -80,6 +87,7 @@ struct alignas(cache_line) Pool::Worker {
   }
 
   static void* serve(void* self) {
+    const StandardFloatMode mode;
     for (Worker& worker = *static_cast<Worker*>(self); worker.look() != quit;
          worker.wait_for_mail()) {
       if (!worker.change(posted, running)) continue;
@@ -95,26 +103,37 @@ bool Pool::start(int threads) {
   workers_ = create<Worker>(threads);  // Worker 0 stands for the caller.
   claims_ = create<Claims>(threads);
   if (!scratch_ || !workers_ || !claims_) return false;
+  threads_ = threads;
+  return start_workers();
+}
 
+bool Pool::start_workers() {
+  generation_ = generation;
   // Signals are for the application's own threads.
   sigset_t all, previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
-  for (; threads_ < threads; ++threads_) {
-    Worker& worker = workers_[threads_];
-    worker.part = threads_;
+  for (started_ = 1; started_ < threads_; ++started_) {
+    Worker& worker = workers_[started_] = {.part = started_};
     if (pthread_create(&worker.thread, nullptr, Worker::serve, &worker) != 0) break;
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return threads_ == threads;
+  // Nobody tries to wake one that seems awake.
+  for (int i = started_; i < threads_; ++i) workers_[i].state = Worker::idle;
+  return started_ == threads_;
+}
+
+void Pool::recover_from_fork() {
+  if (generation_ != generation) start_workers();
 }
 
 Pool::~Pool() {
-  for (int i = 1; i < threads_; ++i) {
+  if (generation_ != generation) started_ = 1;
+  for (int i = 1; i < started_; ++i) {
     __atomic_store_n(&workers_[i].state, Worker::quit, __ATOMIC_RELEASE);
     workers_[i].futex(FUTEX_WAKE_PRIVATE, 1);
   }
-  for (int i = 1; i < threads_; ++i) pthread_join(workers_[i].thread, nullptr);
+  for (int i = 1; i < started_; ++i) pthread_join(workers_[i].thread, nullptr);
   free(workers_);
   free(claims_);
   free(scratch_);

@@ -27,6 +27,9 @@ class Pool {
   /// `threads` counts the caller. False if the system has not the threads or the memory.
   bool start(int threads);
   int threads() const { return threads_; }
+  /// A forked child inherits no threads, so this starts them again there. The caller does the parts
+  /// of any that it cannot start.
+  void recover_from_fork();
 
   template <class T>
   T* scratch(int part) const {
@@ -82,8 +85,11 @@ class Pool {
   struct Worker;
 
   void run(int parts, Task task, const void* closure);
+  bool start_workers();
 
   int threads_ = 1;
+  int started_ = 1;          ///< The first so many workers have a thread,
+  unsigned generation_ = 0;  ///< in the process that is this many forks from the first.
   Worker* workers_ = nullptr;
   Claims* claims_ = nullptr;
   char* scratch_ = nullptr;

@@ -93,16 +93,6 @@ int64_t Array::integer_at(size_t i) const {
   return dtype == INGOT_I32 ? element<int32_t>(*this, i) : element<uint8_t>(*this, i);
 }
 
-std::string npy_path(const std::string& folder, const char* tensor) {
-  std::string path = folder + '/';
-  for (; *tensor != 0; ++tensor) {
-    const auto c = static_cast<unsigned char>(*tensor);
-    const bool continues_a_character = c >> 6 == 0b10;  // Of UTF-8.
-    if (!continues_a_character) path += isalnum(c) != 0 || c == '.' || c == '-' ? *tensor : '_';
-  }
-  return path + ".npy";
-}
-
 Array read_npy(const std::string& path, ingot_dtype dtype) {
   FILE* file = fopen(path.c_str(), "rb");
   if (!file) quit("cannot read %s: %s", path.c_str(), strerror(errno));

@@ -26,9 +26,6 @@ struct Array {
   int64_t integer_at(size_t i) const;
 };
 
-/// The file of a tensor in a folder, by the rule of `ingot run`.
-std::string npy_path(const std::string& folder, const char* tensor);
-
 /// The file must be little-endian, in C order, and of this type. f32 will do for 16-bit floats.
 Array read_npy(const std::string& path, ingot_dtype dtype);
 /// NumPy has no bf16, so that is written as f32.

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <map>
 
 #include "runtime/cpu/clock.h"
 #include "runtime/runner/arrays.h"
+#include "runtime/tensor_files.h"
 #include "runtime/tools.h"
 
 namespace ingot::runner {
@@ -59,14 +59,13 @@ const ingot_api& open_library(const std::string& path) {
   return *table(1);
 }
 
-void require_own_files(const ingot_tensor_info* tensors, int count) {
-  std::map<std::string, const char*> owners;
-  for (int i = 0; i < count; ++i) {
-    const auto [owner, is_new] = owners.emplace(npy_path(".", tensors[i].name), tensors[i].name);
-    if (!is_new)
-      quit("'%s' and '%s' would share the file %s", owner->second, tensors[i].name,
-           owner->first.c_str());
-  }
+/// Each with a slash in front.
+std::vector<std::string> files_of(const ingot_tensor_info* tensors, int count) {
+  std::vector<std::string> names(count);
+  for (int i = 0; i < count; ++i) names[i] = tensors[i].name;
+  auto files = tensor_file_names(names);
+  for (std::string& name : names) name = '/' + files[name];
+  return names;
 }
 
 class Call {
@@ -78,11 +77,11 @@ class Call {
     check(api.create_context(model, &threads, &context_, &error_));
 
     const ingot_signature& signature = *api.signature;
+    const std::vector<std::string> files = files_of(signature.inputs, signature.input_count);
     given_.reserve(signature.input_count);
     for (int i = 0; i < signature.input_count; ++i) {
-      const ingot_tensor_info& info = signature.inputs[i];
       const Array& x =
-          given_.emplace_back(read_npy(npy_path(options.inputs, info.name), info.dtype));
+          given_.emplace_back(read_npy(options.inputs + files[i], signature.inputs[i].dtype));
       inputs_.push_back({x.data, static_cast<int32_t>(x.shape.size()), x.shape.data()});
     }
     std::vector<ingot_shape> shapes(signature.output_count);
@@ -149,8 +148,9 @@ size_t count_differences(const Array& got, const Array& want, double tolerance) 
   return count;
 }
 
-bool check_output(const char* name, const Array& got, const Options& options) {
-  const Array want = read_npy(npy_path(options.expected, name), got.dtype);
+bool check_output(const char* name, const std::string& file, const Array& got,
+                  const Options& options) {
+  const Array want = read_npy(options.expected + file, got.dtype);
   if (got.shape != want.shape) {
     printf("FAIL %s: the shapes differ\n", name);
     return false;
@@ -175,19 +175,18 @@ void time_calls(Call& call, double seconds) {
 
 bool run(const Options& options) {
   const ingot_api& api = open_library(options.library);
-  require_own_files(api.signature->inputs, api.signature->input_count);
-  require_own_files(api.signature->outputs, api.signature->output_count);
   Call call(api, options);
   if (options.trace.empty())
     call.run();
   else
     call.trace(options.trace);
   if (!options.outputs.empty()) mkdir(options.outputs.c_str(), 0777);
+  const auto files = files_of(api.signature->outputs, api.signature->output_count);
   bool passed = true;
   for (int i = 0; i < api.signature->output_count; ++i) {
     const char* name = api.signature->outputs[i].name;
-    if (!options.expected.empty()) passed &= check_output(name, call.result(i), options);
-    if (!options.outputs.empty()) write_npy(npy_path(options.outputs, name), call.result(i));
+    if (!options.expected.empty()) passed &= check_output(name, files[i], call.result(i), options);
+    if (!options.outputs.empty()) write_npy(options.outputs + files[i], call.result(i));
   }
   if (options.seconds > 0) time_calls(call, options.seconds);
   return passed;

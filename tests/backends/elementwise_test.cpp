@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <cmath>
 
 #include "backends/targets.h"
@@ -41,6 +43,9 @@ TEST_P(Maps, EveryScalarFunction) {
                 elementwise(function.fn, {operands.end() - function.arity, operands.end()}));
     }
   }
+  const Fill wholes = one_of({0.0, -0.0, 2, -2, 3, -6});
+  c.check("the sign of mod's zero",
+          1 / mod(c.input({n}, DType::f32, wholes), c.input({n}, DType::f32, wholes)));
   c.run(GetParam());
 }
 
@@ -59,12 +64,14 @@ TEST_P(Maps, NamesStayText) {
   const Value x = g.input(name, {g.dim(name), 2});
   g.set_origins({name});
   g.output(name + "!", gather(x, argmax(x, 0)) * 7);
+  g.output(name + "?", -x);  // The usual name of its file is the other's.
   const std::string target = runnable(GetParam());
   if (const std::string reason = missing_toolchain(target); !reason.empty()) GTEST_SKIP() << reason;
   const TemporaryFolder folder;
   const Artifact artifact = compile(g, {.target = target, .output = folder.path() / "out"});
   if (const std::string reason = reason_to_skip(artifact); !reason.empty()) GTEST_SKIP() << reason;
-  EXPECT_TRUE(verify(g, artifact, {{name, Tensor::of<float>({2, 2}, {1, 4, 3, 2})}}).at(0).passed);
+  EXPECT_THAT(verify(g, artifact, {{name, Tensor::of<float>({2, 2}, {1, 4, 3, 2})}}),
+              testing::Each(testing::Field(&OutputCheck::passed, true)));
 }
 
 TEST_P(Maps, EveryCast) {
@@ -76,8 +83,9 @@ TEST_P(Maps, EveryCast) {
   }
   const Value extremes =
       c.input({64}, DType::f32,
-              one_of({NAN, HUGE_VAL, -HUGE_VAL, 3e9, -3e9, 1e19, -1e19, 65519, 65520, 1e-7}));
+              one_of({NAN, HUGE_VAL, -HUGE_VAL, 3e9, -3e9, 1e19, -1e19, 65519, 65520, 1e-7, -0.0}));
   for (const DType to : all_types) c.check("extremes", cast(extremes, to));
+  c.check("subnormals", cast(c.input({n}, DType::f16, uniform(-6e-5, 6e-5)), DType::f32));
   c.check("in an epilogue", cast(layer_norm(c.input({3, n})), DType::i64));
   c.check("a cast rounds", cast(cast(c.input({n}), DType::bf16), DType::f32));
   c.run(GetParam());

@@ -141,7 +141,6 @@ TEST_P(Products, VectorsAndDots) {
 }
 
 TEST_P(Products, AMillionTermsStayAccurate) {
-  if (GetParam() == "ascend-910b" && !wants_long_tests()) GTEST_SKIP() << "a long test";
   Cases c;
   const Fill alike = uniform(0.7, 0.7001);
   const Dim k = c.dim({1'000'003});

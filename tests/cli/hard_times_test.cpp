@@ -47,6 +47,17 @@ TEST_F(HardTimes, WhatIsPastALimitIsRefusedInLittleMemory) {
   refuses_in_a_gigabyte("x.yaml", with_shape("16777216, 16777217"), "2^48");
 }
 
+TEST_F(HardTimes, NothingHangsInASmallAddressSpace) {
+#ifdef INGOT_SANITIZE
+  GTEST_SKIP() << "ASan takes terabytes of address space";
+#endif
+  succeeds(R"(set -e; ingot compile digits/model.onnx -o out; ingot profile out --seconds 0
+ulimit -v 120000
+timeout 60 ingot --version
+timeout 60 ingot verify digits/model.onnx out --dim batch=300
+timeout 60 ingot profile out --seconds 0 --threads 2)");
+}
+
 TEST_F(HardTimes, PathsMayHoldSpacesQuotesAndAccents) {
   succeeds(R"sh(d='é "a" $(b) `c` it'\''s; -d' && mv digits "$d" && mkdir "$d/tmp" &&
 export INGOT_CACHE_DIR="$PWD/$d/cache" TMPDIR="$PWD/$d/tmp" && ingot targets portable > "$d/mine.yaml" &&

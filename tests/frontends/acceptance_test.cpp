@@ -9,6 +9,7 @@
 #include "frontends/tensor_folder.h"
 #include "graph/leaves.h"
 #include "passes/pipeline.h"
+#include "tests/support/closeness.h"
 
 namespace ingot {
 namespace {
@@ -18,13 +19,13 @@ struct ModelCase {
   std::string name;
   Graph graph;
   NamedTensors inputs{}, answers{};
-  DType precision = DType::f32;
+  test::Precisions precisions = test::strict_precisions(graph);
 
   /// `outputs` has `prefix` in front of each name.
   void expect_answers(const NamedTensors& outputs, const std::string& prefix = "") const {
     for (const auto& [output, answer] : answers) {
       const OutputCheck check =
-          compare_output(output, outputs.at(prefix + output), answer, precision);
+          compare_output(output, outputs.at(prefix + output), answer, precisions.at(output));
       EXPECT_TRUE(check.passed) << name << ", output " << output << ": " << check.detail;
     }
   }
@@ -33,15 +34,11 @@ struct ModelCase {
 ModelCase read_case(const Graph& graph, const fs::path& folder) {
   ModelCase result{(folder.parent_path().filename() / folder.filename()).string(), graph};
   std::vector<std::pair<std::string, DType>> wanted;
-  for (const auto& [name, value] : graph.inputs()) {
-    wanted.emplace_back(name, value.dtype());
-    if (value.dtype() == DType::f16) result.precision = DType::f16;
-  }
+  for (const auto& [name, value] : graph.inputs()) wanted.emplace_back(name, value.dtype());
   result.inputs = read_tensor_folder(folder / "inputs", wanted);
   for (const auto& [name, value] : graph.outputs()) {
     const Tensor answer = read_npy(folder / "expected" / tensor_file_name(name));
     result.answers[name] = value.dtype() == DType::f16 ? answer.cast(DType::f16) : answer;
-    if (value.dtype() == DType::f16) result.precision = DType::f16;
   }
   return result;
 }

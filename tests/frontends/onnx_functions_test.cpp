@@ -95,6 +95,20 @@ TEST_F(OnnxFunctions, MustNotRecurse) {
   EXPECT_REFUSED(run(), "function 'F' calls itself");
 }
 
+TEST_F(OnnxFunctions, ARefusalLooksIntoBranches) {
+  define("F", one_node("Det"));
+  model.node("Unique", "x", "outer").node("If", "x", "y");
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
+      "name: 'then_branch' type: GRAPH g {output {name: 'c'} "
+      "node {op_type: 'F' domain: 'own' input: 'outer' output: 'b'} "
+      "node {op_type: 'Loop' output: 'c' attribute {name: 'body' type: GRAPH g {"
+      "node {op_type: 'ImageDecoder' input: 'b' output: 'd'}}}}}",
+      model.graph().mutable_node(1)->add_attribute()));
+  for (const char* type :
+       {"Det (1 node", "If (1 node", "ImageDecoder (1 node, 'd')", "Loop (1", "Unique (1"})
+    EXPECT_REFUSED(run(), type);
+}
+
 TEST_F(OnnxFunctions, UnknownOnesAreRefusedByName) {
   call("F", "x", "y");
   EXPECT_REFUSED(run(), "not supported: own.F");

@@ -133,6 +133,55 @@ TEST(OnnxOperators, NormsWorkInF32AndCheckTheirParameters) {
   EXPECT_REFUSED(norm("InstanceNormalization", "1"), "one value per channel");
 }
 
+TEST(OnnxOperators, TheHighestOpsetWins) {
+  for (const auto& [first, second] : {std::pair{11, 13}, {13, 11}}) {
+    OnnxModel model = OnnxModel(first).input("x", "1 2 2").node("Softmax", "x", "y");
+    onnx::OperatorSetIdProto& again = *model.proto().add_opset_import();
+    again.set_domain("ai.onnx");
+    again.set_version(second);
+    EXPECT_EQ(model.run({{"x", Tensor(DType::f32, {1, 2, 2})}}).to_vector<float>()[0], 0.5);
+  }
+}
+
+TEST(OnnxOperators, ModGivesAZeroTheDivisorsSign) {
+  const OnnxModel model = OnnxModel(28).input("a", "4").input("b", "4").node("Mod", "a b", "y");
+  EXPECT_EQ(model.run({{"a", floats({4}, {0, -0.0F, 4, -4})}, {"b", floats({4}, {-2, 2, -2, 2})}}),
+            floats({4}, {-0.0F, 0, -0.0F, 0}));
+}
+
+TEST(OnnxOperators, PowKeepsTheParityOfAHugeExponent) {
+  constexpr int64_t odd = (1 << 24) + 1;
+  const Tensor bases = floats({6}, {-1, -1, -1, -2, -0.0F, -2});
+  EXPECT_EQ(
+      OnnxModel()
+          .input("x", "6")
+          .input("p", "6", int64)
+          .node("Pow", "x p", "y")
+          .run({{"x", bases}, {"p", integers({6}, {odd, odd + 1, -odd, INT64_MAX, -odd, 3})}}),
+      floats({6}, {-1, 1, -1, -inf_f32, -inf_f32, -8}));
+  EXPECT_EQ(OnnxModel()
+                .input("x", "1")
+                .scalar("p", odd)
+                .node("Pow", "x p", "y")
+                .run({{"x", floats({1}, {-1})}}),
+            floats({1}, {-1}));
+  EXPECT_EQ(OnnxModel()
+                .input("x", "2", onnx::TensorProto::INT32)
+                .input("p", "2")
+                .node("Pow", "x p", "y")
+                .run({{"x", Tensor::of<int32_t>({2}, {-1, -1})}, {"p", floats({2}, {3e9, 1e30})}}),
+            Tensor::of<int32_t>({2}, {1, 1}));
+}
+
+TEST(OnnxOperators, Log1pAndExpm1KeepTinyValues) {
+  for (const char* type : {"Log1p", "Expm1"}) {
+    const Tensor y =
+        OnnxModel(29).input("x", "2").node(type, "x", "y").run({{"x", floats({2}, {1e-20, 1})}});
+    EXPECT_THAT(y.to_vector<float>(),
+                ElementsAre(1e-20F, testing::FloatEq(type[0] == 'L' ? 0.6931472F : 1.7182818F)));
+  }
+}
+
 TEST(OnnxOperators, IntegerMeanAndPower) {
   const NamedTensors x{{"x", integers({2}, {-12345677, 4})}};
   EXPECT_EQ(OnnxModel().input("x", "n", int64).node("ReduceMean", "x", "y").run(x),
@@ -246,6 +295,8 @@ TEST(OnnxOperators, Einsum) {
   EXPECT_EQ(einsum_of("...ii->...i", {{2, 2, 2}}), floats({2, 2}, {0, 3, 4, 7}));
   EXPECT_EQ(einsum_of("...i,...i", {{2, 1, 2}, {2, 2}}), floats({2, 2}, {1, 3, 3, 13}));
   EXPECT_EQ(einsum_of("i,ij,jk->", {{2}, {2, 2}, {2, 2}}), floats({}, {17}));
+  EXPECT_EQ(einsum_of("ij,jk", {{2, 1}, {3, 2}}), floats({2, 2}, {0, 0, 6, 9}));
+  EXPECT_EQ(einsum_of("bij,bij->b", {{2, 2, 2}, {1, 1, 2}}), floats({2}, {4, 12}));
   EXPECT_REFUSED(einsum_of("ij,jk", {{2, 2}, {3, 2}}), "'j' has the sizes 2 and 3");
   EXPECT_REFUSED(einsum_of("ij,jk", {{2, 2}}), "2 terms for 1 inputs");
   EXPECT_REFUSED(einsum_of("ijk...", {{2, 2}}), "does not fit");

@@ -110,11 +110,25 @@ TEST_F(TensorFiles, FolderNamesFilesAfterTensors) {
   EXPECT_EQ(read_tensor_folder(file("new/out"), {{"../a", DType::f32}, {"b", DType::i64}}),
             tensors);
 
-  EXPECT_REFUSED(write_tensor_folder(file("out"), {{"a/b", {}}, {"a:b", {}}}),
-                 "share the file a_b.npy");
   EXPECT_REFUSED(read_tensor_folder(file("new"), {{"x:0", DType::f32}}),
                  "input 'x:0': cannot read " + file("new/x_0.npy").string());
   EXPECT_REFUSED(read_tensor_folder(file("none"), {{"x", DType::f32}}), "is not a folder");
+}
+
+TEST_F(TensorFiles, NamesThatWouldShareAFileAreSpeltOut) {
+  NamedTensors tensors;
+  std::vector<std::pair<std::string, DType>> wanted;
+  for (const char* name : {"得分", "标签", "a/b", "a_b", "a%b", "c:0"}) {
+    tensors[name] = counting({std::ssize(wanted)});
+    wanted.emplace_back(name, DType::f32);
+  }
+  for (const char* place : {"out", "new/out.npz"}) {
+    write_tensor_folder(file(place), tensors);
+    EXPECT_EQ(read_tensor_folder(file(place), wanted), tensors);
+  }
+  for (const char* name : {"得分", "标签", "a%2Fb", "a_b", "a%25b", "c_0"})
+    EXPECT_TRUE(fs::exists(file("out") / (std::string(name) + ".npy"))) << name;
+  EXPECT_TRUE(fs::is_regular_file(file("new/out.npz")));
 }
 
 TEST_F(TensorFiles, AnNpzFileServesAsAFolder) {

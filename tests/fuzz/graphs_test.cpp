@@ -1,5 +1,7 @@
-#include <ranges>
-
+#include "backends/build/process.h"
+#include "backends/instruction_sets.h"
+#include "backends/targets.h"
+#include "backends/triton/module.h"
 #include "frontends/yaml/ops.h"
 #include "graph/files.h"
 #include "passes/rewrite.h"
@@ -20,15 +22,36 @@ bool uses(const Recipe& recipe, std::string_view op) {
   return std::ranges::count(recipe.nodes, op, &Recipe::Node::op) > 0;
 }
 
-void expect_no_fault(const Subject& subject, uint32_t first, uint32_t count) {
+void expect_no_fault(const Subject& subject, const std::vector<Recipe>& some) {
   int compared = 0, excused = 0;
-  for (uint32_t seed = first; const Verdict& verdict : judge(recipes(first, count), subject)) {
-    EXPECT_EQ(verdict.fault, "") << "`fuzz_graphs --count 1 --first " << seed << "` shrinks it";
+  for (size_t i = 0; const Verdict& verdict : judge(some, subject)) {
+    EXPECT_EQ(verdict.fault, "") << "in graph " << i << ":\n" << to_string(some[i].graph());
     compared += verdict.compared;
     excused += verdict.excused;
-    ++seed;
+    ++i;
   }
-  EXPECT_LT(excused * 10, compared);
+  EXPECT_LT(excused * 100, compared);
+}
+
+/// Few graphs that have every op between them, bar the unwanted ones.
+std::vector<Recipe> with_every_op(const std::function<bool(const Recipe&)>& is_wanted) {
+  std::vector<Recipe> all = recipes(0, 1500), some;
+  std::erase_if(all, std::not_fn(is_wanted));
+  std::set<std::string> missing;
+  for (const Recipe& one : all) {
+    for (const Recipe::Node& node : one.nodes) missing.insert(node.op);
+  }
+  // Each time, the graph with the most missing ops for its size.
+  const auto yield = [&](const Recipe& one) {
+    const auto found = std::ranges::count_if(missing, [&](auto& op) { return uses(one, op); });
+    return static_cast<double>(found) / static_cast<double>(one.nodes.size() + 4);
+  };
+  while (!missing.empty()) {
+    for (const Recipe::Node& node :
+         some.emplace_back(*std::ranges::max_element(all, {}, yield)).nodes)
+      missing.erase(node.op);
+  }
+  return some;
 }
 
 TEST(RandomGraphs, UseEveryOp) {
@@ -38,24 +61,37 @@ TEST(RandomGraphs, UseEveryOp) {
         << name;
 }
 
-TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, 0, 30); }
-TEST(RandomGraphs, MatchTheReferenceInF16) { expect_no_fault({.precision = DType::f16}, 60, 10); }
+TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, recipes(0, 30)); }
+TEST(RandomGraphs, MatchTheReferenceInF16) {
+  expect_no_fault({.precision = DType::f16}, recipes(60, 10));
+}
 
-TEST(RandomGraphs, WithEveryOpCompileForAnH100) {
-  if (const std::string reason = test::missing_toolchain("nvidia-h100"); !reason.empty())
+class EveryOp : public test::OnEachTarget {};
+INGOT_ON_TARGETS(EveryOp, INGOT_CPU_TARGETS, "nvidia-h100", "ascend-910b");
+
+TEST_P(EveryOp, InOneArtifact) {
+  const std::string target = test::runnable(GetParam());
+  if (const std::string reason = test::missing_toolchain(target); !reason.empty())
     GTEST_SKIP() << reason;
-  const std::vector<Recipe> all = recipes(0, 1500);
-  std::vector<Recipe> some;
-  for (const auto& entry : yaml_ops()) {
-    const auto uses_it = [&](const Recipe& one) { return uses(one, entry.first); };
-    if (std::ranges::none_of(some, uses_it))
-      std::ranges::copy(all | std::views::filter(uses_it) | std::views::take(1),
-                        std::back_inserter(some));
-  }
+  const DeviceProfile profile = find_target(target);
+  const bool is_triton = profile.backend == DeviceProfile::Backend::triton;
+  if (is_triton && !triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
+  if (is_emulated(profile) && !find_program(profile.emulator.front()))
+    GTEST_SKIP() << "the emulator is not installed";
+  const std::vector<Recipe> some = with_every_op([&](const Recipe& one) {
+    return !is_triton || std::ranges::none_of(std::array{"conv", "max_pool", "avg_pool"},
+                                              [&](auto op) { return uses(one, op); });
+  });
+  if (profile.backend != DeviceProfile::Backend::cuda)
+    return expect_no_fault({.target = target}, some);
+
+  const Subject subject{.target = target, .precision = DType::f16};
   const TemporaryFolder folder;
-  EXPECT_NO_THROW(
-      compile(merged(some).graph(),
-              {.target = "nvidia-h100", .output = folder.path() / "all", .precision = DType::f16}));
+  compile(merged(some).graph(),
+          {.target = target, .output = folder.path() / "all", .precision = DType::f16});
+  // Asking the driver would spoil it for the judge's child process.
+  if (!find_program("nvidia-smi")) GTEST_SKIP() << "compiled, but there is no GPU to run it on";
+  expect_no_fault(subject, some);
 }
 
 /// Plants a rule as a pass would apply it, and gives the fuzzer graphs with the op that it spoils.

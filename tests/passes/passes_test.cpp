@@ -167,5 +167,39 @@ TEST_F(Passes, FullPrecisionWidensAHalfModel) {
   EXPECT_EQ(result().operand(0).dtype(), DType::f32);
 }
 
+TEST_F(Passes, LowPrecisionLeavesShortSums) {
+  optimized({cos(matmul(input({batch, 1}), weight({1, 32}))),
+             sin(matmul(input({batch, 8}), weight({8, 32})))},
+            DType::bf16);
+  for (const Value node : g.nodes()) EXPECT_EQ(node.dtype(), DType::f32);
+}
+
+TEST_F(Passes, LowPrecisionLeavesWhatIsMadeFromPositions) {
+  const Value given = cast(input({batch, 16}, DType::i64), DType::f32);
+  const Value counted =
+      cast(cumsum(cast(input({batch, 16}, DType::boolean), DType::i32), 1), DType::f32);
+  const Value ramp = broadcast_to(unsqueeze(cast(iota(g, batch), DType::f32), 1), {batch, 16});
+  const Value angles = matmul(given / 7, weight({16, 24}));
+  const Value embedded = gather(weight({9, 16}), input({batch}, DType::i64));
+  const std::vector<std::pair<Value, DType>> factors{
+      {given * 2, DType::f32},
+      {counted, DType::f32},
+      {ramp + 0.5, DType::f32},
+      {angles, DType::f32},
+      {concat({input({batch, 16}), given}, 1), DType::f32},
+      {sin(angles), DType::f16},
+      {layer_norm(given), DType::f16},
+      {input({batch, 16}) * given, DType::f16},
+      {embedded * given, DType::f16},
+      {cast(less(given, 1), DType::f32), DType::f16}};
+  std::vector<Value> products;
+  products.reserve(factors.size());
+  for (const auto& [x, dtype] : factors)
+    products.push_back(matmul(x, weight({x.size(1).value(), 20})));
+  optimized(products, DType::f16);
+  for (size_t i = 0; i < factors.size(); ++i)
+    EXPECT_EQ(g.outputs()[i].value.operand(0).dtype(), factors[i].second) << i;
+}
+
 }  // namespace
 }  // namespace ingot::test

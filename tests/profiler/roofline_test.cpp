@@ -5,6 +5,7 @@
 #include "backends/targets.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/ceilings.h"
+#include "profiler/report/dataflow.h"
 #include "tests/support/errors.h"
 
 namespace ingot::profiling {
@@ -39,6 +40,21 @@ TEST(Roofline, GivesNoCreditForDataInCache) {
 TEST(Roofline, SaysNothingWithoutCeilingsOrTime) {
   EXPECT_EQ(judge({1e6, 1e6, 0}, 40, {}).bound, Bound::unknown);
   EXPECT_FALSE(judge({1e6, 1e6, 100}, 0, ceilings).of_ceiling);
+}
+
+TEST(Roofline, ARunTouchesEachWeightOnceAndFewRowsOfATable) {
+  Manifest manifest;
+  manifest.weight_bytes = 1'003'000;
+  const auto add_step = [&](int64_t bytes, const std::string& weight) {
+    Manifest::Step& step = manifest.steps.emplace_back();
+    step.bytes = bytes;
+    step.reads = {weight};
+  };
+  add_step(50, "weight 0");
+  add_step(1100, "weight 1000000");
+  add_step(1100, "weight 1000000");
+  add_step(2100, "weight 1001000");
+  EXPECT_EQ(touched_bytes(manifest, {}), 3050);
 }
 
 TEST(Ceilings, ArePerCoreOnACpu) {

@@ -180,3 +180,16 @@ def test_a_dropped_model_frees_its_library_and_threads(digits):
     for _ in range(20):
         assert right_answers(ingot.load(digits, threads=3)) == 444
     assert usage() == before
+
+
+def test_an_input_with_an_initializer_takes_no_value(tmp_path):
+    from onnx import parser, save
+
+    text = """<ir_version: 9, opset_import: ["": 18]>
+        scale (float[2] x, float gain) => (float[2] y) <float gain = {3}> { y = Mul(x, gain) }"""
+    save(parser.parse_model(text), tmp_path / "model.onnx")
+    model = ingot.load(ingot.compile(tmp_path / "model.onnx", tmp_path / "out"))
+    x = np.array([1, 2], np.float32)
+    assert model.run({"x": x})["y"].tolist() == [3, 6]
+    with pytest.raises(ingot.Error, match="'gain' has an initializer"):
+        model.run({"x": x, "gain": np.float32(5)})

@@ -5,6 +5,7 @@
 #include "backends/targets.h"
 #include "backends/triton/module.h"
 #include "frontends/tensor_folder.h"
+#include "tests/support/closeness.h"
 #include "tests/support/fenced_run.h"
 
 namespace ingot::test {
@@ -33,16 +34,6 @@ std::vector<NamedTensors> run_module(const Artifact& artifact, const Graph& grap
   return outputs;
 }
 
-void expect_close(const NamedTensors& got, const NamedTensors& want, std::optional<DType> precision,
-                  const std::string& where) {
-  for (const auto& [name, expected] : want) {
-    const OutputCheck check =
-        compare_output(name, got.at(name), expected, precision.value_or(expected.dtype()));
-    EXPECT_TRUE(check.passed) << name << " " << to_string(expected.type()) << " " << where << ": "
-                              << check.detail;
-  }
-}
-
 }  // namespace
 
 Dim Cases::dim(const Extents& sizes) {
@@ -65,15 +56,13 @@ void Cases::check(const std::string& name, Value value) {
   graph_.output(fmt::format("{} #{}", name, graph_.outputs().size()), value);
 }
 
-std::vector<NamedTensors> Cases::draw_inputs(int64_t longest) {
+std::vector<NamedTensors> Cases::draw_inputs() {
   size_t count = 1;
   for (const auto& [name, sizes] : sizes_) count = std::max(count, sizes.size());
   std::vector<NamedTensors> rounds;
   for (size_t round = 0; round < count; ++round) {
     Sizes sizes;
     for (const auto& [name, list] : sizes_) sizes[name] = list[round % list.size()];
-    const auto is_too_long = [&](const auto& size) { return size.second > longest; };
-    if (round > 0 && std::ranges::any_of(sizes, is_too_long)) continue;
     NamedTensors& inputs = rounds.emplace_back();
     for (const auto& [name, value] : graph_.inputs())
       inputs.emplace(name, random_tensor(evaluate(value.shape(), sizes), value.dtype(),
@@ -83,10 +72,8 @@ std::vector<NamedTensors> Cases::draw_inputs(int64_t longest) {
 }
 
 void Cases::run(const std::string& wanted_target, std::optional<DType> precision) {
-  if (wanted_target == "portable" && !wants_long_tests())
-    GTEST_SKIP() << "a long test; NEON and RVV run most of the same code";
-  if (wanted_target == "nvidia-h100" && !has_gpu() && !wants_long_tests())
-    GTEST_SKIP() << "there is no GPU; the long tests compile this all the same";
+  if (!is_at_hand(wanted_target) && !wants_long_tests())
+    GTEST_SKIP() << "a long test; RandomGraphs has one artifact with every op for this target";
   const std::string target = runnable(wanted_target);
   if (const std::string reason = missing_toolchain(target); !reason.empty()) GTEST_SKIP() << reason;
   const TemporaryFolder folder;
@@ -94,15 +81,13 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
       graph_, {.target = target, .output = folder.path() / "cases", .precision = precision});
   if (const std::string reason = reason_to_skip(artifact); !reason.empty()) GTEST_SKIP() << reason;
 
+  const auto precisions = strict_precisions(graph_, precision);
   const DeviceProfile profile = find_target(target);
-  // An emulator is a hundred times slower, and Triton's interpreter slower still.
-  const bool is_brief =
-      runs_outside(profile) && profile.triton.device != "cuda" && !wants_long_tests();
-  const std::vector<NamedTensors> rounds = draw_inputs(is_brief ? 400 : max_size);
+  const std::vector<NamedTensors> rounds = draw_inputs();
   if (profile.backend == DeviceProfile::Backend::triton) {
     const std::vector<NamedTensors> got = run_module(artifact, graph_, rounds);
     for (size_t i = 0; i < rounds.size(); ++i)
-      expect_close(got[i], evaluate_reference(graph_, rounds[i]), precision,
+      expect_close(got[i], evaluate_reference(graph_, rounds[i]), precisions,
                    fmt::format("in run {}", i));
     return;
   }
@@ -110,18 +95,17 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
   for (int round = 0; const NamedTensors& inputs : rounds) {
     const NamedTensors want = evaluate_reference(graph_, inputs);
     for (const int threads : {1, 3}) {
-      if (is_brief && threads == (round % 2 == 0 ? 3 : 1)) continue;
       const LoadOptions options{.threads = threads};
       const std::string where = fmt::format("in round {} on {} threads", round, threads);
       if (runs_outside(profile)) {  // Its runner ends each tensor at a guard page.
-        expect_close(artifact.load(options).run(inputs), want, precision, where);
+        expect_close(artifact.load(options).run(inputs), want, precisions, where);
         continue;
       }
       const Session& session =
           sessions.try_emplace(threads, artifact.folder(), options).first->second;
       for (const Placement placement :
            {Placement::before_guard, threads == 1 ? Placement::after_guard : Placement::misaligned})
-        expect_close(run_fenced(session, inputs, placement), want, precision, where);
+        expect_close(run_fenced(session, inputs, placement), want, precisions, where);
     }
     ++round;
   }

@@ -6,8 +6,7 @@
 namespace ingot::test {
 
 /// Many small graphs that compile into one artifact. It runs for several rounds of sizes, on one
-/// thread and on three, and every output is compared with the reference. An emulated target skips
-/// the large rounds and alternates the threads, unless long tests are wanted.
+/// thread and on three, and every output is compared with the reference.
 class Cases {
  public:
   /// A dynamic dimension that takes these sizes, one per round and then from the start.
@@ -17,12 +16,12 @@ class Cases {
   Value constant(const Tensor& value) { return graph_.constant(value); }
   void check(const std::string& name, Value value);
 
-  /// Fails or, if the target's toolchain or device is missing, skips the current test.
+  /// Fails or, if the target's toolchain or device is missing, skips the current test. A target
+  /// that is not at hand is for the long tests.
   void run(const std::string& target, std::optional<DType> precision = std::nullopt);
 
  private:
-  /// The inputs of each round, bar those in which a dynamic size is above `longest`.
-  std::vector<NamedTensors> draw_inputs(int64_t longest);
+  std::vector<NamedTensors> draw_inputs();
 
   Graph graph_;
   std::map<std::string, Extents> sizes_;

@@ -28,6 +28,15 @@ bool has_gpu() {
   return start && start(0) == 0;
 }
 
+bool is_at_hand(const std::string& target) {
+  const DeviceProfile profile = find_target(target);
+  if (profile.backend == DeviceProfile::Backend::cpu)
+    return profile.instruction_set == find_target("host").instruction_set ||
+           (target == "x86-avx2" && runnable(target) != target);
+  return (profile.backend == DeviceProfile::Backend::cuda || profile.triton.device == "cuda") &&
+         has_gpu();
+}
+
 std::string missing_toolchain(const std::string& target) {
   const DeviceProfile profile = find_target(target);
   if (profile.backend == DeviceProfile::Backend::triton) {

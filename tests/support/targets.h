@@ -16,6 +16,9 @@ inline bool wants_long_tests() { return std::getenv("INGOT_LONG_TESTS") != nullp
 /// In a sanitized build, x86-avx2 is sanitized too.
 std::string runnable(const std::string& target);
 
+/// Whether this machine runs the target at full speed: its own best processor profile, or its GPU.
+bool is_at_hand(const std::string& target);
+
 /// Null if there is no NVIDIA driver.
 void* driver_symbol(const char* name);
 bool has_gpu();

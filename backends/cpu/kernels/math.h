@@ -158,7 +158,8 @@ inline Vec fmod(Vec x, Vec y) {
 inline Vec mod(Vec x, Vec y) {
   const Vec rest = fmod(x, y);
   const Mask signs_differ = logical_xor(less(rest, Vec{}), less(y, Vec{}));
-  return where(logical_and(signs_differ, logical_not(equal(rest, Vec{}))), rest + y, rest);
+  const Mask wraps = logical_and(signs_differ, logical_not(equal(rest, Vec{})));
+  return copy_sign(where(wraps, rest + y, rest), y);
 }
 
 }  // namespace ingot::rt

@@ -32,7 +32,7 @@ INGOT_DEVICE float abs(float x) { return fabsf(x); }
 
 INGOT_DEVICE float mod(float a, float b) {
   const float rest = fmodf(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  return copysignf(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
 }
 
 // Unlike fmaxf and fminf, these pass a NaN on.

@@ -142,7 +142,7 @@ def fmod(a: tl.tensor, b: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def mod(a: tl.tensor, b: tl.tensor) -> tl.tensor:
-    return with_divisors_sign(fmod(a, b), b)
+    return with_sign_of(tl.abs(with_divisors_sign(fmod(a, b), b)), b)
 
 
 @triton.jit

@@ -36,8 +36,14 @@ def load_model(name: str, device: str) -> Any:
     return module.Model(device)
 
 
-def npy_file(folder: Path, tensor: str) -> Path:
-    return folder / (re.sub("[^A-Za-z0-9_.-]", "_", tensor) + ".npy")
+def npy_files(folder: Path, names: list[str]) -> dict[str, Path]:
+    """By the rule of `ingot run`."""
+    usual = [re.sub("[^A-Za-z0-9_.-]", "_", name) for name in names]
+    escaped = [re.sub(r"[^\w.\x80-\U0010ffff-]", lambda c: f"%{ord(c[0]):02X}", n) for n in names]
+    return {
+        name: folder / f"{short if usual.count(short) == 1 else long}.npy"
+        for name, short, long in zip(names, usual, escaped, strict=True)
+    }
 
 
 def read_input(path: Path, dtype: torch.dtype, device: str) -> torch.Tensor:
@@ -74,16 +80,21 @@ def main(arguments: list[str]) -> None:
         os.environ["TRITON_INTERPRET"] = "1"  # Kernels read it as they are defined.
         warnings.simplefilter("ignore")  # NumPy's, of NaN and overflow.
     model = load_model(manifest["name"], "cpu" if is_interpreted else device)
+    files = npy_files(args.inputs, list(model.inputs))
+    for name in manifest["constant_inputs"]:
+        if (file := npy_files(args.inputs, [name])[name]).exists() and file not in files.values():
+            raise ValueError(f"{file}: input {name!r} has an initializer, so it takes no value")
     inputs = {
-        name: read_input(npy_file(args.inputs, name), dtype, model.device)
+        name: read_input(files[name], dtype, model.device)
         for name, (dtype, _) in model.inputs.items()
     }
     outputs = model(inputs)
     if args.outputs:
         args.outputs.mkdir(parents=True, exist_ok=True)
+        files = npy_files(args.outputs, list(outputs))
         for name, y in outputs.items():
             stored = y.float() if y.dtype == torch.bfloat16 else y
-            np.save(npy_file(args.outputs, name), stored.cpu().numpy())
+            np.save(files[name], stored.cpu().numpy())
     if args.seconds:
         print_time(model, inputs, args.seconds)
     if is_interpreted:

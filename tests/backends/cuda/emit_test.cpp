@@ -118,5 +118,19 @@ TEST(CudaEmit, RefusesAGpuWithoutAsynchronousCopies) {
   EXPECT_REFUSED(emit(make_plan(g), profile, "model"), "needs sm_80 or later");
 }
 
+TEST(CudaEmit, Tf32LeavesPositionsAndShortSums) {
+  const auto uses_tf32 = [](int64_t k, DType dtype) {
+    Graph g;
+    g.output("y", matmul(cast(g.input("x", {4096, k}, dtype), DType::f32), g.input("w", {k, 512})));
+    DeviceProfile profile = find_target("nvidia-h100");
+    profile.uses_tf32 = true;
+    const Emitted emitted = emit(make_plan(g, profile), profile, "model");
+    return emitted.plan.steps.back().call.config.find(".uses_tf32 = true") != std::string::npos;
+  };
+  EXPECT_TRUE(uses_tf32(64, DType::f32));
+  EXPECT_FALSE(uses_tf32(64, DType::i64));
+  EXPECT_FALSE(uses_tf32(1, DType::f32));
+}
+
 }  // namespace
 }  // namespace ingot

@@ -73,12 +73,4 @@ NamedTensors Tensors::read_outputs() const {
   return tensors;
 }
 
-void expect_matches(const NamedTensors& got, const NamedTensors& want) {
-  for (const auto& [name, expected] : want) {
-    const DType precision = is_float(expected.dtype()) ? expected.dtype() : DType::f32;
-    const OutputCheck check = compare_output(name, got.at(name), expected, precision);
-    EXPECT_TRUE(check.passed) << name << ": " << check.detail;
-  }
-}
-
 }  // namespace ingot::gpu

@@ -5,6 +5,7 @@
 
 #include "backends/artifact/session.h"
 #include "compiler/compile.h"
+#include "tests/support/closeness.h"
 #include "tests/support/targets.h"
 
 /// Ends a test that cannot run here. Among the long tests, the Build is made first.
@@ -50,8 +51,5 @@ class Tensors {
   std::vector<ingot_input> inputs_;
   std::vector<ingot_output> outputs_;
 };
-
-/// Each float output is held to the tolerance of its own type, and integers must be equal.
-void expect_matches(const NamedTensors& got, const NamedTensors& want);
 
 }  // namespace ingot::gpu

@@ -57,7 +57,7 @@ class KernelTest : public testing::TestWithParam<DType> {
         const Tensors tensors(session, inputs, shift);
         tensors.run();
         const NamedTensors got = tensors.read_outputs();
-        expect_matches(got, want);
+        test::expect_close(got, want, test::strict_precisions(graph));
         tensors.run();
         EXPECT_TRUE(tensors.read_outputs() == got) << "a second run gave other bits";
       }

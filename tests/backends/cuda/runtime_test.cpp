@@ -78,7 +78,7 @@ class CudaRuntime : public testing::Test {
     Tensors tensors;
     NamedTensors want;
 
-    void check() const { expect_matches(tensors.read_outputs(), want); }
+    void check() const { test::expect_close(tensors.read_outputs(), want, {{"y", DType::f32}}); }
   };
 
   Case make_case(int64_t m) {

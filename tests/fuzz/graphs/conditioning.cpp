@@ -116,7 +116,7 @@ class NoisyRun {
 }  // namespace
 
 bool depends_on_rounding(const Graph& graph, const NamedTensors& inputs, const std::string& output,
-                         DType precision, DType tolerated) {
+                         DType precision, Precision tolerated) {
   constexpr int runs = 12;
   const Tensor want = evaluate_reference(graph, inputs).at(output);
   for (int run = 0; run < runs; ++run) {

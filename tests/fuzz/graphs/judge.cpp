@@ -34,12 +34,13 @@ std::vector<NamedTensors> run_rounds(const Artifact& artifact, const Recipe& rec
 Verdict compare_rounds(const Recipe& recipe, size_t number, const std::vector<NamedTensors>& got,
                        const Manifest& manifest) {
   const Graph graph = recipe.graph();
-  const DType tolerated = lowest_precision(graph, manifest);
+  const auto precisions = output_precisions(graph, arithmetic_of(manifest));
   Verdict verdict;
   for (size_t round = 0; round < recipe.rounds.size(); ++round) {
     const NamedTensors& inputs = recipe.rounds[round];
     for (const auto& [name, want] : evaluate_reference(graph, inputs)) {
       ++verdict.compared;
+      const Precision tolerated = precisions.at(name);
       const OutputCheck check =
           compare_output(name, got[round].at(name_among(name, number)), want, tolerated);
       if (check.passed) continue;

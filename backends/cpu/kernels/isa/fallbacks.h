@@ -56,8 +56,7 @@ INGOT_FALLBACK uint64_t to_bits(Mask mask) {
   return bits;
 }
 
-// `widen` and `to_half` of runtime/element.h, which explains them, without their branches.
-
+/// The product moves the exponent's bias from 15 to 127, and normalises subnormals.
 INGOT_FALLBACK Vec from_halves(U16 halves) {
   const U32 bits = __builtin_convertvector(halves, U32), magnitude = (bits & 0x7fff) << 13;
   const U32 wide = magnitude >= 0x0f800000 ? magnitude | 0x7f800000
@@ -65,6 +64,7 @@ INGOT_FALLBACK Vec from_halves(U16 halves) {
   return bit_cast<Vec>(wide | (bits & 0x8000) << 16);
 }
 
+/// `to_half` of runtime/element.h, which explains it, without its branches.
 INGOT_FALLBACK U16 to_halves(Vec x) {
   const U32 bits = bit_cast<U32>(x), magnitude = bits & 0x7fffffff;
   const Vec size = bit_cast<Vec>(magnitude);

@@ -1,0 +1,17 @@
+// The graphs that are attributes of a node, as the branches of an If are.
+#pragma once
+
+#include "frontends/onnx/functions.h"
+
+namespace ingot {
+
+/// The names that a node's subgraphs read from around it, at any depth.
+std::vector<std::string> captured_names(const onnx::NodeProto& node);
+
+/// The nodes by their operator, with those of their subgraphs and of the functions that they call.
+/// An operator of another domain is `domain.name`.
+using NodesByOperator = std::map<std::string, std::vector<const onnx::NodeProto*>>;
+NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nodes,
+                                  const Functions& functions);
+
+}  // namespace ingot

@@ -1,0 +1,94 @@
+#include "passes/roundable_products.h"
+
+#include <unordered_map>
+
+#include "ops/ops.h"
+
+namespace ingot {
+namespace {
+
+/// Up to this K, writing the result takes longer than multiplying in f32.
+constexpr int64_t longest_short_sum = 8;
+
+/// What a value is made from. A mixture counts as the later of its parts.
+enum class MadeFrom : uint8_t { constants, booleans, positions, data };
+
+/// These forget how large their argument was.
+bool is_activation(Fn fn) {
+  static const std::set activations{Fn::sin,  Fn::cos,     Fn::tanh, Fn::erf,
+                                    Fn::relu, Fn::sigmoid, Fn::gelu, Fn::sign};
+  return activations.contains(fn);
+}
+
+/// Every integer that is no constant may be a position.
+MadeFrom held_in(DType dtype, MadeFrom parts) {
+  if (is_float(dtype) || parts == MadeFrom::constants) return parts;
+  return is_integer(dtype) ? MadeFrom::positions : MadeFrom::booleans;
+}
+
+MadeFrom result_of(const ScalarProgram& program, std::span<const MadeFrom> inputs) {
+  std::vector<MadeFrom> registers;
+  for (const Instruction& instruction : program.instructions()) {
+    using enum Instruction::Kind;
+    MadeFrom parts = instruction.kind == dim ? MadeFrom::positions : MadeFrom::constants;
+    if (instruction.kind == input) parts = inputs[instruction.input];
+    for (const Register argument : instruction.arguments)
+      parts = std::max(parts, registers[argument]);
+    if (instruction.kind == call && is_activation(instruction.fn)) parts = MadeFrom::data;
+    registers.push_back(held_in(instruction.dtype, parts));
+  }
+  return registers.back();
+}
+
+/// Before its epilogue.
+MadeFrom accumulator_of(Value node, std::span<const MadeFrom> operands) {
+  if (node.constant()) return MadeFrom::constants;
+  if (node.as<Iota>() || (node.as<CumSum>() && operands[0] == MadeFrom::booleans))
+    return MadeFrom::positions;
+  if (const auto* op = node.as<Elementwise>()) return result_of(op->program, operands);
+  if (node.as<Gather>() && operands[0] == MadeFrom::positions) return MadeFrom::positions;
+  if (node.as<Concat>() && std::ranges::count(operands, MadeFrom::positions) > 0)
+    return MadeFrom::positions;
+  const bool keeps_magnitudes = !operands.empty() && !node.as<Gather>() && !node.as<Lookup>() &&
+                                !node.as<MultiGather>() && !node.as<Norm>() &&
+                                !node.as<Softmax>() && !node.as<Attention>();
+  return keeps_magnitudes ? std::ranges::max(operands) : MadeFrom::data;
+}
+
+MadeFrom result_of(Value node, std::vector<MadeFrom> operands) {
+  const auto own_end = operands.end() - node.op().epilogue_operand_count();
+  const MadeFrom accumulator = accumulator_of(node, {operands.begin(), own_end});
+  const Epilogue* epilogue = node.op().epilogue();
+  if (!epilogue || epilogue->empty()) return held_in(node.dtype(), accumulator);
+  operands.insert(operands.erase(operands.begin(), own_end), accumulator);
+  return result_of(*epilogue, operands);
+}
+
+bool is_short_sum(Value node) {
+  return (node.as<Gemm>() || node.as<Addmm>()) &&
+         provably_le(node.op().extract_dims(node.operand_types())["K"].size, longest_short_sum);
+}
+
+}  // namespace
+
+int factor_count(Value node) {
+  if (node.as<Attention>()) return 3;
+  return node.as<Gemm>() || node.as<Addmm>() || node.as<Conv>() ? 2 : 0;
+}
+
+std::set<int> roundable_products(const Graph& graph) {
+  std::unordered_map<int, MadeFrom> made_from;
+  std::set<int> roundable;
+  for (const Value node : graph.nodes()) {
+    std::vector<MadeFrom> operands;
+    for (const Value operand : node.operands()) operands.push_back(made_from.at(operand.id()));
+    const auto factors = std::span(operands).first(factor_count(node));
+    if (!factors.empty() && !is_short_sum(node) &&
+        std::ranges::count(factors, MadeFrom::positions) == 0)
+      roundable.insert(node.id());
+    made_from[node.id()] = result_of(node, std::move(operands));
+  }
+  return roundable;
+}
+
+}  // namespace ingot
