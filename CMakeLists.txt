@@ -38,7 +38,7 @@ find_package(nlohmann_json REQUIRED)
 set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-ingot_layer(graph PUBLIC fmt::fmt PRIVATE ${boost})
+ingot_layer(graph PUBLIC fmt::fmt PRIVATE ${boost} PkgConfig::XxHash)
 ingot_layer(ops PUBLIC ingot_graph PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Unless it is optimised, Eigen is a hundred times slower.
 set_source_files_properties(ops/multiply_matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;-DEIGEN_NO_DEBUG")

@@ -15,6 +15,7 @@ namespace {
 struct CompileArguments {
   std::string model, output, precision, weights, dump_passes, tuning_db;
   DimRanges dims;
+  std::set<std::string> split_dims;
   CompileOptions options;
 };
 
@@ -47,7 +48,8 @@ void compile_model(CompileArguments arguments) {
   }
   options.dump_passes = arguments.dump_passes;
   options.tuning.database = arguments.tuning_db;
-  const Artifact artifact = compile(load_model(arguments.model, arguments.dims), options);
+  const Artifact artifact =
+      compile(load_model(arguments.model, arguments.dims, arguments.split_dims), options);
 
   const Manifest manifest = read_manifest(artifact.folder());
   const bool is_module = manifest.target.backend == DeviceProfile::Backend::triton;
@@ -84,6 +86,11 @@ void add_compile(CLI::App& app) {
                   "A name from `ingot targets`, or a YAML file (default: host)")
       ->type_name("PROFILE");
   add_dim_option(command, arguments->dims, true);
+  command
+      .add_option("--split-dim", arguments->split_dims,
+                  "Let the axes that share this name have different sizes")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   command
       .add_option("--precision", arguments->precision,
                   "The arithmetic; inputs and outputs keep their types")

@@ -4,6 +4,7 @@
 
 #include "frontends/tensor_folder.h"
 #include "profiler/sample_inputs.h"
+#include "profiler/sample_sizes.h"
 #include "runtime/cpu/pool.h"
 
 namespace ingot::cli {

@@ -15,7 +15,7 @@ void verify_model(const VerifyArguments& arguments) {
   const Manifest manifest = read_manifest(arguments.artifact);
   DimRanges bounded = manifest.dims;
   std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
-  const auto load = [&] { return load_model(arguments.model, bounded); };
+  const auto load = [&] { return load_model(arguments.model, bounded, split_dims_of(manifest)); };
   const Graph graph =
       bounded.empty() ? load() : in_context("with the dimensions of " + arguments.artifact, load);
 

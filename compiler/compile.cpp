@@ -86,7 +86,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
 
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);
-  write_file(staged.path() / Manifest::file_name, to_json(manifest));
+  write_manifest(staged.path(), manifest);
   staged.publish();
   return Artifact(options.output);
 } catch (const fs::filesystem_error& error) {

@@ -9,20 +9,33 @@
 namespace ingot {
 namespace {
 
-Graph read_by_extension(const fs::path& path, const DimRanges& dims) {
+Graph read_by_extension(const fs::path& path, const DimRanges& dims,
+                        const std::set<std::string>& split_dims) {
   std::error_code error;
   if (fs::is_directory(path, error)) fail("this is a folder; name the .onnx or .yaml file");
   if (error) fail("{}", error.message());
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".onnx") return import_onnx(path, dims);
-  if (extension == ".yaml" || extension == ".yml") return read_yaml_graph(path, dims);
-  fail("a model's name must end in .onnx or .yaml");
+  if (extension == ".onnx") return import_onnx(path, dims, split_dims);
+  if (extension != ".yaml" && extension != ".yml")
+    fail("a model's name must end in .onnx or .yaml");
+  if (!split_dims.empty())
+    fail("only the dimensions of an ONNX model can be split; in a YAML graph, declare another");
+  return read_yaml_graph(path, dims);
 }
 
-void check_dims_exist(const Graph& graph, const DimRanges& dims) {
+void check_dims_exist(const Graph& graph, const DimRanges& dims,
+                      const std::set<std::string>& split_dims) {
+  std::set<std::string> were_split;
+  for (const auto& [name, range] : graph.dims()) {
+    for (const std::string& split : split_dims) {
+      if (name.starts_with(split + '@')) were_split.insert(split);
+    }
+  }
+  std::set<std::string> named = split_dims;
+  for (const auto& [name, range] : dims) named.insert(name);
   const std::vector<std::string_view> known = keys_of(graph.dims());
-  for (const auto& [name, range] : dims) {
-    if (graph.dims().contains(name)) continue;
+  for (const std::string& name : named) {
+    if (were_split.contains(name) || graph.dims().contains(name)) continue;
     if (known.empty())
       fail("the model has no dimension {}: its shapes are static", in_quotes(name));
     fail("the model has no dimension {}, only {}{}", in_quotes(name),
@@ -32,11 +45,23 @@ void check_dims_exist(const Graph& graph, const DimRanges& dims) {
 
 }  // namespace
 
-Graph load_model(const fs::path& path, const DimRanges& dims) {
+std::string split_dim_suffix(std::string_view input, size_t axis) {
+  return fmt::format("@{}:{}", input, axis);
+}
+
+std::optional<std::string> name_before_split(std::string_view dim, std::string_view input,
+                                             size_t axis) {
+  const std::string suffix = split_dim_suffix(input, axis);
+  if (!dim.ends_with(suffix)) return std::nullopt;
+  return std::string(dim.substr(0, dim.size() - suffix.size()));
+}
+
+Graph load_model(const fs::path& path, const DimRanges& dims,
+                 const std::set<std::string>& split_dims) {
   return in_context(path.string(), [&] {
     const StandardFloatMode mode;
-    Graph graph = read_by_extension(path, dims);
-    check_dims_exist(graph, dims);
+    Graph graph = read_by_extension(path, dims, split_dims);
+    check_dims_exist(graph, dims, split_dims);
     check_complete(graph);
     return graph;
   });

@@ -6,7 +6,15 @@
 namespace ingot {
 
 /// Reads an `.onnx` or a `.yaml` model into a complete graph. `dims` fix or bound its dynamic
-/// dimensions. Errors start with the path.
-Graph load_model(const fs::path& path, const DimRanges& dims = {});
+/// dimensions. Each axis of an ONNX input that has a name in `split_dims` gets a dimension of its
+/// own, `NAME@INPUT:AXIS`. Errors start with the path.
+Graph load_model(const fs::path& path, const DimRanges& dims = {},
+                 const std::set<std::string>& split_dims = {});
+
+/// What follows the name of a dimension that was split.
+std::string split_dim_suffix(std::string_view input, size_t axis);
+/// The name that was split to give this axis its dimension, if one was.
+std::optional<std::string> name_before_split(std::string_view dim, std::string_view input,
+                                             size_t axis);
 
 }  // namespace ingot

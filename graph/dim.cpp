@@ -1,6 +1,8 @@
 // Polynomial arithmetic in canonical form.
 #include "graph/dim.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -26,12 +28,15 @@ int64_t checked_mul(int64_t a, int64_t b) {
 }
 
 std::strong_ordering atom_order(const Dim::Atom& a, const Dim::Atom& b) {
+  if (&a == &b) return std::strong_ordering::equal;
   return std::tie(a.kind, a.key) <=> std::tie(b.kind, b.key);
 }
 
 constexpr auto atom_before = [](const auto& a, const auto& b) {
   return std::is_lt(atom_order(*a, *b));
 };
+
+bool term_before(const Term& a, const Term& b) { return std::is_lt(monomial_order(a, b)); }
 
 /// The terms, led by the constant as a term of degree 0.
 std::vector<Term> all_terms(const Dim& dim) {
@@ -40,19 +45,52 @@ std::vector<Term> all_terms(const Dim& dim) {
   return terms;
 }
 
-int64_t evaluate_atom(const Dim::Atom& atom, const Sizes& sizes) {
-  if (atom.kind == Kind::symbol) {
-    const auto found = sizes.find(atom.key);
-    if (found == sizes.end()) fail("the size of {} is not known", in_quotes(atom.key));
-    return found->second;
+class Evaluator {
+ public:
+  explicit Evaluator(const Sizes& sizes) : sizes_(sizes) {}
+
+  int64_t value_of(const Dim& dim) {
+    int64_t sum = dim.constant_term();
+    for (const Term& term : dim.terms()) {
+      int64_t product = term.coefficient;
+      for (const auto& atom : term.factors) product = checked_mul(product, value_of(*atom));
+      sum = checked_add(sum, product);
+    }
+    return sum;
   }
-  const int64_t left = atom.left.evaluate(sizes), right = atom.right.evaluate(sizes);
-  switch (atom.kind) {
-    case Kind::floor_div: return floor_quotient(left, right);
-    case Kind::min: return std::min(left, right);
-    case Kind::max: return std::max(left, right);
-    default: return left == 1 ? right : left;
+
+ private:
+  int64_t value_of(const Dim::Atom& atom) {
+    if (atom.kind == Kind::symbol) {
+      const auto found = sizes_.find(atom.key);
+      if (found == sizes_.end()) fail("the size of {} is not known", in_quotes(atom.key));
+      return found->second;
+    }
+    if (!atom.is_part) return apply(atom);
+    const auto known = parts_.find(atom.key);
+    return known != parts_.end() ? known->second : parts_[atom.key] = apply(atom);
   }
+
+  int64_t apply(const Dim::Atom& atom) {
+    const int64_t left = value_of(atom.left), right = value_of(atom.right);
+    switch (atom.kind) {
+      case Kind::floor_div: return floor_quotient(left, right);
+      case Kind::min: return std::min(left, right);
+      case Kind::max: return std::max(left, right);
+      default: return left == 1 ? right : left;
+    }
+  }
+
+  const Sizes& sizes_;
+  std::map<std::string_view, int64_t> parts_;
+};
+
+int depth_of(const Dim& dim) {
+  int depth = 0;
+  for (const Term& term : dim.terms()) {
+    for (const auto& atom : term.factors) depth = std::max(depth, atom->depth);
+  }
+  return depth;
 }
 
 }  // namespace
@@ -74,12 +112,24 @@ std::strong_ordering monomial_order(const Term& a, const Term& b) {
 Dim make_atom(Kind kind, const Dim& left, const Dim& right, Range range) {
   if (range.min == range.max) return range.min;
   Dim::Atom atom{kind, fmt::format("{}, {}", left, right), range, left, right};
-  constexpr size_t longest_formula = 10'000;  // Nested ones double in length with each layer.
-  if (atom.key.size() > longest_formula)
+  constexpr int deepest = 4096;  // Formulas are walked by recursion.
+  atom.depth = std::max(depth_of(left), depth_of(right)) + 1;
+  if (atom.depth > deepest)
     fail(
-        "the formula of a size has passed {} characters; narrow the dynamic dimensions with --dim "
-        "NAME=MIN:MAX",
-        longest_formula);
+        "the formula of a size is nested more than {} deep; fix dynamic dimensions with --dim "
+        "NAME=N",
+        deepest);
+  constexpr size_t longest_key = 300;
+  if (atom.key.size() > longest_key) {
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(atom.key.data(), atom.key.size(), static_cast<uint64_t>(kind));
+    atom.key = fmt::format("#{:016x}{:016x}", hash.high64, hash.low64);
+    atom.is_part = true;
+  }
+  return alone(std::move(atom));
+}
+
+Dim alone(Dim::Atom atom) {
   return {0, {Term{1, {std::make_shared<const Dim::Atom>(std::move(atom))}}}};
 }
 
@@ -89,9 +139,25 @@ const Dim::Atom* as_atom(const Dim& dim) {
   return term.coefficient == 1 && term.factors.size() == 1 ? term.factors.front().get() : nullptr;
 }
 
+void visit_atoms(const Dim& dim, std::set<std::string>& parts,
+                 const std::function<void(const Dim::Atom&)>& visit) {
+  for (const Term& term : dim.terms()) {
+    for (const auto& atom : term.factors) {
+      if (atom->is_part && !parts.insert(atom->key).second) continue;
+      visit_atoms(atom->left, parts, visit);
+      visit_atoms(atom->right, parts, visit);
+      visit(*atom);
+    }
+  }
+}
+
+void narrow_symbol(const Dim& symbol, Range range) {
+  expect(symbol.symbol_name() && range.min < range.max, "a symbol that stays dynamic");
+  as_atom(symbol)->range = range;
+}
+
 Dim::Dim(int64_t constant, std::vector<Term> terms) : constant_(constant) {
-  std::ranges::sort(terms,
-                    [](const Term& a, const Term& b) { return std::is_lt(monomial_order(a, b)); });
+  if (!std::ranges::is_sorted(terms, term_before)) std::ranges::sort(terms, term_before);
   std::vector<Term> merged;
   for (Term& term : terms) {
     if (term.factors.empty()) {
@@ -112,8 +178,7 @@ Dim Dim::symbol(std::string name, Range range) {
     fail("dimension {}: {}:{} is no range within 0:2^48", in_quotes(name), range.min, range.max);
   }
   if (range.min == range.max) return range.min;
-  Atom atom{Kind::symbol, std::move(name), range, {}, {}};
-  return {0, {Term{1, {std::make_shared<const Atom>(std::move(atom))}}}};
+  return alone({Kind::symbol, std::move(name), range, {}, {}});
 }
 
 const std::vector<Term>& Dim::terms() const {
@@ -133,39 +198,37 @@ std::optional<std::string> Dim::symbol_name() const {
 }
 
 std::set<std::string> Dim::symbols() const {
-  std::set<std::string> names;
-  for (const Term& term : terms()) {
-    for (const auto& atom : term.factors) {
-      if (atom->kind == Kind::symbol) names.insert(atom->key);
-      names.merge(atom->left.symbols());
-      names.merge(atom->right.symbols());
-    }
-  }
+  std::set<std::string> names, parts;
+  visit_atoms(*this, parts, [&](const Atom& atom) {
+    if (atom.kind == Kind::symbol) names.insert(atom.key);
+  });
   return names;
 }
 
-int64_t Dim::evaluate(const Sizes& sizes) const {
-  int64_t sum = constant_;
-  for (const Term& term : terms()) {
-    int64_t product = term.coefficient;
-    for (const auto& atom : term.factors)
-      product = checked_mul(product, evaluate_atom(*atom, sizes));
-    sum = checked_add(sum, product);
-  }
-  return sum;
-}
+int64_t Dim::evaluate(const Sizes& sizes) const { return Evaluator(sizes).value_of(*this); }
 
 Dim operator+(const Dim& a, const Dim& b) {
-  std::vector<Term> terms = a.terms();
-  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
-  return {checked_add(a.constant_, b.constant_), std::move(terms)};
+  Dim sum = a.is_static() ? b : a;
+  if (!a.is_static() && !b.is_static()) {
+    std::vector<Term> terms;
+    terms.reserve(a.terms().size() + b.terms().size());
+    std::ranges::merge(a.terms(), b.terms(), std::back_inserter(terms), term_before);
+    sum = {0, std::move(terms)};
+  }
+  sum.constant_ = checked_add(a.constant_, b.constant_);
+  return sum;
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
   if (a.is_static() && b.is_static()) return checked_mul(a.constant_, b.constant_);
+  if (a == 1 || b == 1) return a == 1 ? b : a;
+  constexpr size_t most_terms = 100'000;
+  if (a.terms().size() * b.terms().size() > most_terms)
+    fail("the formula of a size has more than {} terms", most_terms);
   std::vector<Term> terms;
+  const std::vector<Term> right_terms = all_terms(b);
   for (const Term& left : all_terms(a)) {
-    for (const Term& right : all_terms(b)) {
+    for (const Term& right : right_terms) {
       Term product{checked_mul(left.coefficient, right.coefficient), {}};
       std::ranges::merge(left.factors, right.factors, std::back_inserter(product.factors),
                          atom_before);

@@ -88,9 +88,9 @@ Dim broadcast_dim(const Dim& a, const Dim& b);
 bool provably_le(const Dim& a, const Dim& b);
 inline bool provably_lt(const Dim& a, const Dim& b) { return provably_le(a + 1, b); }
 
-/// Prints the formula, which is also C++, with each symbol spelt by `spell`.
+/// Prints the formula, which is also C++. `spell` spells each symbol, and each part (dim_parts.h).
 std::string to_string(const Dim& dim, const std::function<std::string(const std::string&)>& spell);
-/// Names that are no identifiers stand in backquotes.
+/// Names that are no identifiers, as those of parts, stand in backquotes.
 std::string to_string(const Dim& dim);
 
 /// Reads what `to_string` prints, and also `/` for floor division and parentheses.

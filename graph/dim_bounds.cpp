@@ -49,15 +49,21 @@ Range interval_of(const Dim& dim) {
 }
 
 /// Intervals forget that `n` and `min(n, 3)` move together, so up to `depth` atoms are opened.
-bool is_nonnegative(const Dim& dim, int depth) {
+/// Each attempt costs its terms from the `budget`, since a long sum has too many ways to open it.
+bool is_nonnegative(const Dim& dim, int depth, int64_t& budget) {
   if (interval_of(dim).min >= 0) return true;
   if (depth == 0) return false;
   return std::ranges::any_of(dim.terms(), [&](const Term& term) {
-    if (term.factors.size() != 1) return false;
     const Dim::Atom& atom = *term.factors.front();
+    if (term.factors.size() != 1 || atom.kind == Kind::symbol || atom.kind == Kind::broadcast)
+      return false;
+    budget -= std::ssize(dim.terms());
+    if (budget < 0) return false;
     const int64_t scale = term.coefficient;
     const Dim rest = dim - Dim(0, {term});
-    const auto holds_at = [&](const Dim& x) { return is_nonnegative(rest + x * scale, depth - 1); };
+    const auto holds_at = [&](const Dim& x) {
+      return is_nonnegative(rest + x * scale, depth - 1, budget);
+    };
     if (atom.kind == Kind::min || atom.kind == Kind::max) {
       const bool takes_the_larger = (atom.kind == Kind::max) == (scale > 0);
       return takes_the_larger ? holds_at(atom.left) || holds_at(atom.right)
@@ -67,7 +73,7 @@ bool is_nonnegative(const Dim& dim, int depth) {
       // x - k + 1 <= k * floor(x / k) <= x, and an integer above -1 is at least 0.
       const Dim& k = atom.right;
       const Dim worst = scale > 0 ? atom.left - k + 1 : atom.left;
-      return is_nonnegative(rest * k + worst * scale + k - 1, depth - 1);
+      return is_nonnegative(rest * k + worst * scale + k - 1, depth - 1, budget);
     }
     return false;
   });
@@ -88,6 +94,9 @@ Dim floor_div_by_constant(const Dim& a, int64_t k) {
   }
   Dim quotient(floor_quotient(a.constant_term(), k), whole);
   if (partial.empty()) return quotient;
+  // One spelling for a quotient that is rounded up: -floor(-x / k) is floor((x + k - 1) / k).
+  if (partial.back().coefficient < 0)
+    return Dim(0, whole) - floor_div_by_constant(k - 1 - Dim(a.constant_term(), partial), k);
   for (Term& term : partial) term.coefficient /= common;
   const int64_t remainder = (a.constant_term() % k + k) % k / common;
   const Dim variable(0, partial);
@@ -96,6 +105,13 @@ Dim floor_div_by_constant(const Dim& a, int64_t k) {
   const Dim::Atom* inner = as_atom(variable);
   if (inner && inner->kind == Kind::floor_div && inner->right.is_static()) {
     return quotient + floor_div(inner->left + inner->right * remainder, inner->right * k);
+  }
+  // A clamp moves outward, where it merges with the next one.
+  if (inner && (inner->kind == Kind::min || inner->kind == Kind::max) &&
+      (inner->left.is_static() || inner->right.is_static()) && !inner->is_part) {
+    const Dim left = floor_div(inner->left + remainder, k),
+              right = floor_div(inner->right + remainder, k);
+    return quotient + (inner->kind == Kind::min ? min(left, right) : max(left, right));
   }
   const auto divide = [&](int64_t bound) {
     return is_unbounded(bound) ? bound : floor_quotient(bound, k);
@@ -109,11 +125,17 @@ Dim make_symmetric_atom(Kind kind, const Dim& a, const Dim& b, Range range) {
   return to_string(a) < to_string(b) ? make_atom(kind, a, b, range) : make_atom(kind, b, a, range);
 }
 
-bool already_broadcasts(const Dim& whole, const Dim& part) {
+/// Looks only `depth` atoms down, so that a chain over many inputs takes linear time.
+bool already_broadcasts(const Dim& whole, const Dim& part, int depth = 32) {
   if (whole == part || part == 1) return true;
-  const Dim::Atom* atom = as_atom(whole);
-  return atom && atom->kind == Kind::broadcast &&
-         (already_broadcasts(atom->left, part) || already_broadcasts(atom->right, part));
+  const Dim::Atom *atom = as_atom(whole), *sought = as_atom(part);
+  if (!atom || atom->kind != Kind::broadcast || depth == 0) return false;
+  // Only the deeper side is followed far, since the two may share what is inside them.
+  const Dim::Atom *left = as_atom(atom->left), *right = as_atom(atom->right);
+  const bool left_is_deeper = !right || (left && left->depth >= right->depth);
+  return (!sought || sought->depth < atom->depth) &&
+         (already_broadcasts(atom->left, part, left_is_deeper ? depth - 1 : depth / 2) ||
+          already_broadcasts(atom->right, part, left_is_deeper ? depth / 2 : depth - 1));
 }
 
 /// Whether `part` is 1 wherever `whole` is, so that `whole` is the size of both if they broadcast.
@@ -159,8 +181,9 @@ bool provably_le(const Dim& a, const Dim& b) {
     return true;
   if (left.min > right.max) return false;
   constexpr int atoms_to_open = 4;
+  int64_t budget = 2000;
   try {
-    return is_nonnegative(b - a, atoms_to_open);
+    return is_nonnegative(b - a, atoms_to_open, budget);
   } catch (const Error&) {
     return false;  // The proof overflowed.
   }

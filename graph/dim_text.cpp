@@ -3,6 +3,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "graph/dim_parts.h"
 #include "graph/dim_terms.h"
 #include "graph/error.h"
 
@@ -17,7 +18,6 @@ class DimParser {
       : text_(text), rest_(text), find_symbol_(find_symbol) {}
 
   Dim parse() {
-    if (text_.size() > max_length) refuse("a shorter formula");
     Dim result = sum();
     skip_spaces();
     if (!rest_.empty()) refuse("an operator");
@@ -25,18 +25,18 @@ class DimParser {
   }
 
  private:
-  static constexpr size_t max_length = 4096;  // Also bounds the recursion.
+  static constexpr int max_depth = 1024;
 
   Dim sum() {
-    Dim result = product();
-    while (true) {
-      if (accept('+'))
-        result += product();
-      else if (accept('-'))
-        result += -product();
-      else
-        return result;
+    Dim constant;
+    std::vector<Dim::Term> terms;
+    for (int sign = 1; sign != 0;) {
+      const Dim next = product() * sign;
+      constant += next.constant_term();
+      terms.insert(terms.end(), next.terms().begin(), next.terms().end());
+      sign = accept('-') ? -1 : static_cast<int>(accept('+'));
     }
+    return {constant.value(), std::move(terms)};
   }
 
   Dim product() {
@@ -52,6 +52,13 @@ class DimParser {
   }
 
   Dim factor() {
+    if (++depth_ > max_depth) refuse("a shorter formula");
+    Dim result = nested_factor();
+    --depth_;
+    return result;
+  }
+
+  Dim nested_factor() {
     if (accept('-')) return -factor();
     if (accept('(')) return sum_until(')');
     if (accept('`')) return find_symbol_(quoted_name());
@@ -119,7 +126,19 @@ class DimParser {
 
   std::string_view text_, rest_;
   const std::function<Dim(const std::string&)>& find_symbol_;
+  int depth_ = 0;
 };
+
+std::string backquoted(const std::string& name) {
+  if (is_identifier(name)) return name;
+  std::string text = "`";
+  for (const char c : name) text.append(c == '`' ? 2 : 1, c);
+  return text + '`';
+}
+
+std::string call_text(Kind kind, const std::string& left, const std::string& right) {
+  return fmt::format("{}({}, {})", function_name(kind), left, right);
+}
 
 }  // namespace
 
@@ -134,7 +153,8 @@ std::string_view function_name(Kind kind) {
   bug("a symbol is no function");
 }
 
-std::string to_string(const Dim& dim, const std::function<std::string(const std::string&)>& spell) {
+std::string polynomial_text(const Dim& dim,
+                            const std::function<std::string(const Dim::Atom&)>& spell) {
   if (dim.is_static()) return std::to_string(dim.value());
   std::string text;
   const auto append = [&](int64_t coefficient, std::vector<std::string> factors) {
@@ -149,25 +169,45 @@ std::string to_string(const Dim& dim, const std::function<std::string(const std:
   for (const Dim::Term& term : std::views::reverse(dim.terms())) {
     std::vector<std::string> factors;
     factors.reserve(term.factors.size());
-    for (const auto& atom : term.factors) {
-      factors.push_back(atom->kind == Kind::symbol
-                            ? spell(atom->key)
-                            : fmt::format("{}({}, {})", function_name(atom->kind),
-                                          to_string(atom->left, spell),
-                                          to_string(atom->right, spell)));
-    }
+    for (const auto& atom : term.factors) factors.push_back(spell(*atom));
     append(term.coefficient, factors);
   }
   if (dim.constant_term() != 0) append(dim.constant_term(), {});
   return text;
 }
 
+std::string to_string(const Dim& dim, const std::function<std::string(const std::string&)>& spell) {
+  return polynomial_text(dim, [&](const Dim::Atom& atom) {
+    if (atom.kind == Kind::symbol || atom.is_part) return spell(atom.key);
+    return call_text(atom.kind, to_string(atom.left, spell), to_string(atom.right, spell));
+  });
+}
+
 std::string to_string(const Dim& dim) {
-  return to_string(dim, [](const std::string& name) {
-    if (is_identifier(name)) return name;
-    std::string text = "`";
-    for (const char c : name) text.append(c == '`' ? 2 : 1, c);
-    return text + '`';
+  return polynomial_text(dim, [](const Dim::Atom& atom) {
+    if (atom.kind == Kind::symbol || atom.is_part) return backquoted(atom.key);
+    return fmt::format("{}({})", function_name(atom.kind), atom.key);
+  });
+}
+
+std::optional<std::string> written_out(const Dim& dim) {
+  constexpr size_t longest = 4096;
+  size_t length = 0;  // So far, and at least.
+  const std::function<std::string(const Dim::Atom&)> spell = [&](const Dim::Atom& atom) {
+    if (length > longest) return std::string();
+    length += atom.kind == Kind::symbol ? atom.key.size() : function_name(atom.kind).size();
+    if (atom.kind == Kind::symbol) return backquoted(atom.key);
+    return call_text(atom.kind, polynomial_text(atom.left, spell),
+                     polynomial_text(atom.right, spell));
+  };
+  std::string text = polynomial_text(dim, spell);
+  if (length > longest || text.size() > longest) return std::nullopt;
+  return text;
+}
+
+void DimParts::add(const Dim& dim) {
+  visit_atoms(dim, names_, [&](const Dim::Atom& atom) {
+    if (atom.is_part) list_.push_back({atom.key, function_name(atom.kind), atom.left, atom.right});
   });
 }
 

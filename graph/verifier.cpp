@@ -1,15 +1,19 @@
 #include "graph/verifier.h"
 
+#include "graph/dim_terms.h"
 #include "graph/leaves.h"
 
 namespace ingot {
 namespace {
 
 std::set<std::string> used_symbols(const Graph& graph) {
-  std::set<std::string> used;
+  std::set<std::string> used, parts;
+  const auto note = [&](const Dim::Atom& atom) {
+    if (atom.kind == Dim::Atom::Kind::symbol) used.insert(atom.key);
+  };
   bool reads_sizes = false;
   for (const Value node : graph.nodes()) {
-    for (const Dim& dim : node.shape()) used.merge(dim.symbols());
+    for (const Dim& dim : node.shape()) visit_atoms(dim, parts, note);
     reads_sizes |= !node.as<Input>() && node.op().reads_sizes();
   }
   // An op does not tell which sizes it reads, so any of them may be needed.

@@ -1,5 +1,6 @@
 #include "ops/concat.h"
 
+#include "graph/dim_shorten.h"
 #include "ops/reshape.h"
 
 namespace ingot {
@@ -25,6 +26,7 @@ Validity Concat::validate(Operands in) const {
 Type Concat::infer(Operands in) const {
   Type type = in[0];
   for (const Type& part : in.subspan(1)) type.shape[axis] += part.shape[axis];
+  type.shape[axis] = shortened(type.shape[axis]);
   return type;
 }
 

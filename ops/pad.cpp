@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "graph/dim_shorten.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/views.h"
@@ -66,7 +67,10 @@ Validity Pad::validate(Operands in) const {
 
 Type Pad::infer(Operands in) const {
   Type type = in[0];
-  for (int axis = 0; axis < type.rank(); ++axis) type.shape[axis] += before[axis] + after[axis];
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if (const Dim margins = before[axis] + after[axis]; margins != 0)
+      type.shape[axis] = shortened(type.shape[axis] + margins);
+  }
   return type;
 }
 

@@ -1,5 +1,6 @@
 #include "ops/slice.h"
 
+#include "graph/dim_shorten.h"
 #include "ops/reshape.h"
 
 namespace ingot {
@@ -57,14 +58,20 @@ Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t ste
   step = tamed(step);
   const Dim size = x.size(axis);
   const Dim lowest = step > 0 ? 0 : -1;
-  const Dim highest = size + lowest, from = counted_from_start(start, size),
-            to = counted_from_start(end, size);
+  // `size - 1` and `size - 2` are negative only where either reading is clamped to the front.
+  const auto counted = [&](const Dim& position) {
+    const bool is_near_end =
+        step > 0 && !size.is_static() && (position == size - 1 || position == size - 2);
+    return is_near_end ? position : counted_from_start(position, size);
+  };
+  const Dim highest = size + lowest, from = counted(start), to = counted(end);
   const Dim first = min(max(from, lowest), highest);
   // Each end is clamped on one side only, which keeps the formula short: past the other, the count
   // is 0.
   const Dim distance =
       step > 0 ? min(to, highest) - max(from, lowest) : min(from, highest) - max(to, lowest);
-  const Dim count = ceil_div(max(distance, 0), std::abs(step));
+  // A size is never negative, whether or not its formula shows that.
+  const Dim count = ceil_div(distance == size ? size : shortened(max(distance, 0)), std::abs(step));
   if (count == size && step == 1) return x;
   // Where a step is never taken, its size must not overflow a stride.
   return x.graph().add(

@@ -72,4 +72,8 @@ void fuse_lookups(Graph& graph);
 /// Embedding lookups that are concatenated become one `multi_gather`.
 void merge_gathers(Graph& graph);
 
+/// Where many nodes differ only in the numbers of their programs, those are read from a table, so
+/// that one kernel serves them all. It comes last, since folding would undo it.
+void share_kernels(Graph& graph);
+
 }  // namespace ingot

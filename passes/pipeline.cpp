@@ -40,6 +40,7 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
       {"fold_views", fold_views},
       {"fold_constants", fold_constants},
       {"remove_duplicates", remove_duplicates},
+      {"share_kernels", share_kernels},
   };
   if (observe) observe("input", graph);
   for (const auto& [name, pass] : pipeline) {

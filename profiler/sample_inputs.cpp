@@ -1,7 +1,5 @@
 #include "profiler/sample_inputs.h"
 
-#include <spdlog/spdlog.h>
-
 #include <random>
 
 namespace ingot {
@@ -26,33 +24,6 @@ Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt199
 }
 
 }  // namespace
-
-Sizes complete_sizes(const Manifest& manifest, Sizes given) {
-  for (const auto& [name, size] : given) {
-    const auto known = manifest.dims.find(name);
-    if (known == manifest.dims.end()) {
-      std::vector<std::string> names;
-      for (const auto& [other, range] : manifest.dims) names.push_back(in_quotes(other));
-      fail("the model has no dimension {}; it has {}", in_quotes(name),
-           names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
-    }
-    const Range& range = known->second;
-    if (size < range.min || size > range.max)
-      fail("{} is {}, but the artifact takes {} to {}", printable(name), size, range.min,
-           range.max);
-  }
-  for (const Manifest::Input& input : manifest.inputs) {
-    for (int axis = 0; const Dim& dim : input.port.type.shape) {
-      // A leading axis is usually the batch, and a later one a length.
-      const int64_t size =
-          std::clamp<int64_t>(axis++ == 0 ? 1 : 16, dim.range().min, dim.range().max);
-      const std::optional<std::string> name = dim.symbol_name();
-      if (name && given.emplace(*name, size).second)
-        spdlog::info("using {}={}; --dim sets it", printable(*name), size);
-    }
-  }
-  return given;
-}
 
 Sizes sizes_of(const Manifest& manifest, const NamedTensors& inputs) {
   Sizes sizes;

@@ -5,9 +5,6 @@
 
 namespace ingot {
 
-/// The given sizes, and a logged default for each other dynamic dimension of the inputs.
-Sizes complete_sizes(const Manifest& manifest, Sizes given);
-
 /// The sizes that these inputs give the dynamic dimensions.
 Sizes sizes_of(const Manifest& manifest, const NamedTensors& inputs);
 

@@ -116,7 +116,7 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
   const Shapes& shapes = context->shapes;
   INGOT_TRY(shapes.check_memory(inputs, outputs, error));
   const Frame frame{*context->executor,
-                    shapes.symbols(),
+                    shapes.sizes(),
                     inputs,
                     outputs,
                     context->weights,

@@ -14,7 +14,7 @@ struct Executor;
 /// Everything that a step can reach.
 struct Frame {
   Executor& executor;
-  const Index* symbols;
+  const Index* sizes;  ///< See Formula.
   const ingot_input* inputs;
   const ingot_output* outputs;
   const char* weights;
@@ -47,11 +47,21 @@ struct Frame {
   }
 };
 
-/// A size as a function of the symbols.
-using Formula = Size (*)(const Size* symbols);
+/// Sizes are known by number: first the symbols, then one for each formula.
+struct Formula {
+  enum Kind { constant, add, multiply, floor_div, min, max, broadcast_dim, equal, at_most };
+
+  Kind kind;
+  Index left, right;  ///< The numbers of earlier sizes, or in `left` the constant.
+};
+
+struct CheckInfo {
+  int holds;  ///< The number of a size that must not be 0.
+  const char* message;
+};
 
 struct BufferInfo {
-  Formula bytes;
+  int bytes;                         ///< The number of a size.
   std::initializer_list<int> below;  ///< Earlier buffers whose lifetimes overlap its own.
 };
 
@@ -80,7 +90,7 @@ struct SymbolInfo {
 
 struct StepInfo {
   void (*call)(const Frame& frame, const Index* places);
-  /// For each pointer of the call: the number of a port or a buffer, or the offset of a weight.
+  /// What tells steps with one kernel apart: the numbers of sizes, ports and buffers, and offsets.
   std::initializer_list<Index> places;
   const char* origin;  ///< For messages.
 
@@ -93,9 +103,11 @@ struct Program {
   ingot_signature signature;
   int symbol_count;
   const SymbolInfo* symbols;
-  /// The message of the first condition on the symbols that fails, or null.
-  const char* (*failed_check)(const Size* symbols);
-  const Formula* output_dims;  ///< Of all outputs, one after another.
+  int formula_count;
+  const Formula* formulas;
+  int check_count;
+  const CheckInfo* checks;
+  const int* output_dims;  ///< The numbers of the sizes of all outputs, one after another.
   int buffer_count;
   const BufferInfo* buffers;
   int step_count;

@@ -23,10 +23,27 @@ int total_rank(const ingot_tensor_info* tensors, int count) {
   return total;
 }
 
-int find_symbol(const char* name) {
+/// Symbols are numbered as the inputs bring them up, so a new one is the `next`.
+int find_symbol(const char* name, int next) {
+  if (next < program.symbol_count && strcmp(program.symbols[next].name, name) == 0) return next;
   int symbol = 0;
   while (strcmp(program.symbols[symbol].name, name) != 0) ++symbol;
   return symbol;
+}
+
+Size value_of(const Formula& formula, const Size* sizes) {
+  if (formula.kind == Formula::constant) return formula.left;
+  const Size left = sizes[formula.left], right = sizes[formula.right];
+  switch (formula.kind) {
+    case Formula::add: return left + right;
+    case Formula::multiply: return left * right;
+    case Formula::floor_div: return floor_div(left, right);
+    case Formula::min: return min(left, right);
+    case Formula::max: return max(left, right);
+    case Formula::broadcast_dim: return broadcast_dim(left, right);
+    case Formula::equal: return left == right ? 1 : 0;
+    default: return left <= right ? 1 : 0;
+  }
 }
 
 /// -1 if the tensor is too large. Empty axes count as 1 for that, since strides span the others.
@@ -56,10 +73,11 @@ ingot_status check_pointer(const char* role, const ingot_tensor_info& info, cons
 
 Shapes::Shapes() {
   const ingot_signature& signature = program.signature;
+  const int size_count = program.symbol_count + program.formula_count;
   const struct {
     Index*& array;
     int length;
-  } arrays[] = {{symbols_, program.symbol_count},
+  } arrays[] = {{values_, size_count},
                 {symbol_givers_, program.symbol_count},
                 {offsets_, program.buffer_count},
                 {ends_, program.buffer_count},
@@ -68,8 +86,7 @@ Shapes::Shapes() {
                 {output_bytes_, signature.output_count}};
   size_t total = 0;
   for (const auto& part : arrays) total += part.length;
-  sizes_ =
-      create<Size>(program.symbol_count + total_rank(signature.outputs, signature.output_count));
+  sizes_ = create<Size>(size_count);
   indices_ = create<Index>(total);
   if (!indices_) return;
   Index* next = indices_;
@@ -110,6 +127,7 @@ bool Shapes::matches(const ingot_input* inputs) const {
 ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error) {
   for (int symbol = 0; symbol < program.symbol_count; ++symbol) symbol_givers_[symbol] = -1;
   Index* known = input_dims_;
+  int next_symbol = 0;
   for (int i = 0; i < program.signature.input_count; ++i) {
     const ingot_tensor_info& info = program.signature.inputs[i];
     if (inputs[i].rank != info.rank) {
@@ -126,22 +144,24 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
                       "input '%s' has size %lld on axis %d, but the model takes %lld", info.name,
                       printed(size), axis, printed(info.shape[axis]));
       }
-      const int symbol = find_symbol(info.dim_names[axis]);
+      const int symbol = find_symbol(info.dim_names[axis], next_symbol);
+      if (symbol == next_symbol) ++next_symbol;
       const SymbolInfo& limits = program.symbols[symbol];
       if (size < limits.min || size > limits.max) {
         return report(error, INGOT_BAD_SHAPE,
                       "input '%s' has %s = %lld, but the model takes %lld to %lld", info.name,
                       limits.name, printed(size), printed(limits.min), printed(limits.max));
       }
-      if (symbol_givers_[symbol] >= 0 && symbols_[symbol] != size) {
+      if (symbol_givers_[symbol] >= 0 && values_[symbol] != size) {
         return report(error, INGOT_BAD_SHAPE,
-                      "the inputs disagree on %s: it is %lld in '%s', and %lld in '%s'",
-                      limits.name, printed(symbols_[symbol]),
+                      "the inputs disagree on %s: it is %lld in '%s', and %lld in '%s'; if they "
+                      "may differ, compile with --split-dim '%s' (split_dims in C++ and Python)",
+                      limits.name, printed(values_[symbol]),
                       program.signature.inputs[symbol_givers_[symbol]].name, printed(size),
-                      info.name);
+                      info.name, limits.name);
       }
       symbol_givers_[symbol] = i;
-      sizes_[symbol] = symbols_[symbol] = size;
+      sizes_[symbol] = values_[symbol] = size;
     }
     input_bytes_[i] = byte_count(info, inputs[i].shape);
     if (input_bytes_[i] < 0)
@@ -151,21 +171,26 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
 }
 
 ingot_status Shapes::derive(ingot_error* error) {
-  if (const char* why = program.failed_check(sizes_)) return refuse(why, error);
+  for (int i = 0, size = program.symbol_count; i < program.formula_count; ++i, ++size) {
+    sizes_[size] = value_of(program.formulas[i], sizes_);
+    values_[size] = sizes_[size].value;
+  }
+  for (int i = 0; i < program.check_count; ++i) {
+    if (values_[program.checks[i].holds] == 0) return refuse(program.checks[i].message, error);
+  }
 
-  Size* dims = sizes_ + program.symbol_count;
-  const Formula* formula = program.output_dims;
+  const int* number = program.output_dims;
   for (int i = 0; i < program.signature.output_count; ++i) {
     const ingot_tensor_info& info = program.signature.outputs[i];
-    for (int axis = 0; axis < info.rank; ++axis) dims[axis] = (*formula++)(sizes_);
+    Size dims[INGOT_MAX_RANK];
+    for (int axis = 0; axis < info.rank; ++axis) dims[axis] = sizes_[*number++];
     output_bytes_[i] = byte_count(info, dims);
     if (output_bytes_[i] < 0) return refuse("an output would be too large", error);
-    dims += info.rank;
   }
 
   Arena arena{offsets_, ends_};
   for (int i = 0; i < program.buffer_count; ++i)
-    arena.place(i, program.buffers[i].bytes(sizes_), program.buffers[i].below);
+    arena.place(i, sizes_[program.buffers[i].bytes], program.buffers[i].below);
   workspace_bytes_ = arena.bytes.value;
   return arena.bytes <= most_bytes ? INGOT_OK : refuse("the workspace would be too large", error);
 }
@@ -176,16 +201,16 @@ ingot_status Shapes::refuse(const char* why, ingot_error* error) const {
     const size_t used = strlen(values.message);
     snprintf(values.message + used, sizeof values.message - used, "%s%s = %lld",
              symbol == 0 ? ", with " : ", ", program.symbols[symbol].name,
-             printed(symbols_[symbol]));
+             printed(values_[symbol]));
   }
   return report(error, INGOT_BAD_SHAPE, "%s%s", why, values.message);
 }
 
 void Shapes::copy_output_shapes(ingot_shape* shapes) const {
-  const Size* dim = sizes_ + program.symbol_count;
+  const int* number = program.output_dims;
   for (int i = 0; i < program.signature.output_count; ++i) {
     shapes[i] = {program.signature.outputs[i].rank, {}};
-    for (int axis = 0; axis < shapes[i].rank; ++axis) shapes[i].dims[axis] = dim++->value;
+    for (int axis = 0; axis < shapes[i].rank; ++axis) shapes[i].dims[axis] = values_[*number++];
   }
 }
 

@@ -17,7 +17,7 @@ class Shapes {
   ingot_status bind(const ingot_input* inputs, ingot_error* error);
 
   // These hold after a `bind` that succeeded.
-  const Index* symbols() const { return symbols_; }
+  const Index* sizes() const { return values_; }
   const Index* offsets() const { return offsets_; }
   Index workspace_bytes() const { return workspace_bytes_; }
   void copy_output_shapes(ingot_shape* shapes) const;
@@ -34,9 +34,9 @@ class Shapes {
   bool is_bound_ = false;
   Index workspace_bytes_ = 0;
   Index* indices_ = nullptr;  // Owns the arrays of Index below.
-  Index *symbols_ = nullptr, *symbol_givers_ = nullptr, *offsets_ = nullptr, *ends_ = nullptr;
+  Index *values_ = nullptr, *symbol_givers_ = nullptr, *offsets_ = nullptr, *ends_ = nullptr;
   Index *input_dims_ = nullptr, *input_bytes_ = nullptr, *output_bytes_ = nullptr;
-  Size* sizes_ = nullptr;  // The symbols, then the outputs' dims.
+  Size* sizes_ = nullptr;  // What `values_` holds, and whether it overflowed.
 };
 
 }  // namespace ingot::rt

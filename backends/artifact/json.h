@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/plan/plan.h"
+#include "graph/dim_parts.h"
 
 namespace ingot {
 
@@ -11,7 +12,7 @@ using Json = nlohmann::ordered_json;
 
 /// A number, or the formula as text.
 inline Json dim_json(const Dim& dim) {
-  return dim.is_static() ? Json(dim.value()) : Json(to_string(dim));
+  return dim.is_static() ? Json(dim.value()) : Json(stored_text(dim));
 }
 
 inline Json port_json(const Port& port) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "frontends/model.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -91,6 +92,7 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   manifest.compiler_version = INGOT_VERSION;
   manifest.target = target;
   manifest.dims = graph.dims();
+  manifest.checks = graph.checks();
   for (const auto& [label, value] : graph.inputs())
     manifest.inputs.push_back({{label, value.type()}, find_index_limit(value)});
   manifest.constant_inputs = graph.constant_inputs();
@@ -104,6 +106,19 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   }
   manifest.declined = declined_fusions(graph);
   return manifest;
+}
+
+std::set<std::string> split_dims_of(const Manifest& manifest) {
+  std::set<std::string> names;
+  for (const auto& [dim, range] : manifest.dims) {
+    if (dim.find('@') == std::string::npos) continue;
+    for (const Manifest::Input& input : manifest.inputs) {
+      for (int axis = 0; axis < input.port.type.rank(); ++axis) {
+        if (const auto name = name_before_split(dim, input.port.name, axis)) names.insert(*name);
+      }
+    }
+  }
+  return names;
 }
 
 const Tensor& find_input(const NamedTensors& inputs, const Port& port) {

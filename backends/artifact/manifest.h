@@ -56,7 +56,8 @@ struct Manifest {
   std::string name, compiler_version;
   DeviceProfile target;
   std::optional<DType> precision;
-  DimRanges dims;  ///< Those that were fixed too.
+  DimRanges dims;                  ///< Those that were fixed too.
+  std::vector<ShapeCheck> checks;  ///< Without messages. Older artifacts list none.
   std::vector<Input> inputs;
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Port> outputs;
@@ -71,10 +72,15 @@ struct Manifest {
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
                            const DeviceProfile& target);
 
+/// The names that `--split-dim` gave to its compile.
+std::set<std::string> split_dims_of(const Manifest& manifest);
+
 /// The tensor that a caller gives for a port. Throws if there is none of its type.
 const Tensor& find_input(const NamedTensors& inputs, const Port& port);
 
 std::string to_json(const Manifest& manifest);
+/// Throws unless what it would write reads back.
+void write_manifest(const fs::path& artifact, const Manifest& manifest);
 Manifest parse_manifest(std::string_view json);
 Manifest read_manifest(const fs::path& artifact);
 

@@ -30,6 +30,13 @@ class ManifestReader {
     if (!json.at("precision").is_null()) manifest_.precision = dtype(json.at("precision"));
     for (const auto& [name, range] : json.at("dims").items())
       manifest_.dims[name] = {range.at("min"), range.at("max")};
+    for (const Json& part : json.value("parts", Json::array()))
+      parts_[part.at("name")] = dim(part.at("formula"));
+    for (const Json& any_of : json.value("checks", Json::array())) {
+      ShapeCheck& check = manifest_.checks.emplace_back();
+      for (const Json& one : any_of)
+        check.any_of.push_back({dim(one.at(0)), dim(one.at(2)), one.at(1) == "<="});
+    }
     for (const Json& input : json.at("inputs")) {
       manifest_.inputs.push_back({port(input), input.contains("index_limit")
                                                    ? std::optional(dim(input.at("index_limit")))
@@ -60,8 +67,10 @@ class ManifestReader {
     if (json.is_number()) return json.get<int64_t>();
     return parse_dim(json.get<std::string>(), [&](const std::string& name) {
       const auto range = manifest_.dims.find(name);
-      if (range == manifest_.dims.end()) fail("dimension {} is not declared", in_quotes(name));
-      return Dim::symbol(name, range->second);
+      if (range != manifest_.dims.end()) return Dim::symbol(name, range->second);
+      const auto part = parts_.find(name);
+      if (part == parts_.end()) fail("dimension {} is not declared", in_quotes(name));
+      return part->second;
     });
   }
 
@@ -106,7 +115,38 @@ class ManifestReader {
   }
 
   Manifest manifest_;
+  std::map<std::string, Dim> parts_;
 };
+
+/// Only ingot reads these, so their parts are never written out.
+Json check_json(const ShapeCheck& check) {
+  return array_of(check.any_of, [](const Comparison& c) {
+    return Json::array({to_string(c.left), c.or_less ? "<=" : "==", to_string(c.right)});
+  });
+}
+
+Json parts_json(const Manifest& manifest) {
+  DimParts parts;
+  const auto add = [&](const Shape& dims) {
+    for (const Dim& dim : dims) parts.add(dim);
+  };
+  for (const ShapeCheck& check : manifest.checks) {
+    for (const Comparison& c : check.any_of) add({c.left, c.right});
+  }
+  for (const Manifest::Input& input : manifest.inputs) parts.add(input.index_limit.value_or(0));
+  for (const Port& output : manifest.outputs) add(output.type.shape);
+  for (const Manifest::Buffer& buffer : manifest.buffers) parts.add(buffer.bytes);
+  for (const Manifest::Step& step : manifest.steps) {
+    add(joined(step.product, Shape{step.flops, step.bytes}));
+    if (!step.result) continue;
+    add(joined(step.result->type.shape, step.result->strides));
+    parts.add(step.result->offset);
+  }
+  return array_of(parts.list(), [](const DimParts::Part& part) {
+    return Json{{"name", part.name},
+                {"formula", fmt::format("{}({}, {})", part.function, part.left, part.right)}};
+  });
+}
 
 Json trial_json(const Manifest::Trial& trial) {
   return {{"range", trial.range},      {"dims", trial.sizes},
@@ -180,6 +220,8 @@ std::string to_json(const Manifest& manifest) {
       {"precision", manifest.precision ? Json(to_string(*manifest.precision)) : Json()},
       {"tf32", target.uses_tf32},
       {"dims", dims},
+      {"parts", parts_json(manifest)},
+      {"checks", array_of(manifest.checks, check_json)},
       {"inputs", array_of(manifest.inputs, input_json)},
       {"constant_inputs", manifest.constant_inputs},
       {"outputs", array_of(manifest.outputs, port_json)},
@@ -195,6 +237,12 @@ Manifest parse_manifest(std::string_view json) try {
   return ManifestReader().read(parse_json<Json>(json));
 } catch (const Json::exception& error) {
   fail("this is no manifest of ingot's, or it is damaged: {}", printable(error.what()));
+}
+
+void write_manifest(const fs::path& artifact, const Manifest& manifest) {
+  const std::string text = to_json(manifest);
+  in_context("the artifact would not load", [&] { return parse_manifest(text); });
+  write_file(artifact / Manifest::file_name, text);
 }
 
 Manifest read_manifest(const fs::path& artifact) {

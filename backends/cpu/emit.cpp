@@ -2,6 +2,7 @@
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/instruction_sets.h"
+#include "backends/source/shared_sizes.h"
 
 namespace ingot {
 namespace {
@@ -70,10 +71,14 @@ SourceTree emit_cpu(Plan& plan, const DeviceProfile& profile) {
   KernelNames names;
   std::vector<CpuKernel> kernels;
   std::vector<std::string> signatures;
+  const auto write = [&](KernelWriter& writer, const Step& step) {
+    return std::visit([&](const auto& task) { return cpu::write_kernel(writer, task, profile); },
+                      step.task);
+  };
+  const std::set<const Step*> sharing = steps_that_share_sizes(plan, write);
   for (Step& step : plan.steps) {
-    KernelWriter writer(plan, step);
-    const cpu::Written written = std::visit(
-        [&](const auto& task) { return cpu::write_kernel(writer, task, profile); }, step.task);
+    KernelWriter writer(plan, step, sharing.contains(&step));
+    const cpu::Written written = write(writer, step);
     const auto [name, is_new] =
         names.find_or_add(step, kernel_signature("", writer) + writer.body());
     step.call = writer.call(name, written.config);

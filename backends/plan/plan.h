@@ -23,7 +23,7 @@ struct Buffer {
   Dim bytes() const { return count * size_of(dtype); }
 };
 
-/// How a step calls its kernel: with the executor, then symbols, then pointers.
+/// How a step calls its kernel: with the executor, then sizes, then pointers.
 struct KernelCall {
   struct Pointer {
     BufferId buffer;
@@ -32,7 +32,7 @@ struct KernelCall {
   };
   std::string kernel;
   std::string config;  ///< The backend's choices, for people.
-  std::vector<std::string> symbols;
+  std::vector<Dim> sizes;
   std::vector<Pointer> pointers;
 };
 

@@ -51,10 +51,19 @@ std::string cpp_number(const Number& number, DType dtype) {
 std::string cpp_dim(const Dim& dim, const Plan& plan) {
   return to_string(dim, [&](const std::string& name) {
     const auto symbol = std::ranges::find(plan.symbols, name, &Symbol::name);
-    if (symbol == plan.symbols.end())
-      fail("dimension {} is used, but is the size of no input", in_quotes(name));
-    return symbol->identifier;
+    if (symbol != plan.symbols.end()) return symbol->identifier;
+    if (name.starts_with('#')) return part_identifier(name);
+    fail("dimension {} is used, but is the size of no input", in_quotes(name));
   });
+}
+
+std::string part_identifier(const std::string& name) { return "part_" + name.substr(1); }
+
+std::string size_parameter(const Dim& dim, const Plan& plan, size_t position) {
+  constexpr size_t most_named_symbols = 8;
+  return dim.symbol_name() && plan.symbols.size() <= most_named_symbols
+             ? cpp_dim(dim, plan)
+             : fmt::format("size{}", position);
 }
 
 }  // namespace ingot

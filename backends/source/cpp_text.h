@@ -15,7 +15,11 @@ std::string cpp_comment(std::string_view text);
 std::string_view cpp_type(DType dtype);
 /// A literal of the type that `dtype` is computed in: float, int64_t, int32_t or bool.
 std::string cpp_number(const Number& number, DType dtype);
-/// A formula over the symbols' identifiers.
+/// A formula over the identifiers of symbols and parts.
 std::string cpp_dim(const Dim& dim, const Plan& plan);
+std::string part_identifier(const std::string& name);
+/// What a kernel calls its parameter for this size. Where a model has many symbols, none is named,
+/// so that kernels that differ only in their symbols are equal.
+std::string size_parameter(const Dim& dim, const Plan& plan, size_t position);
 
 }  // namespace ingot

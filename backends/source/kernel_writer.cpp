@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/source/cpp_text.h"
+#include "graph/dim_terms.h"
 
 namespace ingot {
 namespace {
@@ -12,12 +13,26 @@ std::string returned(const std::string& result) { return "return " + result; }
 
 }  // namespace
 
+std::string KernelWriter::parameter_for(const Dim& size) {
+  const size_t position = std::ranges::find(sizes_, size) - sizes_.begin();
+  if (position == sizes_.size()) {
+    sizes_.push_back(size);
+    size_names_.push_back(size_parameter(size, plan_, position));
+  }
+  return size_names_[position];
+}
+
+/// The host compiler sees a short polynomial, for the multiples in it. Its atoms, and a long one,
+/// are worked out when the shapes change.
 std::string KernelWriter::formula(const Dim& dim) {
-  symbols_.merge(dim.symbols());
-  return cpp_dim(dim, plan_);
+  constexpr size_t most_terms = 4;
+  if (dim.terms().size() > (shares_sizes_ ? 0 : most_terms)) return parameter_for(dim);
+  return polynomial_text(dim, [&](const Dim::Atom& atom) { return parameter_for(alone(atom)); });
 }
 
 std::string KernelWriter::size(const Dim& dim) {
+  constexpr int64_t longest_unrolled = 16;
+  if (shares_sizes_ && dim.is_static() && dim.value() > longest_unrolled) return parameter_for(dim);
   return formula(dim) + (dim.is_static() ? "_c" : "");
 }
 
@@ -142,24 +157,16 @@ std::string KernelWriter::take_body(int levels) {
   return text;
 }
 
-std::vector<const Symbol*> KernelWriter::used_symbols() const {
-  std::vector<const Symbol*> used;
-  for (const Symbol& symbol : plan_.symbols) {
-    if (symbols_.contains(symbol.name)) used.push_back(&symbol);
-  }
-  return used;
-}
-
 std::vector<std::string> KernelWriter::parameter_names() const {
-  std::vector<std::string> names;
-  for (const Symbol* symbol : used_symbols()) names.push_back(symbol->identifier);
+  std::vector<std::string> names = size_names_;
   names.insert(names.end(), pointer_names_.begin(), pointer_names_.end());
   return names;
 }
 
 std::vector<std::string> KernelWriter::parameters() const {
   std::vector<std::string> declarations;
-  for (const Symbol* symbol : used_symbols()) declarations.push_back("Index " + symbol->identifier);
+  declarations.reserve(size_names_.size() + pointers_.size());
+  for (const std::string& name : size_names_) declarations.push_back("Index " + name);
   for (size_t i = 0; i < pointers_.size(); ++i) {
     declarations.push_back(fmt::format("{}{}* {}", pointers_[i].is_written ? "" : "const ",
                                        cpp_type(plan_.buffers[pointers_[i].buffer].dtype),
@@ -169,9 +176,7 @@ std::vector<std::string> KernelWriter::parameters() const {
 }
 
 KernelCall KernelWriter::call(std::string kernel, std::string config) const {
-  KernelCall call{std::move(kernel), std::move(config), {}, pointers_};
-  for (const Symbol* symbol : used_symbols()) call.symbols.push_back(symbol->name);
-  return call;
+  return {std::move(kernel), std::move(config), sizes_, pointers_};
 }
 
 KernelNames::Entry KernelNames::find_or_add(const Step& step, const std::string& text) {

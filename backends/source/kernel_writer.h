@@ -13,7 +13,9 @@ namespace ingot {
 /// graph/scalar_function.h, and `at.load`, `at.store`, `at.splat` and `cast<T>`.
 class KernelWriter {
  public:
-  KernelWriter(Plan& plan, const Step& step) : plan_(plan), step_(step) {}
+  /// With `shares_sizes`, each size is a parameter as a whole, bar the smallest static ones.
+  KernelWriter(Plan& plan, const Step& step, bool shares_sizes = false)
+      : plan_(plan), step_(step), shares_sizes_(shares_sizes) {}
 
   Plan& plan() const { return plan_; }
   const std::vector<Choice>& choices() const { return step_.choices; }
@@ -58,7 +60,7 @@ class KernelWriter {
   const std::string& body() const { return body_; }
   /// Empties the body, and returns it with more levels of indentation.
   std::string take_body(int levels);
-  /// The symbols, then the pointers: as declarations, and as names.
+  /// The sizes, then the pointers: as declarations, and as names.
   std::vector<std::string> parameters() const;
   std::vector<std::string> parameter_names() const;
   KernelCall call(std::string kernel, std::string config) const;
@@ -68,14 +70,16 @@ class KernelWriter {
   std::string view(const std::string& data, const Access& access);
   std::string index_map(std::span<const IndexMap::Axis> axes);
   std::string formula(const Dim& dim);
+  std::string parameter_for(const Dim& size);
   /// The statements of a lambda, in which `finish` wraps the program's result.
   std::string lambda_body(const ScalarProgram& program, const std::vector<std::string>& inputs,
                           const std::function<std::string(const std::string&)>& finish);
-  std::vector<const Symbol*> used_symbols() const;
 
   Plan& plan_;
   const Step& step_;
-  std::set<std::string> symbols_;
+  bool shares_sizes_;
+  std::vector<Dim> sizes_;
+  std::vector<std::string> size_names_;
   std::vector<KernelCall::Pointer> pointers_;
   std::vector<std::string> pointer_names_;
   std::map<BufferId, std::string> relocated_;

@@ -2,6 +2,8 @@
 
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_writer.h"
+#include "backends/source/size_table.h"
+#include "graph/dim_parts.h"
 
 namespace ingot {
 namespace {
@@ -25,7 +27,7 @@ std::string ports_source(const std::string& role, const std::vector<Port>& ports
     for (const Dim& dim : port.type.shape.empty() ? Shape{1} : port.type.shape) {
       sizes.push_back(dim.is_static() ? to_string(dim) : "-1");
       names.push_back(dim.is_static() ? "nullptr"
-                                      : cpp_string(dim.symbol_name().value_or(to_string(dim))));
+                                      : cpp_string(dim.symbol_name().value_or(stored_text(dim))));
     }
     text += fmt::format("constexpr int64_t {}_shape[] = {{{}}};\n", prefix, fmt::join(sizes, ", "));
     text +=
@@ -35,18 +37,6 @@ std::string ports_source(const std::string& role, const std::vector<Port>& ports
                                 prefix));
   }
   return text + array_source("ingot_tensor_info", role + "s", infos);
-}
-
-/// Declares the symbols that `body` mentions, in front of it.
-std::string with_symbols(const Plan& plan, std::string_view type, std::string_view array,
-                         const std::string& body) {
-  std::string text;
-  for (int i = 0; const Symbol& symbol : plan.symbols) {
-    if (body.find(symbol.identifier) != std::string::npos)
-      text += fmt::format("  const {} {} = {}[{}];\n", type, symbol.identifier, array, i);
-    ++i;
-  }
-  return text + body;
 }
 
 /// Numbered functions of one signature, among which equal ones are defined once.
@@ -68,67 +58,63 @@ class Functions {
   std::map<std::string, std::string> names_;
 };
 
-std::string checks_source(const Plan& plan) {
-  std::string checks;
-  for (const ShapeCheck& check : plan.checks) {
-    std::vector<std::string> tests;
-    tests.reserve(check.any_of.size());
-    for (const Comparison& c : check.any_of)
-      tests.push_back(fmt::format("{} {} {}", cpp_dim(c.left, plan),
-                                  c.or_less ? "<=" : "==", cpp_dim(c.right, plan)));
-    checks += fmt::format("  if (!({}))\n    return {};\n", fmt::join(tests, " || "),
-                          cpp_string(check.message));
-  }
-  return fmt::format("const char* failed_check(const Size* sizes) {{\n{}  return nullptr;\n}}\n",
-                     with_symbols(plan, "Size", "sizes", checks));
+std::string checks_source(const Plan& plan, SizeTable& sizes) {
+  std::vector<std::string> checks;
+  checks.reserve(plan.checks.size());
+  for (const ShapeCheck& check : plan.checks)
+    checks.push_back(fmt::format("{{{}, {}}}", sizes.number_of(check), cpp_string(check.message)));
+  return array_source("CheckInfo", "checks", checks);
 }
 
-std::string sizes_source(const Plan& plan, const MemoryPlan& memory) {
-  Functions formulas("Size", "size", "const Size* sizes");
-  const auto formula = [&](const Dim& dim) {
-    return formulas.name_for(
-        with_symbols(plan, "Size", "sizes", fmt::format("  return {};\n", cpp_dim(dim, plan))));
-  };
+std::string memory_source(const Plan& plan, const MemoryPlan& memory, SizeTable& sizes) {
   std::vector<std::string> dims, buffers;
-  for (const Port& output : plan.outputs)
-    std::ranges::transform(output.type.shape, std::back_inserter(dims), formula);
+  for (const Port& output : plan.outputs) {
+    for (const Dim& dim : output.type.shape) dims.push_back(std::to_string(sizes.number_of(dim)));
+  }
   buffers.reserve(memory.slots.size());
   for (const MemoryPlan::Slot& slot : memory.slots) {
     buffers.push_back(fmt::format(
         "/* {}: steps {} to {} */ {{{}, {{{}}}}}", buffers.size(), slot.first_step, slot.last_step,
-        formula(plan.buffers[slot.buffer].bytes()), fmt::join(slot.below, ", ")));
+        sizes.number_of(plan.buffers[slot.buffer].bytes()), fmt::join(slot.below, ", ")));
   }
-  return formulas.source() + array_source("Formula", "output_dims", dims) + '\n' +
+  return array_source("int", "output_dims", dims) + '\n' +
          array_source("BufferInfo", "buffers", buffers);
 }
 
+/// No number stands in the text of the call, so that the steps of a kernel share one.
 std::string step_entry(const Step& step, const Plan& plan, const MemoryPlan& memory,
-                       Functions& calls) {
-  std::vector<std::string> arguments{"frame.executor"};
-  for (const std::string& symbol : step.call.symbols)
-    arguments.push_back(cpp_dim(Dim::symbol(symbol), plan));
+                       SizeTable& sizes, Functions& calls) {
   std::vector<int64_t> places;
+  const auto place = [&](int64_t value) {
+    places.push_back(value);
+    return fmt::format("places[{}]", places.size() - 1);
+  };
+  const auto size = [&](const Dim& dim) {
+    return dim.is_static() ? place(dim.value())
+                           : fmt::format("frame.sizes[{}]", place(sizes.number_of(dim)));
+  };
+  std::vector<std::string> arguments{"frame.executor"};
+  std::ranges::transform(step.call.sizes, std::back_inserter(arguments), size);
   for (const KernelCall::Pointer& pointer : step.call.pointers) {
-    const auto [function, place] = find_place(pointer.buffer, plan, memory);
-    arguments.push_back(fmt::format(
-        "frame.{}<{}>(places[{}]{})", function, cpp_type(plan.buffers[pointer.buffer].dtype),
-        places.size(), pointer.offset == 0 ? "" : ", " + cpp_dim(pointer.offset, plan)));
-    places.push_back(place);
+    const auto [function, number] = find_place(pointer.buffer, plan, memory);
+    std::string position = place(number);
+    if (pointer.offset != 0) position += ", " + size(pointer.offset);
+    arguments.push_back(fmt::format("frame.{}<{}>({})", function,
+                                    cpp_type(plan.buffers[pointer.buffer].dtype), position));
   }
   const std::string call =
       fmt::format("  {}({});\n", step.call.kernel, fmt::join(arguments, ",\n      "));
-  return fmt::format("{{{}, {{{}}}, {}}}",
-                     calls.name_for(with_symbols(plan, "Index", "frame.symbols", call)),
-                     fmt::join(places, ", "), cpp_string(origin_in_errors(step)));
+  return fmt::format("{{{}, {{{}}}, {}}}", calls.name_for(call), fmt::join(places, ", "),
+                     cpp_string(origin_in_errors(step)));
 }
 
-std::string steps_source(const Plan& plan, const MemoryPlan& memory) {
+std::string steps_source(const Plan& plan, const MemoryPlan& memory, SizeTable& sizes) {
   Functions calls("void", "call", "const Frame& frame, const Index* places");
   std::vector<std::string> steps;
   steps.reserve(plan.steps.size());
   for (const Step& step : plan.steps) {
     steps.push_back(fmt::format("/* {}: {} */ {}", steps.size(), step.call.kernel,
-                                step_entry(step, plan, memory, calls)));
+                                step_entry(step, plan, memory, sizes, calls)));
   }
   return calls.source() + array_source("StepInfo", "steps", steps);
 }
@@ -141,6 +127,10 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
   for (const Symbol& symbol : plan.symbols)
     symbols.push_back(
         fmt::format("{{{}, {}, {}}}", cpp_string(symbol.name), symbol.range.min, symbol.range.max));
+  SizeTable sizes(plan);
+  const std::string checks = checks_source(plan, sizes);
+  const std::string buffers = memory_source(plan, memory, sizes);
+  const std::string steps = steps_source(plan, memory, sizes);
   return fmt::format(R"(// The model's signature, shapes, buffers and steps. Emitted by ingot.
 #include "kernels.h"
 #include "runtime/program.h"
@@ -154,13 +144,17 @@ namespace {{
 {}
 {}
 {}
+{}
 }}  // namespace
 
 constexpr Program program{{
     .signature = {{{}, inputs, {}, outputs}},
     .symbol_count = {},
     .symbols = symbols,
-    .failed_check = failed_check,
+    .formula_count = {},
+    .formulas = formulas,
+    .check_count = {},
+    .checks = checks,
     .output_dims = output_dims,
     .buffer_count = {},
     .buffers = buffers,
@@ -171,9 +165,10 @@ constexpr Program program{{
 }}  // namespace ingot::rt
 )",
                      ports_source("input", plan.inputs), ports_source("output", plan.outputs),
-                     array_source("SymbolInfo", "symbols", symbols), checks_source(plan),
-                     sizes_source(plan, memory), steps_source(plan, memory), plan.inputs.size(),
-                     plan.outputs.size(), plan.symbols.size(), memory.slots.size(),
+                     array_source("SymbolInfo", "symbols", symbols),
+                     array_source("Formula", "formulas", sizes.rows()), checks, buffers, steps,
+                     plan.inputs.size(), plan.outputs.size(), plan.symbols.size(),
+                     sizes.rows().size(), plan.checks.size(), memory.slots.size(),
                      plan.steps.size());
 }
 

@@ -1,5 +1,6 @@
 #include "backends/triton/kernel.h"
 
+#include "backends/source/cpp_text.h"
 #include "backends/triton/python_text.h"
 
 namespace ingot::triton {
@@ -39,10 +40,7 @@ std::string Kernel::size(const Dim& dim) {
   for (const auto& [name, argument] : parameters_) {
     if (const Dim* known = std::get_if<Dim>(&argument); known && *known == dim) return name;
   }
-  std::string name = dim == tasks_ ? "tasks" : fmt::format("size{}", parameters_.size());
-  if (const auto symbol = std::ranges::find(plan_.symbols, dim.symbol_name(), &Symbol::name);
-      symbol != plan_.symbols.end())
-    name = symbol->identifier;
+  std::string name = dim == tasks_ ? "tasks" : size_parameter(dim, plan_, parameters_.size());
   parameters_.push_back({name, dim});
   return name;
 }

@@ -1,8 +1,11 @@
 #include "backends/triton/launch_source.h"
 
+#include <ranges>
+
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_writer.h"
 #include "backends/triton/python_text.h"
+#include "graph/dim_parts.h"
 
 namespace ingot::triton {
 namespace {
@@ -36,11 +39,37 @@ std::string signature(const Plan& plan) {
   return fmt::format("    dims = {{\n{}    }}\n    inputs = {{\n{}    }}\n", dims, inputs);
 }
 
-Lines opening(const Plan& plan) {
+DimParts parts_of(const Plan& plan, const std::vector<std::vector<Launch>>& launches) {
+  DimParts parts;
+  for (const ShapeCheck& check : plan.checks) {
+    for (const Comparison& c : check.any_of) {
+      parts.add(c.left);
+      parts.add(c.right);
+    }
+  }
+  for (const Port& output : plan.outputs) {
+    for (const Dim& dim : output.type.shape) parts.add(dim);
+  }
+  for (const Buffer& buffer : plan.buffers) parts.add(buffer.count);
+  for (const Launch& launch : std::views::join(launches)) {
+    // The size in a report of an index is a parameter too.
+    for (const auto& [name, argument] : launch.kernel.parameters()) {
+      if (const auto* size = std::get_if<Dim>(&argument)) parts.add(*size);
+      if (const auto* pointer = std::get_if<KernelCall::Pointer>(&argument))
+        parts.add(pointer->offset);
+    }
+  }
+  return parts;
+}
+
+Lines opening(const Plan& plan, const DimParts& parts) {
   Lines lines{"weights = self.weights"};
   for (const Symbol& symbol : plan.symbols)
     lines.push_back(
         fmt::format("{} = run.sizes[{}]", symbol.identifier, python_string(symbol.name)));
+  for (const auto& [name, function, left, right] : parts.list())
+    lines.push_back(fmt::format("{} = {}({}, {})", part_identifier(name), function,
+                                cpp_dim(left, plan), cpp_dim(right, plan)));
   for (const ShapeCheck& check : plan.checks) {
     Lines tests;
     for (const Comparison& c : check.any_of)
@@ -96,7 +125,8 @@ std::string model_class(const Plan& plan, const MemoryPlan& memory,
         "{} = run.buffer({}, {})", name, torch_type(buffer.dtype), cpp_dim(buffer.count, plan)));
     after[slot.last_step].push_back("del " + name);
   }
-  std::string body = fmt::format("        {}\n", fmt::join(opening(plan), "\n        "));
+  std::string body =
+      fmt::format("        {}\n", fmt::join(opening(plan, parts_of(plan, launches)), "\n        "));
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     Lines lines = before[i];
     for (const Launch& launch : launches[i])

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "graph/dim_parts.h"
+#include "graph/dim_terms.h"
+
 namespace ingot {
 namespace {
 
@@ -9,7 +12,8 @@ bool fails_throughout(const ShapeCheck& check, DimRanges dims, const std::string
                       Range range) {
   dims[name] = range;
   const auto restated = [&](const Dim& dim) {
-    return parse_dim(to_string(dim), [&](const std::string& s) { return Dim::symbol(s, dims[s]); });
+    return parse_dim(stored_text(dim),
+                     [&](const std::string& s) { return Dim::symbol(s, dims[s]); });
   };
   try {
     std::vector<Comparison> any_of;
@@ -36,22 +40,34 @@ int64_t first_kept(int64_t end, int64_t other_end,
 
 }  // namespace
 
-DimRanges narrowed_by(const ShapeCheck& check, DimRanges dims) {
-  std::set<std::string> names;
+Dim ImpliedRanges::dim(Graph& graph, const std::string& name) {
+  if (const auto known = symbols_.find(name); known != symbols_.end()) return known->second;
+  return symbols_[name] = graph.dim(name, ranges_[name]);
+}
+
+void ImpliedRanges::narrow_by(const ShapeCheck& check) {
+  DimRanges dims;
   for (const Comparison& comparison : check.any_of) {
-    names.merge(comparison.left.symbols());
-    names.merge(comparison.right.symbols());
+    for (const Dim& side : {comparison.left, comparison.right}) {
+      if (!written_out(side)) return;
+      for (const std::string& name : side.symbols()) dims[name] = ranges_.at(name);
+    }
   }
-  for (const std::string& name : names) {
-    const auto fails = [&](int64_t a, int64_t b) {
+  // A check that ties many dimensions together hardly ever rules out a size of one alone.
+  constexpr size_t most_dims = 8;
+  if (dims.size() > most_dims) return;
+  for (auto& [name, known] : dims) {
+    const auto fails = [&, &name = name](int64_t a, int64_t b) {
       return fails_throughout(check, dims, name, {std::min(a, b), std::max(a, b)});
     };
-    Range range = dims.at(name);
+    Range range = known;
     range.min = first_kept(range.min, range.max, fails);
     range.max = first_kept(range.max, range.min, fails);
-    if (range.min < range.max) dims[name] = range;
+    if (range == known || range.min >= range.max) continue;
+    ranges_[name] = known = range;
+    narrow_symbol(symbols_.at(name), range);
+    ++narrowings_;
   }
-  return dims;
 }
 
 }  // namespace ingot

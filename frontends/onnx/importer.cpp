@@ -1,5 +1,6 @@
 #include "frontends/onnx/importer.h"
 
+#include "frontends/model.h"
 #include "frontends/onnx/implied_ranges.h"
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/operators.h"
@@ -18,21 +19,35 @@ bool has_name(const onnx::TensorShapeProto::Dimension& size) {
 /// What one import finds out for the next, whose shapes then come out simpler.
 struct Findings {
   DimRanges dims;
+  std::set<std::string> split_dims;
   PinnedInputs pinned{};
-  int narrowings_left = 8;
+  int narrowed_imports = 0;
 };
 
 class Importer {
  public:
-  Importer(OnnxSource& source, Findings& findings) : source_(source), findings_(findings) {
+  Importer(OnnxSource& source, Findings& findings)
+      : source_(source), findings_(findings), ranges_(findings.dims) {
     for (const onnx::ValueInfoProto& input : source_.graph().input()) {
       for (const auto& size : input.type().tensor_type().shape().dim())
         dim_names_.insert(size.dim_param());
     }
   }
 
-  /// Gives up as soon as it has added to the findings.
+  /// Gives nothing if it has added to the findings.
   std::optional<Graph> run() && {
+    try {
+      std::optional<Graph> graph = build();
+      if (ranges_.narrowings() == 0) return graph;
+    } catch (const Error&) {
+      if (ranges_.narrowings() == 0) throw;
+    }
+    ++findings_.narrowed_imports;
+    return std::nullopt;
+  }
+
+ private:
+  std::optional<Graph> build() {
     for (const onnx::ValueInfoProto& input : source_.graph().input()) {
       if (source_.is_initializer(input.name()))
         graph_.add_constant_input(input.name());
@@ -54,16 +69,13 @@ class Importer {
     return std::move(graph_);
   }
 
- private:
+  /// Whether it is time to start over. Most models narrow once and early, but a chain of crops does
+  /// so in every layer, so each import goes on for longer than the last.
   bool narrow_dims(std::span<const ShapeCheck> checks) {
-    if (checks.empty() || findings_.narrowings_left == 0 || !findings_.pinned.is_solved())
-      return false;
-    DimRanges narrower = graph_.dims();
-    for (const ShapeCheck& check : checks) narrower = narrowed_by(check, std::move(narrower));
-    if (narrower == graph_.dims()) return false;
-    findings_.dims = narrower;
-    --findings_.narrowings_left;
-    return true;
+    constexpr int most_imports = 8;
+    if (findings_.narrowed_imports == most_imports || !findings_.pinned.is_solved()) return false;
+    for (const ShapeCheck& check : checks) ranges_.narrow_by(check);
+    return ranges_.narrowings() >= 1 << (3 * findings_.narrowed_imports);
   }
 
   void solve_pinned_inputs(const onnx::ValueInfoProto& output, const Shape& shape) {
@@ -74,9 +86,15 @@ class Importer {
     }
   }
 
-  Dim dynamic_size(const std::string& name) {
-    const auto chosen = findings_.dims.find(name);
-    return graph_.dim(name, chosen == findings_.dims.end() ? Range{} : chosen->second);
+  Dim dynamic_size(const onnx::TensorShapeProto::Dimension& size, const std::string& input,
+                   size_t axis) {
+    if (!has_name(size)) return ranges_.dim(graph_, new_dim_name(input, axis));
+    const std::string& name = size.dim_param();
+    if (!findings_.split_dims.contains(name)) return ranges_.dim(graph_, name);
+    const std::string own = name + split_dim_suffix(input, axis);
+    if (const auto shared = findings_.dims.find(name); shared != findings_.dims.end())
+      findings_.dims.emplace(own, shared->second);
+    return ranges_.dim(graph_, own);
   }
 
   std::string new_dim_name(const std::string& input, size_t axis) {
@@ -94,8 +112,7 @@ class Importer {
       if (size.has_dim_value() && size.dim_value() >= 0) {
         type.shape.emplace_back(size.dim_value());
       } else {
-        type.shape.push_back(dynamic_size(
-            has_name(size) ? size.dim_param() : new_dim_name(input.name(), type.shape.size())));
+        type.shape.push_back(dynamic_size(size, input.name(), type.shape.size()));
       }
     }
     return type;
@@ -144,6 +161,7 @@ class Importer {
 
   OnnxSource& source_;
   Findings& findings_;
+  ImpliedRanges ranges_;
   std::set<std::string> dim_names_;
 
   Graph graph_;
@@ -169,9 +187,10 @@ bool can_pin_inputs(OnnxSource& source, Findings& findings) {
 
 }  // namespace
 
-Graph import_onnx(const fs::path& path, const DimRanges& dims) {
+Graph import_onnx(const fs::path& path, const DimRanges& dims,
+                  const std::set<std::string>& split_dims) {
   OnnxSource source(path);
-  Findings findings{dims};
+  Findings findings{dims, split_dims};
   try {
     return import_until_settled(source, findings);
   } catch (const Error&) {

@@ -5,7 +5,8 @@
 
 namespace ingot {
 
-/// The graph of an ONNX file. `dims` gives ranges to its dynamic dimensions.
-Graph import_onnx(const fs::path& path, const DimRanges& dims);
+/// The graph of an ONNX file. `dims` and `split_dims` are those of `load_model`.
+Graph import_onnx(const fs::path& path, const DimRanges& dims,
+                  const std::set<std::string>& split_dims);
 
 }  // namespace ingot

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "graph/dim_shorten.h"
+
 namespace ingot {
 namespace {
 
@@ -31,8 +33,8 @@ std::optional<Dim> call(Fn fn, const Shape& arguments) {
     case Fn::abs: return max(a, -a);
     case Fn::sign: return is_less(0, a) - is_less(a, 0);
     case Fn::relu: return max(a, 0);
-    case Fn::add: return a + b;
-    case Fn::sub: return a - b;
+    case Fn::add: return shortened(a + b);
+    case Fn::sub: return shortened(a - b);
     case Fn::mul: return a * b;
     case Fn::div: return truncated_div(a, b);
     case Fn::mod: return a - floor_div(a, b) * b;

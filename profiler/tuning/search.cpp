@@ -1,6 +1,7 @@
 #include "profiler/tuning/search.h"
 
 #include "backends/search/keys.h"
+#include "profiler/sample_sizes.h"
 
 namespace ingot {
 namespace {
@@ -44,6 +45,8 @@ Sizes symbols_for(const Plan& plan, const Dim& size, int64_t target) {
   constexpr int64_t largest_scale = 4096;
   const std::set<std::string> own = size.symbols();
   Sizes sizes;
+  std::optional<Sizes> large_enough;
+  bool any_is_valid = false;
   for (int64_t scale = 1; scale <= largest_scale; ++scale) {
     // The other symbols stay small, unless a check ties them to these.
     for (const int64_t others : {int64_t{1}, scale}) {
@@ -51,10 +54,16 @@ Sizes symbols_for(const Plan& plan, const Dim& size, int64_t target) {
         sizes[name] = std::clamp(own.contains(name) ? scale : others, range.min, range.max);
       const bool is_valid = std::ranges::all_of(
           plan.checks, [&](const ShapeCheck& check) { return check.holds(sizes); });
-      if (is_valid && size.evaluate(sizes) >= std::min(target, size.range().max)) return sizes;
+      any_is_valid |= is_valid;
+      if (!is_valid && large_enough) continue;
+      if (size.evaluate(sizes) < std::min(target, size.range().max)) continue;
+      if (is_valid) return sizes;
+      large_enough = sizes;
     }
   }
-  return sizes;
+  // The checks want sizes that differ, as a decoder's mask is as long as the past and the new.
+  if (any_is_valid || !large_enough) return sizes;
+  return valid_sizes_near(*large_enough, plan.symbols, plan.checks).value_or(sizes);
 }
 
 std::vector<Search> list_searches(const Plan& plan, const DeviceProfile& profile, bool allow_blas) {

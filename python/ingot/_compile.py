@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Literal, NoReturn
 
@@ -19,6 +19,7 @@ def compile(
     *,
     target: StrPath = "host",
     dims: Mapping[str, int | tuple[int, int]] | None = None,
+    split_dims: Collection[str] = (),
     precision: Literal["f32", "f16", "bf16"] | None = None,
     name: str = "model",
     tune: float | None = None,
@@ -28,7 +29,8 @@ def compile(
     """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
 
     The options are those of `ingot compile`. `dims` fixes a dimension with a number, or bounds it
-    with a pair. If this raises, the folder is as it was.
+    with a pair. The axes that have a name in `split_dims` may differ in size. If this raises, the
+    folder is as it was.
     """
     options = {
         "output": os.fspath(output),
@@ -43,6 +45,8 @@ def compile(
         flags.append(
             f"--dim={dim}={f'{size[0]}:{size[1]}' if isinstance(size, tuple | list) else size}"
         )
+    names = [split_dims] if isinstance(split_dims, str) else split_dims
+    flags += [f"--split-dim={dim}" for dim in names]
     if allow_tf32:
         flags.append("--allow-tf32")
 

@@ -32,6 +32,7 @@ TEST(OnnxBadRuns, FailWithAMessageAndLeaveTheModelUsable) {
   EXPECT_REFUSED(run({0, 1, 2}), "seq = 3, but the model takes 0 to 2");
   EXPECT_REFUSED(run({0, 3}), "index 3 is out of range for an axis of size 3");
   EXPECT_REFUSED(run({0, 1}, 2), "the inputs disagree on batch");
+  EXPECT_REFUSED(run({0, 1}, 2), "--split-dim 'batch'");
   EXPECT_EQ(run({0, 2}), floats({1, 2}, {0, 32}));
 }
 

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "graph/dim_parts.h"
+#include "graph/dim_shorten.h"
 #include "graph/dim_terms.h"
 #include "tests/support/errors.h"
 
@@ -33,6 +35,28 @@ TEST(Dim, FloorDivisionSimplifies) {
   EXPECT_EQ(floor_div(floor_div(batch, 2), 3), floor_div(batch, 6));
   EXPECT_EQ(floor_div(seq - 1, 512), 0);
   EXPECT_EQ(floor_div(Dim(-7), 2), -4);
+  EXPECT_EQ(-floor_div(-batch, 4), ceil_div(batch, 4));
+  EXPECT_EQ(ceil_div(max(batch - 1, 0), 2), floor_div(batch, 2));
+}
+
+TEST(Dim, SumsThatCompleteEachOtherShorten) {
+  EXPECT_EQ(shortened(min(batch, 2) + max(batch - 2, 0)), batch);
+  EXPECT_EQ(shortened(batch - max(batch - 2, 0)), min(batch, 2));
+  EXPECT_EQ(shortened(batch - floor_div(batch, 2)), ceil_div(batch, 2));
+  EXPECT_EQ(shortened(min(batch, 2) + max(batch - 3, 0)), min(batch, 2) + max(batch - 3, 0));
+}
+
+TEST(Dim, AFormulaThatDoublesInEachStepStaysShort) {
+  Dim dim = batch;
+  int64_t value = 1000;
+  for (int step = 0; step < 100; ++step) {
+    dim = floor_div(dim + 1, 3) + floor_div(2 * dim + 5, 7) + seq;
+    value = (value + 1) / 3 + (2 * value + 5) / 7 + 9;
+  }
+  EXPECT_EQ(dim.evaluate({{"batch", 1000}, {"seq", 9}}), value);
+  EXPECT_EQ(dim.symbols(), (std::set<std::string>{"batch", "seq"}));
+  EXPECT_LT(to_string(dim).size(), 1000);
+  EXPECT_FALSE(written_out(dim));
 }
 
 TEST(Dim, RangesDecideComparisons) {
@@ -62,6 +86,7 @@ TEST(Dim, ParsesWhatItPrints) {
   EXPECT_EQ(parse_dim(to_string(dim), find), dim);
   EXPECT_EQ(parse_dim("(batch + 2) * 4 / 2", find), 2 * batch + 4);
   EXPECT_REFUSED(parse_dim("batch +", find), "at character 8");
+  EXPECT_REFUSED(parse_dim(std::string(100'000, '('), find), "a shorter formula");
 }
 
 struct Formula {
@@ -96,6 +121,7 @@ TEST(Dim, SimplificationKeepsTheValue) {
     const Sizes sizes{{"batch", random() % 9}, {"seq", random() % 9 + 1}};
     const auto [dim, value] = random_formula(random, sizes, 4);
     ASSERT_EQ(dim.evaluate(sizes), value) << to_string(dim);
+    ASSERT_EQ(shortened(dim).evaluate(sizes), value) << to_string(dim);
     ASSERT_LE(dim.range().min, value) << to_string(dim);
     ASSERT_GE(dim.range().max, value) << to_string(dim);
   }

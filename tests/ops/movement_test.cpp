@@ -122,12 +122,12 @@ TEST(SliceFormulas, StayShortThroughManyLayers) {
   EXPECT_EQ(reversed.size(0), max(t - 30, 0));
 }
 
-TEST(SliceFormulas, OneThatExplodesIsRefused) {
+TEST(SliceFormulas, OneThatIsNestedTooDeepIsRefused) {
   Dim size = Dim::symbol("n");
   const auto grow = [&] {
-    for (int layer = 0; layer < 64; ++layer) size = floor_div(size * size, size + 3);
+    for (int layer = 0; layer < 5000; ++layer) size = floor_div(size * size, size + 3);
   };
-  EXPECT_THAT(grow, testing::ThrowsMessage<Error>(testing::HasSubstr("--dim NAME=MIN:MAX")));
+  EXPECT_THAT(grow, testing::ThrowsMessage<Error>(testing::HasSubstr("--dim NAME=N")));
 }
 
 TEST_F(OpTest, APadsFillMustBeOfItsType) {

@@ -193,3 +193,14 @@ def test_an_input_with_an_initializer_takes_no_value(tmp_path):
     assert model.run({"x": x})["y"].tolist() == [3, 6]
     with pytest.raises(ingot.Error, match="'gain' has an initializer"):
         model.run({"x": x, "gain": np.float32(5)})
+
+
+def test_a_split_dimension_takes_two_sizes(tmp_path):
+    from onnx import parser, save
+
+    text = """<ir_version: 9, opset_import: ["": 18]>
+        join (float[n] a, float[n] b) => (float[m] y) { y = Concat<axis = 0>(a, b) }"""
+    save(parser.parse_model(text), tmp_path / "model.onnx")
+    model = ingot.load(ingot.compile(tmp_path / "model.onnx", tmp_path / "out", split_dims=["n"]))
+    inputs = {"a": np.array([1], np.float32), "b": np.array([2, 3], np.float32)}
+    assert model.run(inputs)["y"].tolist() == [1, 2, 3]
