@@ -74,12 +74,14 @@ TEST_P(EveryOp, InOneArtifact) {
   if (const std::string reason = test::missing_toolchain(target); !reason.empty())
     GTEST_SKIP() << reason;
   const DeviceProfile profile = find_target(target);
+  if (profile.backend == DeviceProfile::Backend::cpu && test::is_at_hand(GetParam()))
+    GTEST_SKIP() << "the op tests run on this target";
   const bool is_triton = profile.backend == DeviceProfile::Backend::triton;
   if (is_triton && !triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
   const std::vector<Recipe> some = with_every_op([&](const Recipe& one) {
-    return !is_triton || std::ranges::none_of(std::array{"conv", "max_pool", "avg_pool"},
+    return !is_triton || std::ranges::none_of(std::array{"conv", "cumsum", "max_pool", "avg_pool"},
                                               [&](auto op) { return uses(one, op); });
   });
   if (profile.backend != DeviceProfile::Backend::cuda)

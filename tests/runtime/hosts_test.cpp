@@ -4,10 +4,6 @@
 
 #include <cfenv>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include "runtime/cpu/cores.h"
 #include "tests/support/cases.h"
 
@@ -60,12 +56,12 @@ TEST_F(Hosts, TheCallersFloatModeChangesNothingAndStays) {
   std::fesetround(FE_UPWARD);
 #ifdef __x86_64__
   constexpr unsigned flushes_results_and_operands = 0x8040;
-  _mm_setcsr(_mm_getcsr() | flushes_results_and_operands);
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flushes_results_and_operands);
 #endif
   const NamedTensors from_early = early->run(inputs), from_late = load()->run(inputs);
   const float widened = Tensor::of({}, std::vector{subnormal}).to_vector<float>()[0];
 #ifdef __x86_64__
-  EXPECT_EQ(_mm_getcsr() & flushes_results_and_operands, flushes_results_and_operands);
+  EXPECT_EQ(__builtin_ia32_stmxcsr() & flushes_results_and_operands, flushes_results_and_operands);
 #endif
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetenv(&usual);

@@ -1,7 +1,8 @@
 """What emitted kernels call. A module gets a copy of each function that it uses.
 
 graph/scalar_function.cpp is the reference. Only `triton.language` is used, which all devices and
-the interpreter have.
+the interpreter have. The interpreter turns a comparison of two scalar floats into a float where it
+meets a block, so a function that joins comparisons broadcasts its arguments first.
 """
 
 import os
@@ -61,11 +62,13 @@ def is_inf(x: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def maximum(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    a, b = tl.broadcast(a, b)
     return tl.where((a > b) | is_nan(a), a, b)
 
 
 @triton.jit
 def minimum(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    a, b = tl.broadcast(a, b)
     return tl.where((a < b) | is_nan(a), a, b)
 
 
@@ -122,6 +125,7 @@ def gelu(x: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def power(x: tl.tensor, y: tl.tensor) -> tl.tensor:
+    x, y = tl.broadcast(x, y)
     size = tl.abs(x)
     result = tl.where((y == 0) | ((size == 1) & ((x > 0) | is_inf(y))), 1, tl.exp(y * tl.log(size)))
     is_whole = tl.floor(y) == y
@@ -131,6 +135,7 @@ def power(x: tl.tensor, y: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def with_divisors_sign(rest: tl.tensor, divisor: tl.tensor) -> tl.tensor:
+    rest, divisor = tl.broadcast(rest, divisor)
     return tl.where((rest != 0) & ((rest < 0) != (divisor < 0)), rest + divisor, rest)
 
 
