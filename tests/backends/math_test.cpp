@@ -1,6 +1,7 @@
 // The error bounds that backends/cpu/kernels/math.h states.
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "tests/support/cases.h"
 
@@ -15,7 +16,8 @@ struct Bound {
 
 constexpr std::array bounds{Bound{Fn::exp, 2},     Bound{Fn::expm1, 3}, Bound{Fn::tanh, 4},
                             Bound{Fn::sigmoid, 4}, Bound{Fn::erf, 3},   Bound{Fn::gelu, 2, 4e-7},
-                            Bound{Fn::log, 3},     Bound{Fn::log1p, 4}};
+                            Bound{Fn::log, 3},     Bound{Fn::log1p, 4}, Bound{Fn::sin, 2},
+                            Bound{Fn::cos, 2}};
 
 class Maths : public OnEachTarget {
  protected:
@@ -32,15 +34,22 @@ TEST_P(Maths, StaysWithinItsBoundOverAllFloats) {
   std::vector<float> xs;
   for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 2039)
     xs.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  // Where a sine or a cosine nearly vanishes, all of the argument cancels.
+  for (int quarter = 1; quarter < 700'000; ++quarter)
+    xs.push_back(static_cast<float>(quarter * (std::numbers::pi / 2)));
+  xs.insert(xs.end(),
+            {INFINITY, -INFINITY, 0x1p31F, -0x1p31F, 0x3p31F, 0x5p31F, 0x1p63F, -0x1p63F});
   Graph g;
   const Value x = g.input("x", {xs.size()});
   for (const Bound& bound : bounds)
     g.output(std::string(describe(bound.fn).name), elementwise(bound.fn, {x}));
+  g.output("whole", cast(x, DType::i64));
   const TemporaryFolder folder;
   const NamedTensors results = compile(g, {.target = target, .output = folder.path() / "maths"})
                                    .load()
                                    .run({{"x", Tensor::of({std::ssize(xs)}, xs)}});
 
+  EXPECT_TRUE(results.at("whole") == Tensor::of({std::ssize(xs)}, xs).cast(DType::i64));
   for (const auto& [fn, ulps, absolute] : bounds) {
     const ScalarFunction& function = describe(fn);
     const std::span<const float> got = results.at(std::string(function.name)).values<float>();

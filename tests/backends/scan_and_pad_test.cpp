@@ -20,6 +20,9 @@ TEST_P(ScansAndPads, MatchTheReference) {
   c.check("f16", cumsum(c.input({4096}, DType::f16, one_of({1})), 0));
   c.check("infinity", cumsum(c.input({40}, DType::f32, sometimes(INFINITY, 9, normal())), 0));
   c.check("a million terms", cumsum(c.input({1 << 20}, DType::f32, one_of({0.1})), 0));
+  c.check("a million terms down", cumsum(c.input({1 << 19, 2}, DType::f32, one_of({0.1})), 0));
+  c.check("several strips",
+          cumsum(c.input({35, 1100}, DType::f32, sometimes(INFINITY, 900, normal())), 0));
   c.check("iota", cast(iota(flat.graph(), length), DType::f32) * 0.5);
 
   using enum Pad::Mode;

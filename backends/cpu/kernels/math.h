@@ -141,14 +141,49 @@ INGOT_KERNEL_INLINE Vec log1p(Vec x) {
                log(sum) * (x / (sum - 1)));
 }
 
+/// x - n * pi, accurate even where nearly all cancels, for multiples of 1/2 up to 2^19.
+INGOT_KERNEL_INLINE Vec minus_half_turns(Vec x, Vec n) {
+#ifdef INGOT_ISA_portable  // Its `fma` rounds the product.
+  return each_lane(x, n, [](double a, double b) {
+    return static_cast<float>(a - b * 0x1.921fb544p+1 - b * 0x1.0b4611a626331p-33);
+  });
+#else
+  x = fma(n, splat(0x1.777a5cp-24F), fma(n, splat(-0x1.921fb6p+1F), x));
+  return fma(n, splat(0x1.ee59dap-49F), x);
+#endif
+}
+
+/// `near` where x is small enough for `minus_half_turns`, and the C library's answer elsewhere.
+[[gnu::cold, gnu::noinline]] inline Vec with_far_angles(Vec x, Vec near, float (*function)(float)) {
+  return each_lane(
+      x, near, [&](float a, float b) { return __builtin_fabsf(a) > 0x1p20F ? function(a) : b; });
+}
+
+template <bool is_cosine>
+INGOT_KERNEL_INLINE Vec sine_wave(Vec x) {
+  // The cosine is the sine a quarter turn on.
+  constexpr float per_pi = 0.318309886F;
+  const Vec size = abs(x);
+  const Vec shifted = is_cosine ? fma(size, splat(per_pi), splat(0.5F)) + rounding_shift
+                                : fma(size, splat(per_pi), splat(rounding_shift));
+  const Vec n = shifted - rounding_shift;
+  const Vec r = minus_half_turns(size, is_cosine ? n - 0.5F : n), square = r * r;  // |r| < 1.66
+  const Vec tail =
+      polynomial(square, 2.58832165e-06F, -0.000198016889F, 0.00833295938F, -0.166666552F);
+  const I32 sign =
+      (bit_cast<I32>(shifted) << 31) ^ (bit_cast<I32>(x) & (is_cosine ? 0 : INT32_MIN));
+  const Vec near = bit_cast<Vec>(bit_cast<I32>(fma(tail * square, r, r)) ^ sign);
+  if (__builtin_expect(to_bits(less(splat(0x1p20F), size)) == 0, 1)) return near;
+  return with_far_angles(x, near,
+                         [](float a) { return is_cosine ? __builtin_cosf(a) : __builtin_sinf(a); });
+}
+
+/// Both within 2 ulp, for all arguments.
+INGOT_KERNEL_INLINE Vec sin(Vec x) { return sine_wave<false>(x); }
+INGOT_KERNEL_INLINE Vec cos(Vec x) { return sine_wave<true>(x); }
+
 // The C library's, lane by lane.
 
-inline Vec sin(Vec x) {
-  return each_lane(x, x, [](float a, float) { return __builtin_sinf(a); });
-}
-inline Vec cos(Vec x) {
-  return each_lane(x, x, [](float a, float) { return __builtin_cosf(a); });
-}
 inline Vec pow(Vec x, Vec y) {
   return each_lane(x, y, [](float a, float b) { return __builtin_powf(a, b); });
 }

@@ -150,12 +150,24 @@ INGOT_KERNEL_INLINE auto stored_bits(PackOf<T> x) {
   }
 }
 
+/// GCC takes a pack of two registers through the stack, in small pieces.
+INGOT_KERNEL_INLINE void store_halves(int64_t* to, I64 x) {
+  using Aligned = int64_t __attribute__((vector_size(4 * width)));
+  using Register [[gnu::aligned(alignof(int64_t))]] = Aligned;
+  with_indices<width / 2>([&]<int... is>() INGOT_INLINE_LAMBDA {
+    *reinterpret_cast<Register*>(to) = Register{x[is]...};
+    *reinterpret_cast<Register*>(to + width / 2) = Register{x[is + width / 2]...};
+  });
+}
+
 template <class T>
 INGOT_KERNEL_INLINE void store(T* to, PackOf<T> x) {
   const auto bits = stored_bits<T>(x);
   // Unlike a memcpy, a store as T's own vector leaves pointers and sizes in their registers.
   if constexpr (same<T, float>)
     *reinterpret_cast<UnalignedVec*>(to) = bits;
+  else if constexpr (same<T, int64_t>)
+    store_halves(to, bits);
   else
     __builtin_memcpy(static_cast<void*>(to), &bits, sizeof bits);
 }
@@ -189,6 +201,16 @@ INGOT_KERNEL_INLINE PackOf<T> load_one(const T* from) {
 
 // Casts; see graph/convert.h
 
+/// Truncated to the type of the second argument, or to its nearer limit. NaN gives 0.
+template <class To>
+INGOT_KERNEL_INLINE PackOf<To> saturated(Vec x, To /*type*/) {
+  constexpr auto most = static_cast<To>(same<To, int64_t> ? INT64_MAX : INT32_MAX);
+  const Vec limit = splat(-static_cast<float>(~most));
+  const PackOf<To> exact = truncated(zero_unless(less(abs(x), limit), x), PackOf<To>{});
+  return where(less_equal(limit, x), splat(most),
+               where(less_equal(x, -limit), splat(~most), exact));
+}
+
 template <class To, class V>
 INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
   using Result = PackOf<To>;
@@ -200,11 +222,7 @@ INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
     const auto bits = stored_bits<To>(cast<float>(x));
     return load(reinterpret_cast<const To*>(&bits));
   } else if constexpr (same<V, Vec> && IntegerPack<Result>) {
-    constexpr auto most = static_cast<To>(same<To, int64_t> ? INT64_MAX : INT32_MAX);
-    const Vec limit = splat(-static_cast<float>(~most));
-    const Result exact = truncated(zero_unless(less(abs(x), limit), x), Result{});
-    return where(less_equal(limit, x), splat(most),
-                 where(less_equal(x, -limit), splat(~most), exact));
+    return saturated(x, To{});
   } else {
     return __builtin_convertvector(x, Result);
   }

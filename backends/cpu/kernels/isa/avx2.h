@@ -49,6 +49,17 @@ INGOT_KERNEL_INLINE uint64_t to_bits(Mask mask) {
   return static_cast<unsigned>(_mm256_movemask_ps(bit_cast<Vec>(mask.bits)));
 }
 
+/// AVX2 converts only to 32 bits, so x is split into high * 2^32 + low. Either may be 2^31, which
+/// converts to -2^31: for `low` a carry mends that, and for `high` subtracting 1 makes the limit.
+INGOT_KERNEL_INLINE I64 saturated(Vec x, int64_t /*type*/) {
+  x = smaller(splat(0x1p63F),
+              larger(splat(-0x1p63F), bit_cast<Vec>(bit_cast<I32>(x) & ~either_is_nan(x, x).bits)));
+  const Vec high = round(x * 0x1p-32F), low = fma(high, splat(-0x1p32F), x);
+  const I32 high_bits = bit_cast<I32>(_mm256_cvttps_epi32(high)) - (low == 0x1p31F),
+            low_bits = bit_cast<I32>(_mm256_cvttps_epi32(low)) + (high == 0x1p31F);
+  return (__builtin_convertvector(high_bits, I64) << 32) + __builtin_convertvector(low_bits, I64);
+}
+
 INGOT_KERNEL_INLINE Vec from_halves(U16 bits) { return _mm256_cvtph_ps(bit_cast<__m128i>(bits)); }
 INGOT_KERNEL_INLINE U16 to_halves(Vec x) {
   return bit_cast<U16>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
