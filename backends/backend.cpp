@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include "backends/cpu/abilities.h"
 #include "backends/cuda/chain.h"
 #include "backends/plan/planner.h"
 #include "backends/source/c_interface.h"
@@ -53,7 +54,8 @@ void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
 }
 
 Plan make_plan(const Graph& graph, const DeviceProfile& profile) {
-  Plan plan = make_plan(graph);
+  const bool is_cpu = profile.backend == DeviceProfile::Backend::cpu;
+  Plan plan = make_plan(graph, is_cpu ? cpu::abilities(profile) : Abilities{});
   if (profile.backend == DeviceProfile::Backend::cuda) cuda::join_chains(plan, profile);
   return plan;
 }

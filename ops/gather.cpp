@@ -1,15 +1,12 @@
 #include "ops/gather.h"
 
 namespace ingot {
-namespace {
 
 int64_t checked_position(int64_t index, int64_t size) {
   if (index < -size || index >= size)
     fail("index {} is out of range for an axis of size {}", index, size);
   return index < 0 ? index + size : index;
 }
-
-}  // namespace
 
 Validity Gather::validate(Operands in) const {
   Validity validity = takes_operands(in, 2);

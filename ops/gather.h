@@ -18,6 +18,9 @@ struct Gather {
   Tensor evaluate(Tensors in) const;
 };
 
+/// An index counted from the start of its axis. Fails if it is out of range.
+int64_t checked_position(int64_t index, int64_t size);
+
 Value gather(Value data, Value indices, int64_t axis = 0);
 
 }  // namespace ingot

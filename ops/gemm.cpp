@@ -1,6 +1,7 @@
 #include "ops/gemm.h"
 
 #include "ops/elementwise.h"
+#include "ops/integer_gemm.h"
 #include "ops/multiply_matrices.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
@@ -34,6 +35,12 @@ Validity takes_floats_of_one_type(Operands in, size_t count) {
                  "the operands differ in type: {} and {}; cast one of them", in[0], operand);
   }
   return validity;
+}
+
+std::vector<int64_t> matrix_numbers(const Extents& operand, const Extents& product) {
+  Tensor numbers(DType::i64, {operand.begin(), operand.end() - 2});
+  for (int64_t next = 0; int64_t& number : numbers.values<int64_t>()) number = next++;
+  return numbers.broadcast_to({product.begin(), product.end() - 2}).to_vector<int64_t>();
 }
 
 Validity Gemm::is_valid_shape(const Shape& a, const Shape& b, Layout layout) {
@@ -86,13 +93,8 @@ Tensor Gemm::evaluate(Tensors in) const {
   const int64_t k = extract_dims(types)["K"].size.value();
   if (result.size() == 0 || k == 0) return result;
 
-  // Broadcasting the matrices' numbers, not the matrices, tells which pair each product reads.
-  const auto matrix_numbers = [&](const Type& operand) {
-    Tensor numbers(DType::i64, ingot::evaluate(batch_dims(operand.shape), {}));
-    for (int64_t next = 0; int64_t& number : numbers.values<int64_t>()) number = next++;
-    return numbers.broadcast_to(ingot::evaluate(batch_dims(shape), {})).to_vector<int64_t>();
-  };
-  const std::vector<int64_t> from_a = matrix_numbers(types[0]), from_b = matrix_numbers(types[1]);
+  const std::vector<int64_t> from_a = matrix_numbers(in[0].shape(), result.shape()),
+                             from_b = matrix_numbers(in[1].shape(), result.shape());
   const Tensor a = in[0].cast(DType::f64), b = in[1].cast(DType::f64);
   for (int64_t i = 0; i < std::ssize(from_a); ++i) {
     multiply_matrices(&a.values<double>()[from_a[i] * m * k],
@@ -110,6 +112,12 @@ Value matmul(Value a, Value b) {
   if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
   if (a.rank() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
   if (!is_integer(a.dtype())) return gemm(a, b);
+  // Models compute sizes with tiny products, and importers can follow sizes through a sum.
+  constexpr int64_t tiny = 16;
+  const auto is_tiny = [](Value x) {
+    return is_static(x.shape()) && element_count(x.shape()).value() <= tiny;
+  };
+  if (!is_tiny(a) || !is_tiny(b)) return a.graph().add(IntegerGemm{}, {a, b});
   a.graph().require(Gemm::is_valid_shape(a.shape(), b.shape(), Layout::rrr));
   return sum(unsqueeze(a, -1) * unsqueeze(b, -3), {-2});
 }

@@ -40,6 +40,9 @@ struct Gemm {
 /// The first requirement of every product: `count` operands of one float type.
 Validity takes_floats_of_one_type(Operands in, size_t count);
 
+/// For each matrix of a product, which of the operand's matrices it reads.
+std::vector<int64_t> matrix_numbers(const Extents& operand, const Extents& product);
+
 Value gemm(Value a, Value b, Layout layout = Layout::rrr);
 /// NumPy's `matmul`: either side may be 1-D, and integers work too.
 Value matmul(Value a, Value b);

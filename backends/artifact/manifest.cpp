@@ -12,7 +12,13 @@ namespace {
 int table_count(Value node) {
   if (const auto* lookup = node.as<Lookup>()) return lookup->tables;
   if (node.as<MultiGather>()) return static_cast<int>(node.operands().size()) / 2;
-  return node.as<Gather>() ? 1 : 0;
+  return node.as<Gather>() || node.as<GatherElements>() ? 1 : 0;
+}
+
+int indexed_axis(Value node) {
+  if (const auto* gather = node.as<Gather>()) return gather->axis;
+  const auto* elements = node.as<GatherElements>();
+  return elements ? elements->axis : 0;
 }
 
 /// Follows an input's values through views, concats and casts to the gathers that they index.
@@ -23,11 +29,10 @@ std::optional<Dim> find_index_limit(Value input) {
     const Value value = pending.back();
     pending.pop_back();
     for (const Value user : value.users()) {
-      const auto* gather = user.as<Gather>();
       const std::vector<Value> operands = user.operands();
       for (int i = 1, end = 2 * table_count(user); i < end; i += 2) {
         if (operands[i] != value) continue;
-        const Dim size = operands[i - 1].size(gather ? gather->axis : 0);
+        const Dim size = operands[i - 1].size(indexed_axis(user));
         limit = min(limit.value_or(size), size);
       }
       const auto* elementwise = user.as<Elementwise>();

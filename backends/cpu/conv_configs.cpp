@@ -54,13 +54,37 @@ double product_cost(int64_t terms, int64_t rows, double per_row) {
 
 }  // namespace
 
-PatchConfig patch_config(const ConvTask& task, const DeviceProfile& profile) {
+bool reads_much_padding(const SlidingWindow& window) {
+  double inside = 1;
+  for (const SlidingAxis& axis : at_usual_sizes(window).axes) {
+    if (!is_static({axis.pad_before, axis.pad_after})) return false;
+    // At each end, the outputs that a tap takes from the padding.
+    double padded = 0;
+    for (int64_t tap = 0; tap < axis.taps; ++tap) {
+      for (const Dim& pad : {axis.pad_before, axis.pad_after})
+        padded += static_cast<double>(std::max<int64_t>(pad.value() - tap * axis.dilation, 0) /
+                                      axis.stride);
+    }
+    const double all = static_cast<double>(axis.taps) *
+                       static_cast<double>(std::max<int64_t>(axis.outputs.value(), 1));
+    inside *= std::max(1 - padded / all, 0.0);
+  }
+  return inside < 0.85;
+}
+
+PatchConfig patch_config(const ConvTask& task, bool has_finite_weights,
+                         const DeviceProfile& profile) {
   // A running sum of this many terms stays accurate, and a tile's patches stay in L1.
   constexpr int64_t most_terms = 768, most_pixels = 96;
   const ConvTile tile = register_tile(task.group_outputs, profile);
   const SlidingAxis& x = task.window.axes.back();
   const int64_t run_channels =
       task.window.input.columns.stride() == 1 ? largest_divisor(task.group_inputs, most_terms) : 1;
+  // Each run is then a product of its own, which must be deep and tall enough.
+  constexpr int64_t least_channels = 32;
+  const bool skips_padding = has_finite_weights && task.window.input.dtype == DType::f32 &&
+                             run_channels >= least_channels &&
+                             !provably_lt(x.outputs, 2 * tile.m) && reads_much_padding(task.window);
   const int64_t run_taps = x.dilation == 1 && x.pitch == run_channels && run_channels < 32
                                ? largest_divisor(x.taps, most_terms / run_channels)
                                : 1;
@@ -82,7 +106,8 @@ PatchConfig patch_config(const ConvTask& task, const DeviceProfile& profile) {
       std::max<int64_t>(std::min(room / pitch, most_pixels) / tile.m, 1) * tile.m;
   const int64_t block_panels =
       even_piece(rt::ceil_div(task.group_outputs, tile.n), cache / 4 / (block_pixels * tile.n));
-  return {tile, run_taps, run_channels, block_pixels, block_panels, block_runs, pitch};
+  return {tile,         run_taps,   run_channels, block_pixels,
+          block_panels, block_runs, pitch,        skips_padding};
 }
 
 std::optional<DirectConfig> direct_config(const ConvTask& task, const DeviceProfile& profile) {
@@ -94,7 +119,7 @@ std::optional<DirectConfig> direct_config(const ConvTask& task, const DeviceProf
                 outputs = task.group_outputs;
   const int64_t terms = task.window.taps() * inputs;
   const bool has_groups_in_packs = task.groups > 1 && outputs < lanes;
-  const bool fits = has_groups_in_packs ? inputs == outputs && lanes % outputs == 0
+  const bool fits = has_groups_in_packs ? inputs <= outputs && lanes % outputs == 0
                                         : task.groups == 1 || outputs % lanes == 0;
   const bool is_faster = outputs <= lanes || (outputs <= 2 * lanes && inputs <= 2 * lanes) ||
                          terms * outputs <= few_weights;

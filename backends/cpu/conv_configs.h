@@ -19,6 +19,7 @@ struct PatchConfig {
   ConvTile tile;
   int64_t run_taps, run_channels;
   int64_t block_pixels, block_panels, block_runs, pitch;
+  bool skips_padding;
 };
 
 /// The fields of DirectShape in kernels/conv_direct.h.
@@ -37,8 +38,12 @@ struct WinogradConfig {
   Dim tiles(const SlidingWindow& window) const;
 };
 
+/// Whether so many taps fall into the padding that skipping them pays.
+bool reads_much_padding(const SlidingWindow& window);
+
 /// This kernel takes any convolution.
-PatchConfig patch_config(const ConvTask& task, const DeviceProfile& profile);
+PatchConfig patch_config(const ConvTask& task, bool has_finite_weights,
+                         const DeviceProfile& profile);
 
 /// These two are for weights that are constant and finite, and the first goes first. Each gives
 /// nothing if its kernel does not take the convolution, or would be slower than gathering patches.

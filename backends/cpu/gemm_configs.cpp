@@ -75,6 +75,19 @@ bool has_constant_b(const ProductTask& task, const Plan& plan) {
   return plan.is_constant(task.b) && is_static({task.batch, task.k, task.n}) && !is_repeated;
 }
 
+std::optional<Range> rows_for_b_in_place(const ProductTask& task, const Plan& plan,
+                                         const DeviceProfile& profile) {
+  constexpr int64_t least_packs = 8;
+  const bool runs_along_n = task.b.columns.stride() == 1;
+  const bool takes_dots = task.b.rows.stride() == 1 && task.a.columns.stride() == 1;
+  const int64_t most_rows = runs_along_n ? 16 : 4;
+  if (has_constant_b(task, plan) || !(runs_along_n || takes_dots) ||
+      task.m.range().min > most_rows ||
+      provably_lt(runs_along_n ? task.n : task.k, least_packs * Packs(profile).lanes))
+    return std::nullopt;
+  return Range{task.m.range().min, most_rows};
+}
+
 bool suits_blas(const ProductTask& task) {
   // Each matrix is dense along one side, and its other stride spans that side.
   const auto is_matrix = [](const IndexMap& dense, const Dim& length, const IndexMap& other) {
@@ -148,7 +161,7 @@ std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& pla
 std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile,
                                   bool allow_blas) {
   const auto* task = std::get_if<ProductTask>(&step.task);
-  if (!task) return {};
+  if (!task || is_integer(task->a.dtype)) return {};
   std::vector<Candidate> list;
   // The ranges are of M, which need not be the size that the search goes by.
   for (const auto& [m, blocking] : gemm_rivals(*task, plan, profile))

@@ -36,6 +36,10 @@ std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& pla
 
 /// Whether B can be packed at compile time: it is constant, and not repeated across the batch.
 bool has_constant_b(const ProductTask& task, const Plan& plan);
+
+/// The values of M, if any, at which packing B as the product runs would cost more than it gains.
+std::optional<Range> rows_for_b_in_place(const ProductTask& task, const Plan& plan,
+                                         const DeviceProfile& profile);
 bool suits_blas(const ProductTask& task);
 
 }  // namespace ingot::cpu

@@ -8,7 +8,7 @@ namespace {
 std::optional<Access> checked_indices(Plan& plan, const GatherTask& task) {
   if (!task.count.is_static() || !task.limit.is_static()) return std::nullopt;
   const std::optional<Tensor> constant =
-      plan.read_constant(task.indices, {1, 1, task.count.value()});
+      plan.read_constant(task.indices, {1, task.count.value(), 1});
   if (!constant) return std::nullopt;
   std::vector<int64_t> positions = constant->to_vector<int64_t>();
   for (int64_t& position : positions) {
@@ -19,13 +19,23 @@ std::optional<Access> checked_indices(Plan& plan, const GatherTask& task) {
                 DType::i64,
                 0,
                 {},
-                {},
-                {{{task.count, 1}}}};
+                {{{task.count, 1}}},
+                {}};
+}
+
+Written write_gather_elements(KernelWriter& out, const GatherTask& task) {
+  const std::string data = out.input("x", task.data), indices = out.input("indices", task.indices),
+                    output = out.output("y", task.output);
+  out.line("gather_elements(executor, {}, {}, {}, {}, {}, {}, {});", out.size(task.outer),
+           out.size(task.count), out.size(task.inner), out.size(task.limit), data, indices, output);
+  return {{"gather.h"}, ""};
 }
 
 }  // namespace
 
 Written write_kernel(KernelWriter& out, const GatherTask& task, const DeviceProfile& /*profile*/) {
+  if (!task.indices.batches.is_constant() || !task.indices.columns.is_constant())
+    return write_gather_elements(out, task);
   const std::optional<Access> checked = checked_indices(out.plan(), task);
   const std::string data = out.input("x", task.data),
                     indices = out.input("indices", checked.value_or(task.indices)),
@@ -67,9 +77,7 @@ Written write_kernel(KernelWriter& out, const LookupTask& task, const DeviceProf
       views.push_back(out.input(name, input));
       continue;
     }
-    Access positions = task.tables[i].indices;
-    std::swap(positions.rows, positions.columns);
-    const std::string indices = out.input(fmt::format("indices{}", i), positions),
+    const std::string indices = out.input(fmt::format("indices{}", i), task.tables[i].indices),
                       limit = out.size(task.tables[i].limit);
     out.line("if (!check_indices(executor, {}, {}, {})) return;", out.size(map.rows), limit,
              indices);

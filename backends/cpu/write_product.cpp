@@ -1,5 +1,6 @@
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/packing.h"
+#include "backends/cpu/write_copy.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/search/candidates.h"
 
@@ -18,16 +19,45 @@ std::string declare_panels(KernelWriter& out, const ProductTask& task, int tile_
                                        out.size(ceil_div(task.n, tile_n) * tile_n * task.k)));
 }
 
+/// Declares `name` as a dense copy of [batches, rows, columns].
+std::string declare_copy(KernelWriter& out, const std::string& name, const Access& from,
+                         const Shape& sizes, DType dtype) {
+  const std::string room = write_dense_copy(out, name, from, sizes, dtype);
+  return out.declare(name, fmt::format("view({}, {}, {}, 1_c)", room, out.size(sizes[1] * sizes[2]),
+                                       out.size(sizes[2])));
+}
+
 /// The tile reads A one element at a time, so 16-bit floats are widened first.
 std::string declare_a(KernelWriter& out, const ProductTask& task) {
   if (task.a.dtype == DType::f32) return out.input("a", task.a);
-  const std::string narrow = out.input("narrow_a", task.a),
-                    room = out.scratch("a_data", DType::f32, task.batch * task.m * task.k);
-  out.declare(
-      "a", fmt::format("view({}, {}, {}, 1_c)", room, out.size(task.m * task.k), out.size(task.k)));
-  out.line("copy_batches(executor.pool, {}, {}, {}, {}, a);", out.size(task.batch),
-           out.size(task.m), out.size(task.k), narrow);
-  return "a";
+  return declare_copy(out, "a", task.a, {task.batch, task.m, task.k}, DType::f32);
+}
+
+/// The start of a call of `kernel`, up to its blocks.
+std::string blocked_call(std::string_view kernel, const GemmBlocking& b, const Dim& k) {
+  const std::string sharing =
+      b.sharing == rt::Sharing::best ? "" : ", .sharing = Sharing::" + to_string(b.sharing);
+  return fmt::format(
+      "{}<GemmTile{{.m = {}, .n = {}, .blocks_k = {}}}>(\n        executor.pool, {{.m = {}, .n "
+      "= {}, .k = {}{}}}",
+      kernel, b.tile_m, b.tile_n, !provably_le(k, b.block_k), b.block_m, b.block_n, b.block_k,
+      sharing);
+}
+
+Written write_integer_product(KernelWriter& out, const ProductTask& task,
+                              const DeviceProfile& profile) {
+  const std::string a = out.input("a", task.a);
+  const std::string b =
+      task.b.columns.is_dense()
+          ? out.input("b", task.b)
+          : declare_copy(out, "b", task.b, {task.batch, task.k, task.n}, task.b.dtype);
+  const std::string room = out.scratch("room", DType::f32, task.batch * (task.m + task.n) * task.k),
+                    sink = out.sink(task.sink);
+  out.line("{}, {}, {}, {}, {}, {}, {}, {}, {});",
+           blocked_call("gemm_integers", rank_gemm(task, profile).back().blocking, task.k),
+           out.size(task.batch), out.size(task.m), out.size(task.n), out.size(task.k), a, b, room,
+           sink);
+  return {{"gemm_integers.h", "map_tiles.h"}, "as floats where that is exact"};
 }
 
 Written write_small_nk(KernelWriter& out, const ProductTask& task) {
@@ -70,9 +100,29 @@ class GemmCalls {
 
   /// No blocking stands for OpenBLAS.
   void add(const Choice& choice, const std::optional<GemmBlocking>& blocking) {
+    if (!is_complete_) add_call(choice, blocking ? gemm_call(*blocking, choice) : blas_call());
+  }
+
+  void add_in_place(Range m) {
     if (is_complete_) return;
-    const std::string call = blocking ? gemm_call(*blocking, choice) : blas_call(),
-                      when = condition(out_, choice);
+    headers_.insert("gemm_in_place.h");
+    add_call({task_.m, m, "B in place"},
+             fmt::format("{}(executor.pool, {}, {}, {}, {}, {})",
+                         task_.b.columns.stride() == 1 ? "gemm_in_place" : "gemm_by_dots",
+                         out_.size(task_.batch), sizes(task_.m), a_, out_.input_view("b", task_.b),
+                         sink_));
+  }
+
+  Written written() const {
+    std::string config = fmt::format("{}", fmt::join(configs_, "; "));
+    if (!panels_.empty())
+      config += has_constant_b(task_, out_.plan()) ? "; B packed ahead" : "; B packed at run time";
+    return {headers_, config};
+  }
+
+ private:
+  void add_call(const Choice& choice, const std::string& call) {
+    const std::string when = condition(out_, choice);
     is_complete_ = when.empty();
     if (is_complete_)
       out_.line("{};", call);
@@ -87,12 +137,6 @@ class GemmCalls {
                   choice.config));
   }
 
-  Written written() const {
-    return {headers_, fmt::format("{}; B packed {}", fmt::join(configs_, "; "),
-                                  has_constant_b(task_, out_.plan()) ? "ahead" : "at run time")};
-  }
-
- private:
   std::string sizes(const Dim& m) {
     return fmt::format("{}, {}, {}", out_.size(m), out_.size(task_.n), out_.size(task_.k));
   }
@@ -100,14 +144,9 @@ class GemmCalls {
   std::string gemm_call(const GemmBlocking& b, const Choice& choice) {
     if (!panels_.contains(b.tile_n)) panels_[b.tile_n] = declare_panels(out_, task_, b.tile_n);
     const bool is_one_row = choice.size == task_.m && choice.range == Range{1, 1};
-    const std::string sharing =
-        b.sharing == rt::Sharing::best ? "" : ", .sharing = Sharing::" + to_string(b.sharing);
-    return fmt::format(
-        "gemm<GemmTile{{.m = {}, .n = {}, .blocks_k = {}}}>(\n        executor.pool, {{.m = {}, .n "
-        "= {}, .k = {}{}}}, {}, {}, {}, {}, {})",
-        b.tile_m, b.tile_n, !provably_le(task_.k, b.block_k), b.block_m, b.block_n, b.block_k,
-        sharing, out_.size(task_.batch), sizes(is_one_row ? 1 : task_.m), a_, panels_[b.tile_n],
-        is_symmetric(task_) ? sink_ + ", symmetric(y)" : sink_);
+    return fmt::format("{}, {}, {}, {}, {}, {})", blocked_call("gemm", b, task_.k),
+                       out_.size(task_.batch), sizes(is_one_row ? 1 : task_.m), a_,
+                       panels_[b.tile_n], is_symmetric(task_) ? sink_ + ", symmetric(y)" : sink_);
   }
 
   std::string blas_call() {
@@ -121,7 +160,7 @@ class GemmCalls {
   const ProductTask& task_;
   std::string a_, sink_;
   std::map<int, std::string> panels_;  // By tile_n.
-  std::set<std::string> headers_{"gemm.h"};
+  std::set<std::string> headers_{"gemm.h", "map_tiles.h"};
   std::vector<std::string> configs_;
   bool is_complete_ = false;
 };
@@ -129,6 +168,7 @@ class GemmCalls {
 }  // namespace
 
 Written write_kernel(KernelWriter& out, const ProductTask& task, const DeviceProfile& profile) {
+  if (is_integer(task.a.dtype)) return write_integer_product(out, task, profile);
   if (task.is_small_nk && task.k != 0) return write_small_nk(out, task);
   GemmCalls calls(out, task);
   for (const Choice& choice : out.choices()) {
@@ -137,8 +177,12 @@ Written write_kernel(KernelWriter& out, const ProductTask& task, const DevicePro
       if (to_string(rival.blocking) == choice.config) calls.add(choice, rival.blocking);
     }
   }
-  for (const auto& [range, blocking] : rank_gemm(task, profile))
-    calls.add({task.m, range, to_string(blocking)}, blocking);
+  const std::optional<Range> few_rows = rows_for_b_in_place(task, out.plan(), profile);
+  if (few_rows) calls.add_in_place(*few_rows);
+  for (const auto& [range, blocking] : rank_gemm(task, profile)) {
+    if (!few_rows || range.max > few_rows->max)
+      calls.add({task.m, range, to_string(blocking)}, blocking);
+  }
   return calls.written();
 }
 

@@ -1,4 +1,5 @@
 // Kernels that pass over their data once: maps and reductions.
+#include "backends/cpu/write_copy.h"
 #include "backends/cpu/write_kernels.h"
 
 namespace ingot::cpu {
@@ -15,6 +16,27 @@ int cycles_per_pack(const ScalarProgram& program) {
   return cycles;
 }
 
+Written write_tiled_map(KernelWriter& out, const MapTask& task) {
+  std::vector<std::string> views;
+  std::string turned;
+  for (int slots = 0; const Access& input : task.source.inputs) {
+    const std::string name = fmt::format("x{}", views.size());
+    if (runs_down_rows(input)) {
+      out.declare(name, fmt::format("turned<{}>({})", slots++, out.input_view(name, input)));
+      turned += ", " + name;
+    } else {
+      out.input(name, input);
+    }
+    views.push_back(name);
+  }
+  const std::string source = out.source(task.source.program, views),
+                    output = out.output("y", task.output);
+  out.line("map_tiles(executor.pool, {}, {}, {}, {}, {}, {}{});",
+           cycles_per_pack(task.source.program), out.size(task.batches), out.size(task.rows),
+           out.size(task.columns), source, output, turned);
+  return {{"map_tiles.h"}, "in turned tiles"};
+}
+
 std::string space_arguments(KernelWriter& out, const ReductionSpace& space) {
   const std::string sizes =
       fmt::format("executor.pool, {}, {}", out.size(space.outer), out.size(space.length));
@@ -26,6 +48,8 @@ std::string direction(const ReductionSpace& space) { return space.along_rows ? "
 }  // namespace
 
 Written write_kernel(KernelWriter& out, const MapTask& task, const DeviceProfile& /*profile*/) {
+  if (task.batches != 1 || std::ranges::any_of(task.source.inputs, runs_down_rows))
+    return write_tiled_map(out, task);
   const std::string source = out.source(task.source), output = out.output("y", task.output);
   out.line("map(executor.pool, {}, {}, {}, {}, {});", cycles_per_pack(task.source.program),
            out.size(task.rows), out.size(task.columns), source, output);

@@ -3,8 +3,10 @@
 
 #include "backends/cpu/conv_configs.h"
 #include "backends/cpu/packing.h"
+#include "backends/cpu/plane_configs.h"
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/winograd_weights.h"
+#include "backends/cpu/write_copy.h"
 #include "backends/cpu/write_kernels.h"
 
 namespace ingot::cpu {
@@ -36,22 +38,51 @@ std::string declare_images(KernelWriter& out, const SlidingWindow& window) {
                         out.input_pointer("x_data", window.input.buffer, window.input.offset));
 }
 
-/// For the kernels whose lanes run over channels: other images are copied first.
-std::string declare_dense_images(KernelWriter& out, SlidingWindow window, const Dim& channels) {
-  if (window.input.columns.is_dense()) return declare_images(out, window);
-  const std::string strided = out.input("strided_x", window.input);
+/// The same images, as a channels-last copy in f32 would hold them.
+SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels) {
   Dim pixels = 1;
   for (int i = max_spatial_rank - 1; i >= 0; --i) {
     window.axes.at(i).pitch = pixels * channels;
     pixels *= window.axes.at(i).inputs;
   }
+  window.input.dtype = DType::f32;
   window.input.batches = {{{window.batch, pixels * channels}}};
   window.input.columns = {{{channels, 1}}};
-  const std::string room = out.scratch("x_data", DType::f32, window.batch * pixels * channels);
-  out.line("copy_batches(executor.pool, {}, {}, {}, {}, view({}, {}, {}, 1_c));",
-           out.size(window.batch), out.size(pixels), out.size(channels), strided, room,
-           out.size(pixels * channels), out.size(channels));
-  return declare_images(out, window, room);
+  return window;
+}
+
+/// For the kernels whose lanes run over channels: other images are copied first.
+std::string declare_dense_images(KernelWriter& out, const SlidingWindow& window,
+                                 const Dim& channels) {
+  if (window.input.columns.is_dense()) return declare_images(out, window);
+  const auto& [z, y, x] = window.axes;
+  return declare_images(
+      out, as_dense_copy(window, channels),
+      write_dense_copy(out, "x", window.input,
+                       {window.batch, z.inputs * y.inputs * x.inputs, channels}, DType::f32));
+}
+
+/// An access by (0, pixel, channel), as one by (image, channel, pixel of that image).
+Access by_planes(Access access, const SlidingWindow& window) {
+  std::vector<IndexMap::Axis>& axes = access.rows.axes;
+  if (window.batch != 1 && !axes.empty()) {
+    // The outermost axis runs over the images, and over those of their own that merged with it.
+    Dim inner = 1;
+    for (const IndexMap::Axis& axis : std::span(axes).subspan(1)) inner *= axis.size;
+    const Dim pixels = window.axes[0].outputs * window.axes[1].outputs * window.axes[2].outputs;
+    const Dim own = pixels == inner ? 1 : floor_div(pixels, max(inner, 1));
+    access.batches = {{{window.batch, axes.front().stride * own}}};
+    axes.front().size = own;
+    if (own == 1) axes.erase(axes.begin());
+  }
+  std::swap(access.rows, access.columns);
+  return access;
+}
+
+std::string declare_plane_sink(KernelWriter& out, Sink sink, const SlidingWindow& window) {
+  for (Access& operand : sink.operands) operand = by_planes(operand, window);
+  sink.output = by_planes(sink.output, window);
+  return out.sink(sink);
 }
 
 /// The weights as matrices (group, term, output), with the terms in the order of runs of
@@ -73,7 +104,34 @@ std::string packed_weights(KernelWriter& out, const std::string& name, const Ten
   return out.input_pointer(name, out.plan().add_constant(pack_panels(matrices, panel_width)));
 }
 
-Written write_patch_conv(KernelWriter& out, const ConvTask& task, const PatchConfig& c) {
+Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Tensor& weights,
+                          const PlaneConfig& c) {
+  const Tensor matrices =
+      weights.cast(DType::f32)
+          .transposed({0, 2, 1})
+          .reshaped({task.groups, task.group_outputs, task.group_inputs * task.window.taps()})
+          .transposed({0, 2, 1});
+  const std::string images = declare_images(out, task.window),
+                    packed = packed_weights(out, "w", matrices, c.tile_outputs),
+                    sink = declare_plane_sink(out, task.sink, task.window);
+  out.line(
+      "constexpr PlanarShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .tile_outputs = "
+      "{},\n"
+      "      .tile_vectors = {}, .limits = {{.columns = {}, .floats = {}}}}};",
+      task.groups, task.group_inputs, task.group_outputs, c.tile_outputs, c.tile_vectors, c.columns,
+      c.floats);
+  out.line("planar_conv<shape>(executor.pool, {}, {}, {});", images, packed, sink);
+  return {{"conv_planes.h"}, fmt::format("planes, {} outputs at a time", c.tile_outputs)};
+}
+
+Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finite_weights,
+                         const DeviceProfile& profile) {
+  // Patches would take the channels of other images one by one.
+  const bool is_copied =
+      !task.window.input.columns.is_dense() && task.group_inputs >= Packs(profile).lanes;
+  ConvTask as_read = task;
+  if (is_copied) as_read.window = as_dense_copy(task.window, task.input_channels());
+  const PatchConfig c = patch_config(as_read, has_finite_weights, profile);
   const Access matrices = weight_matrices(task, c.run_channels);
   const int64_t terms = task.window.taps() * task.group_inputs;
   const auto constant =
@@ -89,19 +147,22 @@ Written write_patch_conv(KernelWriter& out, const ConvTask& task, const PatchCon
         task.groups, terms, task.group_outputs, out.input_view("given_w", matrices), weights,
         out.size(group), out.size(c.tile.n), out.size(c.tile.n), out.size(panel));
   }
-  const std::string images = declare_images(out, task.window), sink = out.sink(task.sink);
+  const std::string images = is_copied
+                                 ? declare_dense_images(out, task.window, task.input_channels())
+                                 : declare_images(out, task.window);
+  const std::string sink = out.sink(task.sink);
   out.line(
       "constexpr ConvShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .tile = {},\n"
       "      .run = {{.taps = {}, .channels = {}}}, .block_pixels = {}, .block_panels = {}, "
-      ".block_runs = {}, .pitch = {}}};",
+      ".block_runs = {}, .pitch = {}, .skips_padding = {}}};",
       task.groups, task.group_inputs, task.group_outputs, cpp_tile(c.tile), c.run_taps,
-      c.run_channels, c.block_pixels, c.block_panels, c.block_runs, c.pitch);
+      c.run_channels, c.block_pixels, c.block_panels, c.block_runs, c.pitch, c.skips_padding);
   out.line("conv<shape>(executor.pool, {}, {}, {});", images, weights, sink);
-  return {
-      {"conv.h", "map.h"},
-      fmt::format("patches, tile {}x{}, block {}x{}x{}; weights packed {}", c.tile.m, c.tile.n,
-                  c.block_pixels, c.block_panels * c.tile.n,
-                  c.block_runs * c.run_taps * c.run_channels, constant ? "ahead" : "at run time")};
+  return {{"conv.h", "map_tiles.h"},
+          fmt::format("{}, tile {}x{}, block {}x{}x{}; weights packed {}",
+                      c.skips_padding ? "taps" : "patches", c.tile.m, c.tile.n, c.block_pixels,
+                      c.block_panels * c.tile.n, c.block_runs * c.run_taps * c.run_channels,
+                      constant ? "ahead" : "at run time")};
 }
 
 Written write_direct(KernelWriter& out, const ConvTask& task, const Tensor& weights,
@@ -115,7 +176,7 @@ Written write_direct(KernelWriter& out, const ConvTask& task, const Tensor& weig
       ".taps = {}}};",
       task.groups, task.group_inputs, task.group_outputs, c.pixels, c.taps);
   out.line("direct_conv<shape>(executor.pool, {}, {}, {});", images, packed, sink);
-  return {{"conv_direct.h", "map.h"}, fmt::format("direct, {} pixels at a time", c.pixels)};
+  return {{"conv_direct.h", "map_tiles.h"}, fmt::format("direct, {} pixels at a time", c.pixels)};
 }
 
 Written write_winograd(KernelWriter& out, const ConvTask& task, const Tensor& weights,
@@ -136,17 +197,22 @@ Written write_winograd(KernelWriter& out, const ConvTask& task, const Tensor& we
       inputs, outputs, c.height, c.width, cpp_tile(c.tile), c.block_tiles, c.block_panels);
   out.line("winograd_conv<shape>(executor.pool, {}, {{{}, {}}}, {}, {});", images, transformed,
            plain, room, sink);
-  return {{"conv_winograd.h", "map.h"},
+  return {{"conv_winograd.h", "map_tiles.h"},
           fmt::format("Winograd {}x{}, tile {}x{}, block {}x{}", c.height, c.width, c.tile.m,
                       c.tile.n, c.block_tiles, c.block_panels * c.tile.n)};
+}
+
+/// As [outputs, taps, group_inputs].
+std::optional<Tensor> constant_weights(const ConvTask& task, const Plan& plan) {
+  return plan.read_constant(task.weights,
+                            {task.output_channels(), task.window.taps(), task.group_inputs});
 }
 
 /// As f32 [1, taps * group_inputs, all outputs], if they are constant and so far from infinity
 /// that no transform reaches it.
 std::optional<Tensor> moderate_weights(const ConvTask& task, const Plan& plan) {
   const int64_t terms = task.window.taps() * task.group_inputs, outputs = task.output_channels();
-  const auto constant =
-      plan.read_constant(task.weights, {outputs, task.window.taps(), task.group_inputs});
+  const std::optional<Tensor> constant = constant_weights(task, plan);
   if (!constant) return std::nullopt;
   const Tensor weights = constant->cast(DType::f32);
   if (!std::ranges::all_of(weights.values<float>(), [](float w) { return std::abs(w) < 1e30F; }))
@@ -157,22 +223,34 @@ std::optional<Tensor> moderate_weights(const ConvTask& task, const Plan& plan) {
 }  // namespace
 
 Written write_kernel(KernelWriter& out, const ConvTask& task, const DeviceProfile& profile) {
+  if (const std::optional<PlaneConfig> planes = plane_config(task, out.plan(), profile)) {
+    if (const std::optional<Tensor> weights = constant_weights(task, out.plan()))
+      return write_planar_conv(out, task, *weights, *planes);
+  }
   const std::optional<WinogradConfig> winograd = winograd_config(task, profile);
   const std::optional<DirectConfig> direct = direct_config(task, profile);
-  const std::optional<Tensor> weights =
-      winograd || direct ? moderate_weights(task, out.plan()) : std::nullopt;
+  const std::optional<Tensor> weights = winograd || direct || reads_much_padding(task.window)
+                                            ? moderate_weights(task, out.plan())
+                                            : std::nullopt;
   const int lanes = Packs(profile).lanes;
   if (weights && winograd) return write_winograd(out, task, *weights, *winograd, lanes);
   if (weights && direct) return write_direct(out, task, *weights, *direct, lanes);
-  return write_patch_conv(out, task, patch_config(task, profile));
+  return write_patch_conv(out, task, weights.has_value(), profile);
 }
 
-Written write_kernel(KernelWriter& out, const PoolTask& task, const DeviceProfile& /*profile*/) {
+Written write_kernel(KernelWriter& out, const PoolTask& task, const DeviceProfile& profile) {
+  if (pools_planes(task, profile)) {
+    const std::string images = declare_images(out, task.window),
+                      sink = declare_plane_sink(out, task.sink, task.window);
+    out.line("planar_pooling<Pooling::{}, {}>(executor.pool, {}, {}, {});", to_string(task.kind),
+             task.kind == Pool::Kind::max ? "Max" : "Sum", images, out.size(task.channels), sink);
+    return {{"pooling_planes.h"}, "planes"};
+  }
   const std::string images = declare_dense_images(out, task.window, task.channels);
   const std::string sink = out.sink(task.sink);
   out.line("pooling<Pooling::{}>(executor.pool, {}, {}, {});", to_string(task.kind), images,
            out.size(task.channels), sink);
-  return {{"pooling.h", "map.h"}, "lanes over channels"};
+  return {{"pooling.h", "map_tiles.h"}, "lanes over channels"};
 }
 
 }  // namespace ingot::cpu

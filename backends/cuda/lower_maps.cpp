@@ -27,7 +27,8 @@ LoweredTask lower(const GatherTask& task, KernelWriter& writer, const DeviceProf
   const std::string call =
       fmt::format("gather<config>({}, x, indices, y, bad_index)",
                   sizes(writer, {task.outer, task.count, task.inner, task.limit}));
-  const rt::SweepConfig config = choose_sweep(task.inner, {task.data, task.output});
+  rt::SweepConfig config = choose_sweep(task.inner, {task.data, task.output});
+  if (!task.indices.columns.is_constant()) config = {.width = 1, .unroll = 4, .row_group = 1};
   return one_launch(sweep("gather.cuh", config, task.outer * task.count, task.inner, call), true);
 }
 

@@ -4,7 +4,7 @@ namespace ingot {
 namespace {
 
 Cost cost_of(const MapTask& t) {
-  return {t.rows * t.columns * call_count(t.source.program),
+  return {t.batches * t.rows * t.columns * call_count(t.source.program),
           distinct_bytes(t.source.inputs) + distinct_bytes(t.output)};
 }
 

@@ -1,5 +1,7 @@
 #include "backends/plan/make_tasks.h"
 
+#include <ranges>
+
 #include "ops/ops.h"
 #include "ops/product.h"
 
@@ -68,12 +70,33 @@ ReduceTask make_sum_of_products(const Strided& main, const Strided& other, const
                      result);
 }
 
-Task make_product(Value node, const Product& product, Places operands, const Strided& result) {
+/// The last axis among `axes` along which the place is dense.
+std::optional<int> dense_axis(const Strided& place, const Axes& axes) {
+  for (const int axis : std::views::reverse(axes)) {
+    if (place.strides[axis] == 1 && place.shape[axis] != 1) return axis;
+  }
+  return std::nullopt;
+}
+
+/// If an input runs across the columns, the rows become the axes along which it does run.
+AxisGroups turned_groups(const AxisGroups& groups, Places places) {
+  for (const Strided& input : places.subspan(1)) {
+    const IndexMap columns = input.index_map(groups.columns);
+    const std::optional<int> dense = dense_axis(input, groups.rows);
+    if (!dense || columns.is_dense() || columns.is_constant()) continue;
+    const Axes rows = linear_tail(axis_range(0, *dense + 1), places);
+    return {other_axes(rows, static_cast<int>(groups.rows.size())), rows, groups.columns};
+  }
+  return groups;
+}
+
+Task make_product(Value node, Layout layout, const Epilogue& epilogue, Places operands,
+                  const Strided& result, const Abilities& abilities) {
   const auto turned = [](const Strided& matrix, bool turn) {
     return turn ? matrix.transposed(last_two_swapped(matrix.rank())) : matrix;
   };
-  Strided a = turned(operands[0], a_is_column_major(product.layout));
-  Strided b = turned(operands[1], b_is_column_major(product.layout));
+  Strided a = turned(operands[0], a_is_column_major(layout));
+  Strided b = turned(operands[1], b_is_column_major(layout));
   const int row = result.rank() - 2, column = row + 1;
   const Dim m = result.shape[row], n = result.shape[column], k = b.shape[b.rank() - 2];
   a.shape.back() = k;  // Equal by a check at entry, if not by formula.
@@ -81,14 +104,27 @@ Task make_product(Value node, const Product& product, Places operands, const Str
   a = a.broadcast_to(joined(dims_at(result.shape, leading), {m, k}));
   b = b.broadcast_to(joined(dims_at(result.shape, leading), {k, n}));
 
-  if (node.as<Gemv>()) {
+  if (node.as<Gemv>() || (is_integer(a.dtype) && (n == 1 || !abilities.multiplies_integers))) {
     const Shape space = joined(result.shape, {k});
     a = a.unsqueezed(column).broadcast_to(space);
     b = turned(b, true).unsqueezed(row).broadcast_to(space);
-    return make_sum_of_products(n == 1 ? a : b, n == 1 ? b : a, product.epilogue,
-                                operands.subspan(2), result);
+    return make_sum_of_products(n == 1 ? a : b, n == 1 ? b : a, epilogue, operands.subspan(2),
+                                result);
   }
   const bool b_is_shared = b.index_map(leading).is_constant();
+  if (abilities.turns_products && b_is_shared && !node.as<GemmRrrSmallNk>() &&
+      dense_axis(result, {row, column}) == row) {
+    const Axes across = linear_tail(axis_range(0, column), std::vector{a, result});
+    const AxisGroups groups{other_axes(across, column), {column}, across};
+    return ProductTask{false,
+                       size_at(result.shape, groups.batches),
+                       n,
+                       size_at(result.shape, across),
+                       k,
+                       b.access({groups.batches, {column}, {row}}),
+                       a.access(groups),
+                       make_sink(epilogue, operands.subspan(2), result, groups)};
+  }
   const AxisGroups groups = b_is_shared ? AxisGroups{{}, axis_range(0, column), {column}}
                                         : AxisGroups{leading, {row}, {column}};
   return ProductTask{node.as<GemmRrrSmallNk>() != nullptr,
@@ -98,7 +134,7 @@ Task make_product(Value node, const Product& product, Places operands, const Str
                      k,
                      a.access(groups),
                      b.access({groups.batches, {row}, {column}}),
-                     make_sink(product.epilogue, operands.subspan(2), result, groups)};
+                     make_sink(epilogue, operands.subspan(2), result, groups)};
 }
 
 GatherTask make_gather(int axis, const Strided& data, const Strided& indices,
@@ -111,7 +147,19 @@ GatherTask make_gather(int axis, const Strided& data, const Strided& indices,
           size_at(result.shape, groups.columns),
           data.shape[axis],
           data.access({groups.batches, {axis}, axis_range(axis + 1, data.rank())}),
-          indices.access({{}, {}, axis_range(0, indices.rank())}),
+          indices.access({{}, axis_range(0, indices.rank()), {}}),
+          result.access(groups)};
+}
+
+GatherTask make_gather_elements(int axis, const Strided& data, const Strided& indices,
+                                const Strided& result) {
+  const AxisGroups groups{axis_range(0, axis), {axis}, axis_range(axis + 1, result.rank())};
+  return {size_at(result.shape, groups.batches),
+          result.shape[axis],
+          size_at(result.shape, groups.columns),
+          data.shape[axis],
+          data.access(groups),
+          indices.access(groups),
           result.access(groups)};
 }
 
@@ -159,21 +207,30 @@ Sink make_sink(const Epilogue& epilogue, Places operands, const Strided& result,
 }
 
 MapTask make_map(const ScalarProgram& program, const std::vector<Strided>& inputs,
-                 const Strided& output) {
+                 const Strided& output, const Abilities& abilities) {
   std::vector<Strided> places{output};
   for (const Strided& input : inputs) places.push_back(input.broadcast_to(output.shape));
   const Axes columns = linear_tail(axis_range(0, output.rank()), places);
-  const AxisGroups groups{{}, other_axes(columns, output.rank()), columns};
+  AxisGroups groups{{}, other_axes(columns, output.rank()), columns};
+  if (abilities.tiles_maps) groups = turned_groups(groups, places);
   return {size_at(output.shape, groups.rows),
           size_at(output.shape, columns),
           {program, accesses(inputs, output.shape, groups)},
-          output.access(groups)};
+          output.access(groups),
+          size_at(output.shape, groups.batches)};
 }
 
-Task make_task(Value node, const std::vector<Strided>& operands, const Strided& result) {
+Task make_task(Value node, const std::vector<Strided>& operands, const Strided& result,
+               const Abilities& abilities) {
   const Places places = operands;
-  if (const auto* op = node.as<Elementwise>()) return make_map(op->program, operands, result);
-  if (const auto product = as_product(node)) return make_product(node, *product, places, result);
+  if (const auto* op = node.as<Elementwise>())
+    return make_map(op->program, operands, result, abilities);
+  if (const auto product = as_product(node)) {
+    return make_product(node, product->layout, product->epilogue, places, result, abilities);
+  }
+  if (const auto* op = node.as<IntegerGemm>()) {
+    return make_product(node, Layout::rrr, op->epilogue, places, result, abilities);
+  }
   if (const auto* op = node.as<Dot>())
     return make_sum_of_products(places[0], places[1], op->epilogue, places.subspan(2), result);
   if (const auto* op = node.as<Reduce>()) {
@@ -187,6 +244,8 @@ Task make_task(Value node, const std::vector<Strided>& operands, const Strided& 
   }
   if (const auto* op = node.as<Gather>())
     return make_gather(op->axis, places[0], places[1], result);
+  if (const auto* op = node.as<GatherElements>())
+    return make_gather_elements(op->axis, places[0], places[1], result);
   if (node.as<MultiGather>()) return make_multi_gather(places, result);
   if (const auto* op = node.as<Lookup>()) return make_lookup(*op, places, result);
   for (const auto make : {make_row_task, make_scan_task, make_window_task}) {

@@ -1,18 +1,19 @@
 // From an op and the places of its tensors to the index space of a kernel.
 #pragma once
 
-#include "backends/plan/plan.h"
+#include "backends/plan/abilities.h"
 
 namespace ingot {
 
 using Places = std::span<const Strided>;
 
 /// For any op but the leaves, the views and concat.
-Task make_task(Value node, const std::vector<Strided>& operands, const Strided& result);
+Task make_task(Value node, const std::vector<Strided>& operands, const Strided& result,
+               const Abilities& abilities);
 
 /// The inputs broadcast to the output.
 MapTask make_map(const ScalarProgram& program, const std::vector<Strided>& inputs,
-                 const Strided& output);
+                 const Strided& output, const Abilities& abilities);
 
 // The families that have their own file. Each gives nothing for an op that is not its own.
 std::optional<Task> make_row_task(Value node, Places operands, const Strided& result);

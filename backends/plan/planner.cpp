@@ -46,7 +46,7 @@ std::vector<std::string> operation_names(Value node) {
 
 class Planner {
  public:
-  explicit Planner(const Graph& graph) : graph_(graph) {}
+  Planner(const Graph& graph, const Abilities& abilities) : graph_(graph), abilities_(abilities) {}
 
   Plan plan() && {
     for (const auto& [name, value] : graph_.inputs())
@@ -104,10 +104,21 @@ class Planner {
       if (!place) return;
       if (const auto before = place->reshaped(node.operand(0).shape()))
         hints_.emplace(node.operand(0).id(), *before);
-    } else if (const auto* transpose = node.as<Transpose>();
-               place && transpose && transpose->order.back() == node.rank() - 1) {
-      hints_.emplace(node.operand(0).id(), place->transposed(inverse_order(transpose->order)));
+    } else if (const auto* transpose = node.as<Transpose>(); place && transpose) {
+      (transpose->order.back() == node.rank() - 1 ? hints_ : turned_hints_)
+          .emplace(node.operand(0).id(), place->transposed(inverse_order(transpose->order)));
     }
+  }
+
+  /// The place across the grain that would save a copy, if the node's kernel writes there well.
+  std::optional<Strided> turned_destination(Value node, const std::vector<Strided>& operands) {
+    const auto hint = turned_hints_.find(node.id());
+    if (hint == turned_hints_.end() || !abilities_.writes_turned || !node.has_one_user() ||
+        node.as<Concat>() || element_count(node.shape()) == 0)
+      return std::nullopt;
+    if (!abilities_.writes_turned(make_task(node, operands, hint->second, abilities_), plan_))
+      return std::nullopt;
+    return hint->second;
   }
 
   Strided lower(Value node) {
@@ -128,9 +139,10 @@ class Planner {
         operands[i] = made_dense(node.operand(i), operands[i]);
       if (result && !result->index_map({1}).is_dense()) result.reset();
     }
+    if (!result) result = turned_destination(node, operands);
     if (!result) result = new_buffer(node.type());
     if (!node.as<Concat>() && element_count(node.shape()) != 0) {
-      add_step(make_task(node, operands, *result), operation_names(node),
+      add_step(make_task(node, operands, *result, abilities_), operation_names(node),
                to_string(node.op().extract_dims(node.operand_types())), node, *result);
     }
     return *result;
@@ -158,7 +170,8 @@ class Planner {
   void copy(Value node, const Strided& from, Strided to) {
     to.shape = from.shape;  // Equal by a check at entry, if not by formula.
     if (element_count(from.shape) != 0)
-      add_step(make_map(ScalarProgram::identity(from.dtype), {from}, to), {"copy"}, "", node, to);
+      add_step(make_map(ScalarProgram::identity(from.dtype), {from}, to, abilities_), {"copy"}, "",
+               node, to);
   }
 
   void add_step(Task task, std::vector<std::string> operations, std::string dims, Value node,
@@ -194,15 +207,19 @@ class Planner {
 
   const Graph& graph_;
   const std::set<int> roundable_ = roundable_products(graph_);
+  const Abilities& abilities_;
   Plan plan_;
   std::unordered_map<int, Strided> places_;               // Where each node's result is.
   std::unordered_map<int, std::vector<Strided>> wanted_;  // Where it must also be.
   std::unordered_map<int, Strided> hints_;                // Where it would save a user a copy.
+  std::unordered_map<int, Strided> turned_hints_;         // The same, with another axis innermost.
   std::set<int> claimed_;
 };
 
 }  // namespace
 
-Plan make_plan(const Graph& graph) { return Planner(graph).plan(); }
+Plan make_plan(const Graph& graph, const Abilities& abilities) {
+  return Planner(graph, abilities).plan();
+}
 
 }  // namespace ingot

@@ -10,11 +10,12 @@
 
 namespace ingot {
 
-/// output(0, row, column) = source(0, row, column). Copies are maps too.
+/// output(batch, row, column) = source(batch, row, column). Copies are maps too.
 struct MapTask {
   Dim rows, columns;
   Source source;
   Access output;
+  Dim batches = 1;  ///< Always 1, unless the backend tiles maps; see abilities.h.
 };
 
 /// The index space of a reduction, turned so that columns run along memory where they can.
@@ -50,7 +51,7 @@ struct ProductTask {
   bool is_roundable = true;  ///< To TF32.
 };
 
-/// output(i, j, column) = data(i, indices(0, 0, j), column), where data has `limit` rows.
+/// output(i, j, column) = data(i, indices(i, j, column), column), where data has `limit` rows.
 struct GatherTask {
   Dim outer, count, inner, limit;
   Access data, indices, output;

@@ -31,7 +31,7 @@ void write_kernels(StepKernels& step, const MapTask& task) {
 }
 
 void write_kernels(StepKernels& step, const LookupTask& task) {
-  const auto& [rows, columns, source, output] = task.map;
+  const auto& [rows, columns, source, output, batches] = task.map;
   const auto [out, place] = begin_map(step, rows, columns, source.inputs, output);
   std::vector<std::string> looked_up;
   for (const auto& [indices, limit] : task.tables) {
@@ -52,14 +52,17 @@ void write_kernels(StepKernels& step, const GatherTask& task) {
     out.line("outer, row = row // {0}, row % {0}", out.size(max(task.count, 1)));
     place.batch = {"outer", flat.row.mask};
   }
-  const Index row = out.look_up("position", task.indices, {{}, {}, place.row}, task.limit);
+  const Place indexed{task.indices.batches.is_constant() ? Index{} : place.batch, place.row,
+                      task.indices.columns.is_constant() ? Index{} : place.column};
+  const Index row = out.look_up("position", task.indices, indexed, task.limit);
   out.store("y", task.output, place, out.load("x", task.data, {place.batch, row, place.column}));
 }
 
 /// One launch for each table. Tables of one shape share their kernel.
 void write_kernels(StepKernels& step, const MultiGatherTask& task) {
   Access output = task.output;
-  for (const auto& [table, indices, limit, width] : task.lookups) {
+  for (auto [table, indices, limit, width] : task.lookups) {
+    std::swap(indices.rows, indices.columns);
     write_kernels(step, GatherTask{1, task.rows, width, limit, table, indices, output});
     output.offset += width;
   }

@@ -49,15 +49,24 @@ Value import_gather_elements(OnnxNode& node) {
   const int picked = normalize_axis(node.integer("axis", 0), data.rank());
   constexpr std::string_view why_not = "the indices {} do not fit the data {}";
   if (indices.rank() != data.rank()) fail(why_not, indices.shape(), data.shape());
-  std::vector<Value> positions;
-  for (int axis = 0; axis < data.rank(); ++axis) {
-    if (axis == picked) {
-      positions.push_back(checked_positions(node, indices, data.size(axis)));
-      continue;
-    }
+  const Axes others = other_axes({picked}, data.rank());
+  for (const int axis : others) {
     node.graph().require(Validity().require_any({at_most(indices.size(axis), data.size(axis))},
                                                 why_not, indices.shape(), data.shape()));
-    positions.push_back(positions_along(node.graph(), indices.shape(), axis));
+  }
+  if (!indices.constant() && !node.folding().ramps.of(indices)) {
+    Value part = data;
+    for (const int axis : others) {
+      if (indices.size(axis) != data.size(axis))
+        part = node.graph().add(Slice{axis, 0, indices.size(axis)}, {part});
+    }
+    return node.graph().add(GatherElements{picked}, {part, indices});
+  }
+  // Positions that are known may fold into a view.
+  std::vector<Value> positions;
+  for (const int axis : axis_range(0, data.rank())) {
+    positions.push_back(axis == picked ? checked_positions(node, indices, data.size(axis))
+                                       : positions_along(node.graph(), indices.shape(), axis));
   }
   return gather_at(node, data, positions);
 }

@@ -160,7 +160,7 @@ std::optional<Fractions> ShapeFolding::derive_fractions(Value value) {
     return map_elements(elementwise->program, evaluate(value.shape(), {}), operands, pool);
   if (const auto* reduce = value.as<Reduce>(); reduce && !is_float(value.dtype()))
     return reduce_elements(*reduce, operands[0], pool);
-  if (value.as<Gather>()) {
+  if (value.as<Gather>() || value.as<GatherElements>()) {
     const Shape indices = numerators(pool.at(operands[1]));
     if (!is_static(indices)) return std::nullopt;
     operands[1] = Tensor::of(operands[1].shape(), evaluate(indices, {}));

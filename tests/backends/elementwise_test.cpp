@@ -124,6 +124,19 @@ TEST_P(Maps, BroadcastsAndViews) {
   c.run(GetParam());
 }
 
+TEST_P(Maps, Transposes) {
+  Cases c;
+  const Dim m = c.dim({1, 0, 3, 16, 131, 300}), n = c.dim({5, 2, 33, 16, 3, 270});
+  for (const DType dtype : {DType::f32, DType::f16, DType::i64, DType::boolean})
+    c.check("matrix", transpose(c.input({m, n}, dtype, integers(-3, 3))));
+  c.check("to channels-last", permute(c.input({2, 3, m, 5}), {0, 2, 3, 1}));
+  c.check("to channels-first", permute(c.input({2, m, 5, 3}), {0, 3, 1, 2}));
+  c.check("reversed axes", permute(c.input({m, 3, n}), {2, 1, 0}));
+  const auto turned = [&] { return transpose(c.input({n, m})); };
+  c.check("with others", turned() * turned() + turned() + c.input({2, m, n}) + c.input({m, 1}));
+  c.run(GetParam());
+}
+
 TEST_P(Maps, Gathers) {
   Cases c;
   const Dim batch = c.dim({1, 0, 5, 3000});
@@ -138,6 +151,16 @@ TEST_P(Maps, Gathers) {
   }
   const Value x = c.input({batch, 6, 300});
   c.check("middle axis", gather(x, c.constant(Tensor::of<int64_t>({2, 2}, {5, 0, -1, 2})), 1));
+  for (const int axis : {0, 1, 2}) {
+    Shape shape{3, batch, 5}, picks = shape;
+    shape[axis] = 7;
+    c.check("elements", x.graph().add(GatherElements{axis},
+                                      {c.input(shape),
+                                       indices(picks, 7, axis == 1 ? DType::i32 : DType::i64)}));
+  }
+  c.check("elements of whole rows",
+          x.graph().add(GatherElements{1},
+                        {x, broadcast_to(indices({batch, 2, 1}, 6), {batch, 2, 300})}));
   c.check("one index", gather(x, indices({}, 6), 1));
   c.check("through a transpose",
           transpose(gather(transpose(select(x, 1, 2)),

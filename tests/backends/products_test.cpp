@@ -80,6 +80,23 @@ TEST_P(Products, BatchedAndStrided) {
   c.check("reversed K", matmul(slice(c.input({m, 50}), 1, -1, -60, -2), c.weight({25, 20})));
   c.check("integers", matmul(c.input({m, 7}, DType::i64, integers(-99, 99)),
                              c.weight({7, 5}, DType::i64, integers(-99, 99))));
+  // Their sums are odd, and either fit floats or just fail to.
+  for (const double most : {993, 997}) {
+    const Fill near = one_of({most, most - 2});
+    c.check("integers near 2^24",
+            matmul(c.input({m, 17}, DType::i64, near), c.input({17, 19}, DType::i64, near)));
+  }
+  const Fill wrapping = integers(INT32_MIN, INT32_MAX);
+  c.check("i32", matmul(c.input({batch, m, 13}, DType::i32, wrapping),
+                        c.input({13, 70}, DType::i32, wrapping)) +
+                     1);
+  for (const DType dtype : {DType::i32, DType::i64}) {
+    c.check("integers, turned", matmul(c.input({2, m, 19}, dtype, wrapping),
+                                       transpose(c.input({2, 21, 19}, dtype, wrapping))));
+  }
+  c.check(
+      "a turned result",
+      transpose(matmul(transpose(c.input({batch, 20, 70})), c.weight({20, 9})) + c.weight({9})));
   c.run(GetParam());
 }
 
@@ -135,6 +152,8 @@ TEST_P(Products, VectorsAndDots) {
   c.check("vector times matrix",
           matmul(c.input({k}, DType::f32, positive), c.input({k, m}, DType::f32, positive)));
   c.check("one row", matmul(c.input({1, 70}), c.weight({70, 45})) + c.weight({45}));
+  c.check("few rows", matmul(c.input({m, 2051}), c.input({2051, 131})));
+  c.check("few rows, turned", matmul(c.input({2, m, 131}), transpose(c.input({2, 11, 131}))));
   c.check("batched M = 1", matmul(c.input({m, 1, 20}), c.input({m, 20, 11})));
   c.check("batched N = 1", gemm(c.input({m, 20, 11}), c.input({m, 20, 1}), Layout::crr));
   c.run(GetParam());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backends/backend.h"
 #include "backends/cpu/conv_configs.h"
 #include "backends/plan/planner.h"
 #include "backends/targets.h"
@@ -54,6 +55,8 @@ TEST_P(Windows, GatheredPatches) {
   check("no channels", layer(pixels({n, 0, h, w}), 5, {3, 3}, {.padding = {1}}));
   check("f16", layer(pixels({n, 12, h, w}, DType::f16), 20, {3, 3}, {{2}, {1}}));
   check("given weights", conv(c.input({n, 4, h, w}), c.input({38, 2, 3, 2}), {}, {{}, {1}, {}, 2}));
+  check("mostly padding", layer(c.input({n, 66, 5, 25}), 42, {3, 3}, {{1, 2}, {4, 9}, {4, 9}, 2}));
+  check("mostly padding, f16", layer(c.input({n, 32, 29}, DType::f16), 20, {3}, {{}, {40}, {40}}));
   c.check("audio, channels-first",
           gelu(layer(c.input({n, 20, w}), 32, {5}, {{2}, {floor_div(h, 2), 4}})));
   c.run(GetParam());
@@ -63,6 +66,7 @@ TEST_P(Windows, ConvolutionsThatAreProducts) {
   const Dim n = c.dim({1, 0, 3}), h = c.dim({4, 5, 23});
   check("strided", layer(pixels({n, 8, h, 7}), 16, {1, 1}, {.stride = {2}}));
   check("patches", layer(c.input({n, 3, h, 9}), 24, {4, 4}, {.stride = {4}}));
+  c.check("channels-first", relu(layer(c.input({n, 20, h, 17}), 19, {1, 1})));
   c.run(GetParam());
 }
 
@@ -94,14 +98,15 @@ TEST_P(Windows, FewInputsInEachGroup) {
   check("3x3", clamp(grouped(pixels({n, 32, h, w}), 1, {3, 3}, {.padding = {1}}), 0, 6));
   check("5x5 by 2", silu(grouped(pixels({n, 19, h, w}), 1, {5, 5}, {{2}, {2}})));
   check("7x7", grouped(pixels({n, 16, h, 7}), 1, {7, 7}, {.padding = {3}}));
-  check("planar, dilated", grouped(c.input({n, 3, h, w}), 1, {3, 3}, {{}, {2}, {2}}));
+  check("planar, dilated", grouped(c.input({n, 9, h, w}), 1, {3, 3}, {{}, {2}, {2}}));
   check("long", grouped(pixels({n, 9, w}), 1, {31}, {.padding = {30, 0}}));
   check("in two parts", grouped(pixels({n, 8, w}), 1, {10}, {{3}, {5}}));
   check("volume", grouped(pixels({n, 8, 2, h, 3}, DType::f16), 1, {3, 3, 3}, {.padding = {1}}));
   check("pairs", grouped(pixels({n, 10, h, w}), 2, {3, 3}, {{2}, {1}}));
   check("fours", grouped(pixels({n, 20, h, w}), 4, {3, 3}, {.padding = {1}}));
+  check("doubled", layer(pixels({n, 11, h, w}), 22, {3, 3}, {.padding = {1}, .groups = 11}));
   check("stem", layer(c.input({n, 3, h, 23}), 21, {3, 3}, {{2}, {1}}));
-  check("no pixels", layer(pixels({n, 2, 0, w}, DType::bf16), 5, {3, 1}, {{1, 5}, {2}}));
+  check("no pixels", layer(pixels({n, 2, 0, w}, DType::bf16), 9, {3, 1}, {{1, 5}, {2}}));
   check("eights", grouped(pixels({n, 16, h, w}), 8, {3, 3}, {.padding = {1}}));
   check("not finite", grouped(pixels({n, 8, h, w}, DType::f32, with_nan_and_infinity), 2, {3, 3},
                               {.padding = {1}}));
@@ -109,6 +114,28 @@ TEST_P(Windows, FewInputsInEachGroup) {
         conv(pixels({n, 8, h, w}),
              c.weight({8, 1, 3, 3}, DType::f32, sometimes(INFINITY, 20, normal())), {},
              {.padding = {1}, .groups = 8}));
+  c.run(GetParam());
+}
+
+TEST_P(Windows, LanesOverPixels) {
+  const Dim n = c.dim({1, 0, 2, 3, 1}), h = c.dim({1, 4, 7, 23, 9}),
+            w = c.dim({2, 5, 17, 40, 1100});
+  const Value x = c.input({n, 3, h, w});
+  c.check("stem", relu(layer(x, 7, {3, 3}, {.padding = {1}})) * c.input({n, 7, 1, 1}));
+  c.check("tripled by 2", layer(x, 9, {3, 5}, {{2}, {1, 2, 3, 4}, {}, 3}));
+  c.check("audio", layer(c.input({n, 2, w}, DType::f16), 13, {5}, {{6}, {9}, {4}}));
+  c.check("volume", layer(c.input({n, 1, 3, h, 18}), 2, {2, 2, 2}, {{1, 3, 2}, {1}, {2, 2, 1}}));
+  check("few outputs",
+        layer(pixels({n, 20, h, w}), 2, {3, 3}, {.padding = {1}}) + pixels({n, 2, h, w}));
+  c.check("infinite weights",
+          conv(x, c.weight({3, 1, 3, 3}, DType::f32, sometimes(INFINITY, 9, normal())), {},
+               {.padding = {1}, .groups = 3}));
+  c.check("max",
+          max_pool(c.input({n, 5, h, w}, DType::f32, with_nan_and_infinity), {3}, {{2}, {1}}));
+  c.check("average", avg_pool(x, {4, 5}, {.stride = {1, 3}, .padding = {2}, .ceil_mode = true}));
+  check("empty windows",
+        avg_pool(pixels({n, 2, h, w}), {2},
+                 {.stride = {1}, .padding = {3}, .dilation = {3}, .count_include_pad = false}));
   c.run(GetParam());
 }
 
@@ -148,6 +175,34 @@ std::string cpu_kernel(const Extents& images, int64_t outputs, const Extents& ta
   return cpu::direct_config(task, profile) ? "direct" : "patches";
 }
 
+/// What the CPU's steps for `y` say of themselves, without the sizes.
+std::vector<std::string> cpu_steps(Value y) {
+  Graph& g = y.graph();
+  g.output("y", y);
+  optimize(g, std::nullopt);
+  const DeviceProfile profile = find_target("x86-avx2");
+  std::vector<std::string> steps;
+  for (const Step& step : emit(make_plan(g, profile), profile, "model").plan.steps)
+    steps.push_back(step.call.config.substr(0, step.call.config.find_first_of(",0123456789")));
+  return steps;
+}
+
+TEST(ConvChoices, ChannelsFirstResultsNeedNoSlowCopy) {
+  using testing::ElementsAre;
+  const auto steps = [](int64_t inputs, int64_t taps, int64_t dilation = 1) {
+    Graph g;
+    return cpu_steps(conv(g.input("x", {2, inputs, 32, 32}),
+                          g.constant(Tensor(DType::f32, {32, inputs, taps, taps})), {},
+                          {.padding = {taps / 2 * dilation}, .dilation = {dilation}}));
+  };
+  EXPECT_THAT(steps(3, 3), ElementsAre("planes"));
+  EXPECT_THAT(steps(32, 1), ElementsAre("tile "));
+  EXPECT_THAT(steps(32, 3), ElementsAre("Winograd ", "in turned tiles"));
+  EXPECT_THAT(steps(32, 3, 12), ElementsAre("taps", "in turned tiles"));
+  Graph g;
+  EXPECT_THAT(cpu_steps(max_pool(g.input("x", {2, 64, 32, 32}), {2})), ElementsAre("planes"));
+}
+
 TEST(ConvChoices, WinogradTilesShrinkWithTheImage) {
   EXPECT_EQ(cpu_kernel({1, 64, 14, 14}, 64, {3, 3}), "4x4");
   EXPECT_EQ(cpu_kernel({1, 64, 7, 7}, 64, {3, 3}), "2x4");
@@ -166,7 +221,7 @@ TEST(ConvChoices, SpecialKernelsKeepToTheirLimits) {
   EXPECT_EQ(cpu_kernel({1, 32, 32, 32}, 32, {3, 3}, {.groups = 2}), "direct");
   EXPECT_EQ(cpu_kernel({1, 48, 32, 32}, 48, {3, 3}, {.groups = 2}), "patches");
   EXPECT_EQ(cpu_kernel({1, 36, 32, 32}, 36, {3, 3}, {.groups = 12}), "patches");
-  EXPECT_EQ(cpu_kernel({1, 32, 32, 32}, 64, {3, 3}, {.groups = 32}), "patches");
+  EXPECT_EQ(cpu_kernel({1, 32, 32, 32}, 64, {3, 3}, {.groups = 32}), "direct");
   EXPECT_EQ(cpu_kernel({1, 3, 32, 32}, 64, {3, 3}), "direct");
   EXPECT_EQ(cpu_kernel({1, 3, 32, 32}, 64, {7, 7}), "patches");
 }

@@ -47,6 +47,15 @@ TEST_F(Products, NameTheirDims) {
   EXPECT_EQ(dims_of(dot(any({seq}), any({seq}))), "K=seq");
 }
 
+TEST_F(Products, OfIntegersWrap) {
+  const std::vector factors{Tensor::of<int32_t>({2, 1, 2}, {1, 2, 1 << 30, -3}),
+                            Tensor::of<int32_t>({2, 2}, {4, 5, 6, 7})};
+  EXPECT_EQ(IntegerGemm{}.evaluate({factors, {}}),
+            Tensor::of<int32_t>({2, 1, 2}, {16, 19, -18, (1 << 30) - 21}));
+  EXPECT_TRUE(matmul(any({9, 9}, DType::i64), any({9, 9}, DType::i64)).as<IntegerGemm>());
+  EXPECT_REFUSED(matmul(any({9, 9}, DType::i64), any({9, 9}, DType::i32)), "differ in type");
+}
+
 TEST_F(Products, SayWhyOperandsDoNotFit) {
   EXPECT_REFUSED(gemm(any({batch, 32}), any({24, 16})),
                  "gemm: inner dimensions differ: A is [batch, 32], B is [24, 16]");

@@ -16,6 +16,8 @@ struct ConvShape {
   PatchRun run;
   Index block_pixels, block_panels, block_runs;
   Index pitch;  ///< Of the gathered patches.
+  /// If so, nothing is gathered: the images are f32, and a run is one tap. The weights are finite.
+  bool skips_padding;
 };
 
 template <ConvShape shape, class Source, class Sink>
@@ -40,9 +42,12 @@ struct ConvWorker {
       for (Index panel = panel_begin, end = 0; panel < panel_end; panel = end) {
         end = min(min(panel + shape.block_panels, panel_end),
                   (panel / group_panels + 1) * group_panels);
-        multiply(first, min(last, pixel_end) - first, panel, end,
-                 end < panel_end ? end : panel_begin);
-        drain(first, min(last, pixel_end) - first, panel, end);
+        const Index pixels = min(last, pixel_end) - first;
+        if constexpr (shape.skips_padding)
+          multiply_in_place(first, pixels, panel, end);
+        else
+          multiply(first, pixels, panel, end, end < panel_end ? end : panel_begin);
+        drain(first, pixels, panel, end);
       }
     }
   }
@@ -69,6 +74,35 @@ struct ConvWorker {
       }
       run += count;
     } while (run < runs);
+  }
+
+  /// Each tap multiplies only those pixels of a row for which it lies inside the image.
+  void multiply_in_place(Index pixel, Index pixels, Index begin, Index end) const {
+    using X = typename Source::X;
+    constexpr Index per_plane = Source::Y::taps * X::taps, taps = Source::Z::taps * per_plane;
+    for (Index i = 0; i < (end - begin) * pixels * vectors; ++i) sums()[i] = Vec{};
+    for (Index run = 0; run < runs; ++run) {
+      const Index tap_z = run % taps / per_plane, tap_y = run % per_plane / X::taps,
+                  tap_x = run % X::taps;
+      const Index channel = begin / group_panels * shape.inputs + run / taps * run_length;
+      const auto [left, right] = images.x.outputs_inside(tap_x);
+      for (Index panel = begin; panel < end; ++panel) {
+        const float* next =
+            panel + 1 < end ? panel_at(panel + 1, run) : panel_at(begin, (run + 1) % runs);
+        for (Index number = pixel / images.x.outputs; number * images.x.outputs < pixel + pixels;
+             ++number) {
+          const OutputRow row = images.output_row(number);
+          const Index start = number * images.x.outputs - pixel;  // Within the block.
+          const Index first = max(left, -start), count = min(right, pixels - start) - first;
+          if (count <= 0 || !images.holds_row(row, tap_z, tap_y)) continue;
+          multiply_rows<shape.tile>(
+              {images.input_row(row, tap_z, tap_y) + images.x.input(first, tap_x) * images.x.pitch +
+                   channel,
+               X::stride * images.x.pitch, count, run_length, panel_at(panel, run), next,
+               sums() + ((panel - begin) * pixels + start + first) * vectors, true});
+        }
+      }
+    }
   }
 
   void drain(Index pixel, Index pixels, Index begin, Index end) const {

@@ -14,16 +14,22 @@ struct DirectShape {
   int pixels;  ///< The neighbouring outputs whose sums stay in registers: a strip.
   int taps;    ///< The neighbouring taps whose weights do. 1 if they are dilated.
 
-  /// If so, inputs and outputs are one number that divides `width`, and the channels are dense.
+  /// If so, the outputs divide `width` and are no fewer than the inputs, whose channels are dense.
   /// If not, no pack may span two groups.
   constexpr bool has_groups_in_packs() const { return groups > 1 && outputs < width; }
 };
 
-/// Each lane takes the channel number `member` of its own group.
-template <Index group, int member>
-INGOT_KERNEL_INLINE Vec spread_member(Vec x) {
-  if constexpr (group == 1) return x;
-  return shuffle(x, x, [](int lane) { return static_cast<int>(lane / group * group + member); });
+/// Each lane takes the input number `member` of its own group.
+template <DirectShape shape, int member, class T, bool whole>
+INGOT_KERNEL_INLINE Vec load_member(const T* pixel, Lanes<whole> lanes) {
+  constexpr Index inputs = shape.inputs, outputs = shape.outputs;
+  const Vec x =
+      inputs == outputs
+          ? load_channels(pixel, lanes)
+          : load_first(pixel + lanes.column / outputs * inputs,
+                       static_cast<int>((whole ? width : lanes.count) / outputs * inputs));
+  if constexpr (outputs == 1) return x;
+  return shuffle(x, x, [](int lane) { return static_cast<int>(lane / outputs * inputs + member); });
 }
 
 /// The sums of one pack of channels in one strip.
@@ -39,7 +45,7 @@ struct PixelStrip {
   INGOT_KERNEL_INLINE void add_row(const T* row, const float* weights) {
     if constexpr (shape.has_groups_in_packs()) {
       add_channel(row, weights + member * width, [this](const T* pixel) INGOT_INLINE_LAMBDA {
-        return spread_member<shape.inputs, member>(load_channels(pixel, lanes));
+        return load_member<shape, member>(pixel, lanes);
       });
       if constexpr (member + 1 < shape.inputs) add_row<member + 1>(row, weights);
     } else {

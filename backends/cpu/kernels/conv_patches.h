@@ -50,8 +50,7 @@ template <PatchRun run, class Source>
                   tap_y = number % per_plane / per_row;
       const Index channel = block.first_channel + number / per_window * run.channels;
       const auto* from = images.input_row(row, tap_z, tap_y) + channel * images.channel_pitch;
-      const bool is_inside = images.z.holds(images.z.input(row.z, tap_z)) &&
-                             images.y.holds(images.y.input(row.y, tap_y));
+      const bool is_inside = images.holds_row(row, tap_z, tap_y);
       // The positions at which a whole run can start.
       const auto starts =
           static_cast<uint64_t>(is_inside ? max(images.x.inputs - run.taps + 1, 0) : 0);

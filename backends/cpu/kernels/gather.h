@@ -25,11 +25,19 @@ INGOT_KERNEL_INLINE void copy_bytes(void* to, const void* from, Index bytes) {
   copy_chunk(bytes - chunk);
 }
 
+template <class T, class ToMap, class FromMap>
+INGOT_KERNEL_INLINE void copy_row(T* to, ToMap to_map, const T* from, FromMap from_map,
+                                  Index count) {
+  if (is_dense(from_map, 0, count) && is_dense(to_map, 0, count))
+    return copy_bytes(to, from, count * sizeof *to);
+  for (Index i = 0; i < count; ++i) to[offset(to_map, i)] = from[offset(from_map, i)];
+}
+
 /// False, and reported, if an index is out of range.
 template <class Indices>
 bool check_indices(Executor& executor, Index count, Index limit, Indices indices) {
   for (Index j = 0; j < count; ++j) {
-    const Index index = *indices.at(0, 0, j);
+    const Index index = *indices.at(0, j, 0);
     if (is_inside(wrapped(index, limit), limit)) continue;
     executor.bad_index.report(index, limit);
     return false;
@@ -37,7 +45,7 @@ bool check_indices(Executor& executor, Index count, Index limit, Indices indices
   return true;
 }
 
-/// output(i, j, column) = data(i, indices(0, 0, j), column), for indices that are in range.
+/// output(i, j, column) = data(i, indices(0, j, 0), column), for indices that are in range.
 /// A `limit` of `0_c` says that none is negative.
 template <class Outer, class Count, class Inner, class Limit, class Data, class Indices,
           class Output>
@@ -48,14 +56,8 @@ void gather(Pool& pool, Outer outer, Count count, Inner inner, Limit limit, Data
     const auto copy_rows = [=](Index i, Index first, Index last) INGOT_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (Index j = first; j < last; ++j) {
-        const auto* from = data.at(i, wrapped(*indices.at(0, 0, j), limit), 0);
-        auto* to = output.at(i, j, 0);
-        if (is_dense(data.columns, 0, inner) && is_dense(output.columns, 0, inner)) {
-          copy_bytes(to, from, inner * sizeof *to);
-        } else {
-          for (Index column = 0; column < inner; ++column)
-            to[offset(output.columns, column)] = from[offset(data.columns, column)];
-        }
+        copy_row(output.at(i, j, 0), output.columns,
+                 data.at(i, wrapped(*indices.at(0, j, 0), limit), 0), data.columns, inner);
       }
     };
     for (Index i = begin / count; i * count < end; ++i)
@@ -63,14 +65,47 @@ void gather(Pool& pool, Outer outer, Count count, Inner inner, Limit limit, Data
   });
 }
 
-/// A view whose row `r` is row `indices(0, 0, r)` of a table, for indices that are in range.
+/// output(i, j, column) = data(i, indices(i, j, column), column). Each index is checked as it is
+/// used, since there may be as many as elements.
+template <class Count, class Inner, class Limit, class Data, class Indices, class Output>
+void gather_elements(Executor& executor, Index outer, Count count, Inner inner, Limit limit,
+                     Data data, Indices indices, Output output) {
+  constexpr bool picks_rows = is_always<typename Indices::Columns, 0>;
+  const double cycles = 2 * static_cast<double>(outer * count * inner);
+  executor.pool.share(outer * count, cycles, [=, &executor](Index begin, Index end, int) {
+    const auto pick = [=, &executor](Index i, Index j, Index column) INGOT_INLINE_LAMBDA {
+      const Index index = *indices.at(i, j, column);
+      Index row = index;
+      if (__builtin_expect(!is_inside(row, limit), 0) && !is_inside(row += limit, limit)) {
+        executor.bad_index.report(index, limit);
+        return false;
+      }
+      if constexpr (picks_rows && !is_always<Inner, 1>)
+        copy_row(output.at(i, j, 0), output.columns, data.at(i, row, 0), data.columns, inner);
+      else
+        *output.at(i, j, column) = *data.at(i, row, column);
+      return true;
+    };
+    for (Index i = begin / count; i * count < end; ++i) {
+      const Index last = min(end - i * count, count);
+#pragma GCC unroll 4
+      for (Index j = max(begin - i * count, 0); j < last; ++j) {
+        for (Index column = 0; column < (picks_rows ? 1 : Index{inner}); ++column) {
+          if (!pick(i, j, column)) return;
+        }
+      }
+    }
+  });
+}
+
+/// A view whose row `r` is row `indices(0, r, 0)` of a table, for indices that are in range.
 template <class Table, class Indices>
 struct LookedUp : Table {
   Indices indices;
   Index limit;
 
   INGOT_KERNEL_INLINE auto* at(Index batch, Index row, Index column) const {
-    return Table::at(batch, wrapped(*indices.at(0, 0, row), limit), column);
+    return Table::at(batch, wrapped(*indices.at(0, row, 0), limit), column);
   }
 };
 

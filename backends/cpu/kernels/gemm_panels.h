@@ -37,6 +37,18 @@ struct PanelsOf {
   const float* panel(Index batch, Index column, Index first_k, Index columns, Index depth,
                      float* room) const {
     const View own = b;
+    if (columns >= tile_n && is_dense(own.columns, 0, 1)) {
+      constexpr Index ahead = 16;  // The rows lie too far apart for the hardware to fetch them.
+      for (Index k = 0; k < depth; ++k) {
+#pragma GCC unroll 4
+        for (Index first = 0; first < tile_n; first += width) {
+          __builtin_prefetch(own.at(batch, first_k + k + ahead, column + first + width - 1));
+          store(room + k * tile_n + first,
+                WholeLanes(batch, first_k + k, column + first).load(own));
+        }
+      }
+      return room;
+    }
     for (Index first = 0; first < tile_n; first += width) {
       const Index count = min(max(columns - first, 0), width);
       Index k = 0;

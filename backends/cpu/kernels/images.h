@@ -39,6 +39,13 @@ struct Slide {
   INGOT_KERNEL_INLINE TapRange taps_inside(Index output) const {
     return {taps_before(output, 0), taps_before(output, inputs)};
   }
+  /// The number of outputs for which a tap reads a position below `limit`, were there no last one.
+  INGOT_KERNEL_INLINE Index outputs_before(Index tap, Index limit) const {
+    return ceil_div(max(limit - input(0, tap), 0), stride);
+  }
+  INGOT_KERNEL_INLINE TapRange outputs_inside(Index tap) const {
+    return {outputs_before(tap, 0), min(outputs_before(tap, inputs), outputs)};
+  }
 };
 
 template <Index taps, Index stride, Index dilation, class Inputs, class Outputs, class Pad,
@@ -81,6 +88,10 @@ struct Images {
                    y.input(row.y, tap_y) * y.pitch);
   }
 
+  INGOT_KERNEL_INLINE bool holds_row(OutputRow row, Index tap_z, Index tap_y) const {
+    return z.holds(z.input(row.z, tap_z)) && y.holds(y.input(row.y, tap_y));
+  }
+
   /// Calls `visit(start, number)` for each row of a window that is not padding. The rows are
   /// numbered within the window.
   template <class Visit>
@@ -97,6 +108,18 @@ template <class T, class Z, class Y, class X>
 INGOT_KERNEL_INLINE Images<T, Z, Y, X> images(const T* data, Index count, Index image_pitch,
                                               Index channel_pitch, Z z, Y y, X x) {
   return {data, count, image_pitch, channel_pitch, z, y, x};
+}
+
+INGOT_KERNEL_INLINE Vec even_lanes(Vec a, Vec b) {
+  return shuffle(a, b, [](int lane) { return 2 * lane; });
+}
+
+/// Every `step`th of `step * width` floats.
+template <Index step>
+INGOT_KERNEL_INLINE Vec load_every(const float* from) {
+  if constexpr (step == 1) return load(from);
+  if constexpr (step == 2) return even_lanes(load(from), load(from + width));
+  return generate<Vec>([&](int i) INGOT_INLINE_LAMBDA { return from[i * step]; });
 }
 
 /// The channels that `lanes` names, of a pixel whose channels are dense.

@@ -11,7 +11,8 @@ INGOT_DEVICE void report(BadIndex* record, Index index, Index size) {
   record->size = size;
 }
 
-/// y(i, j, column) = data(i, indices(0, 0, j), column). A bad index gives zeros, and is reported.
+/// y(i, j, column) = data(i, indices(i, j, column), column), with one index for a vector. A bad
+/// index gives zeros, and is reported.
 template <SweepConfig config, class Data, class Indices, class Output>
 INGOT_DEVICE void gather(Index outer, Index count, Index inner, Index limit, Data data,
                          Indices indices, Output y, BadIndex* bad_index) {
@@ -21,7 +22,7 @@ INGOT_DEVICE void gather(Index outer, Index count, Index inner, Index limit, Dat
   };
   const auto read = [&](auto flat) {
     auto at = split_row(flat);
-    const Index index = *indices.at(0, 0, at.row);
+    const Index index = *indices.at(at.batch, at.row, at.column);
     at.row = index < 0 ? index + limit : index;
     if (at.row >= 0 && at.row < limit) return at.load(data);
     report(bad_index, index, limit);
@@ -81,7 +82,7 @@ INGOT_DEVICE void multi_gather(Index rows, Output y, BadIndex* bad_index, First 
   unsigned position = 0;
   ((chosen = ++position == blockIdx.y ? others : chosen), ...);
   gather<config>(1, rows, chosen.width, chosen.limit, view(chosen.table, 0_c, chosen.width, 1_c),
-                 view(chosen.indices, 0_c, 0_c, chosen.index_stride),
+                 view(chosen.indices, 0_c, chosen.index_stride, 0_c),
                  view(y.data + chosen.column, 0_c, y.rows, 1_c), bad_index);
 }
 
