@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <thread>
 
 #include "backends/processor.h"
 #include "backends/source/embedded_files.h"
 #include "frontends/yaml_reading.h"
 #include "graph/error.h"
 #include "graph/files.h"
+#include "runtime/cpu/cores.h"
 #include "runtime/cpu/features.h"
 
 namespace ingot {
@@ -53,7 +53,7 @@ DeviceProfile detect_host() {
   profile.name = "host";
   profile.description = "this machine";
   if (!processor.name.empty()) profile.description += fmt::format(" ({})", processor.name);
-  profile.workers = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  profile.workers = available_cores();
   if (processor.l1_bytes > 0) profile.l1_bytes = processor.l1_bytes;
   if (processor.l2_bytes > 0) profile.l2_bytes = processor.l2_bytes;
   DeviceProfile::Toolchain& toolchain = profile.toolchain;

@@ -12,6 +12,11 @@ void print_ports(std::string_view heading, const std::vector<Port>& ports) {
     fmt::print("  {}  {}\n", printable(port.name), printable(to_string(port.type)));
 }
 
+void print_constant_inputs(const std::vector<std::string>& names) {
+  if (!names.empty()) fmt::print("constant inputs:\n");
+  for (const std::string& name : names) fmt::print("  {}\n", printable(name));
+}
+
 void print_dims(const DimRanges& dims) {
   if (!dims.empty()) fmt::print("dims:\n");
   for (const auto& [name, range] : dims)
@@ -34,6 +39,7 @@ void inspect_artifact(const fs::path& folder, bool json) {
   inputs.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs) inputs.push_back(input.port);
   print_ports("inputs", inputs);
+  print_constant_inputs(manifest.constant_inputs);
   print_ports("outputs", manifest.outputs);
   print_dims(manifest.dims);
   fmt::print("weights: {}\nsteps:\n", human_bytes(static_cast<double>(manifest.weight_bytes)));
@@ -120,6 +126,7 @@ void inspect_model(const fs::path& path, bool json) {
     return fmt::print("{}", json_text(report));
   }
   print_ports("inputs", ports_of(graph.inputs()));
+  print_constant_inputs(graph.constant_inputs());
   print_ports("outputs", ports_of(graph.outputs()));
   print_dims(graph.dims());
   fmt::print("weights: {}\n", human_bytes(static_cast<double>(weight_bytes)));

@@ -25,6 +25,7 @@ struct Attention {
 
   std::string attributes() const;
   bool reads_sizes() const { return scores.reads_sizes(); }
+  bool has_edges() const { return scores.has_edges(); }
   Validity validate(Operands in) const;
   static Type infer(Operands in);
   static DimMap extract_dims(Operands in);

@@ -16,6 +16,7 @@ struct Lookup {
 
   std::string attributes() const { return fmt::format("{} tables, {}", tables, program); }
   bool reads_sizes() const { return program.reads_sizes(); }
+  bool has_edges() const { return program.has_edges(); }
   Validity validate(Operands in) const;
   Type infer(Operands in) const;
   static DimMap extract_dims(Operands /*in*/) { return {}; }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "ops/ops.h"
+#include "ops/product.h"
 
 namespace ingot {
 namespace {
@@ -10,14 +11,20 @@ namespace {
 /// Up to this K, writing the result takes longer than multiplying in f32.
 constexpr int64_t longest_short_sum = 8;
 
-/// What a value is made from. A mixture counts as the later of its parts.
-enum class MadeFrom : uint8_t { constants, booleans, positions, data };
+/// What a value is made from. A mixture counts as the later of its parts. `projections` are the
+/// results of a layer over positions, before its activation.
+enum class MadeFrom : uint8_t { constants, booleans, positions, projections, data };
 
-/// These forget how large their argument was.
-bool is_activation(Fn fn) {
-  static const std::set activations{Fn::sin,  Fn::cos,     Fn::tanh, Fn::erf,
-                                    Fn::relu, Fn::sigmoid, Fn::gelu, Fn::sign};
-  return activations.contains(fn);
+bool needs_all_bits(MadeFrom value) {
+  return value == MadeFrom::positions || value == MadeFrom::projections;
+}
+
+/// Positions themselves are often clamped or masked, so only after a layer is that an activation.
+bool is_activation(Fn fn, MadeFrom argument) {
+  static const std::set always{Fn::sin,  Fn::cos,     Fn::tanh, Fn::erf,
+                               Fn::relu, Fn::sigmoid, Fn::gelu, Fn::sign};
+  static const std::set piecewise{Fn::maximum, Fn::minimum, Fn::where};
+  return always.contains(fn) || (argument == MadeFrom::projections && piecewise.contains(fn));
 }
 
 /// Every integer that is no constant may be a position.
@@ -34,7 +41,7 @@ MadeFrom result_of(const ScalarProgram& program, std::span<const MadeFrom> input
     if (instruction.kind == input) parts = inputs[instruction.input];
     for (const Register argument : instruction.arguments)
       parts = std::max(parts, registers[argument]);
-    if (instruction.kind == call && is_activation(instruction.fn)) parts = MadeFrom::data;
+    if (instruction.kind == call && is_activation(instruction.fn, parts)) parts = MadeFrom::data;
     registers.push_back(held_in(instruction.dtype, parts));
   }
   return registers.back();
@@ -43,8 +50,8 @@ MadeFrom result_of(const ScalarProgram& program, std::span<const MadeFrom> input
 /// Before its epilogue.
 MadeFrom accumulator_of(Value node, std::span<const MadeFrom> operands) {
   if (node.constant()) return MadeFrom::constants;
-  if (node.as<Iota>() || (node.as<CumSum>() && operands[0] == MadeFrom::booleans))
-    return MadeFrom::positions;
+  const bool counts = (node.as<CumSum>() || node.as<Reduce>()) && operands[0] == MadeFrom::booleans;
+  if (node.as<Iota>() || counts) return MadeFrom::positions;
   if (const auto* op = node.as<Elementwise>()) return result_of(op->program, operands);
   if (node.as<Gather>() && operands[0] == MadeFrom::positions) return MadeFrom::positions;
   if (node.as<Concat>() && std::ranges::count(operands, MadeFrom::positions) > 0)
@@ -52,7 +59,9 @@ MadeFrom accumulator_of(Value node, std::span<const MadeFrom> operands) {
   const bool keeps_magnitudes = !operands.empty() && !node.as<Gather>() && !node.as<Lookup>() &&
                                 !node.as<MultiGather>() && !node.as<Norm>() &&
                                 !node.as<Softmax>() && !node.as<Attention>();
-  return keeps_magnitudes ? std::ranges::max(operands) : MadeFrom::data;
+  const MadeFrom parts = keeps_magnitudes ? std::ranges::max(operands) : MadeFrom::data;
+  const bool is_layer = node.as<Conv>() || as_product(node);
+  return is_layer && parts == MadeFrom::positions ? MadeFrom::projections : parts;
 }
 
 MadeFrom result_of(Value node, std::vector<MadeFrom> operands) {
@@ -83,8 +92,7 @@ std::set<int> roundable_products(const Graph& graph) {
     std::vector<MadeFrom> operands;
     for (const Value operand : node.operands()) operands.push_back(made_from.at(operand.id()));
     const auto factors = std::span(operands).first(factor_count(node));
-    if (!factors.empty() && !is_short_sum(node) &&
-        std::ranges::count(factors, MadeFrom::positions) == 0)
+    if (!factors.empty() && !is_short_sum(node) && std::ranges::none_of(factors, needs_all_bits))
       roundable.insert(node.id());
     made_from[node.id()] = result_of(node, std::move(operands));
   }

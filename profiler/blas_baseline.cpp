@@ -94,7 +94,8 @@ double time_here(int64_t batch, int64_t m, int64_t n, int64_t k, int threads, do
 
 }  // namespace
 
-double time_openblas(int64_t batch, int64_t m, int64_t n, int64_t k, int threads, double seconds) {
+double time_openblas(int64_t batch, int64_t m, int64_t n, int64_t k, int threads,
+                     double seconds) try {
   if (std::min({batch, m, n, k}) <= 0 || std::max({m, n, k}) > std::numeric_limits<int>::max())
     return 0;
   double microseconds = 0;
@@ -108,6 +109,8 @@ double time_openblas(int64_t batch, int64_t m, int64_t n, int64_t k, int threads
       },
       [] {});
   return microseconds;
+} catch (const Error&) {
+  return 0;  // There is no process to spare.
 }
 
 }  // namespace ingot

@@ -157,6 +157,7 @@ constexpr ingot_tools tools{
     },
     run_steps,
     buffer,
+    [] { return program.constant_inputs; },
 };
 
 }  // namespace

@@ -101,6 +101,7 @@ struct StepInfo {
 /// quadratic time for a long one.
 struct Program {
   ingot_signature signature;
+  const char* const* constant_inputs;  ///< The last is null.
   int symbol_count;
   const SymbolInfo* symbols;
   int formula_count;

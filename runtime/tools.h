@@ -19,4 +19,6 @@ struct ingot_tools {
                             int32_t end, ingot_error*);
   /// Where a buffer of the manifest lies, at the shapes of the last run; null if there is none.
   void* (*buffer)(ingot_context*, int32_t number);
+  /// The names of the inputs that became constants, and then null.
+  const char* const* (*constant_inputs)();
 };

@@ -78,6 +78,7 @@ struct Symbol {
 /// Only the buffers that a step's call points to end up in the artifact.
 struct Plan {
   std::vector<Port> inputs, outputs;
+  std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Symbol> symbols;
   std::vector<ShapeCheck> checks;
   std::vector<Buffer> buffers;

@@ -54,6 +54,7 @@ class Planner {
     for (const auto& [name, value] : graph_.outputs())
       wanted_[value.id()].push_back(add_port(Buffer::Kind::output, name, value));
     plan_.symbols = collect_symbols(plan_.inputs);
+    plan_.constant_inputs = graph_.constant_inputs();
     plan_.checks = graph_.checks();
 
     const std::vector<Value> nodes = graph_.nodes();

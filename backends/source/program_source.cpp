@@ -127,6 +127,8 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
   for (const Symbol& symbol : plan.symbols)
     symbols.push_back(
         fmt::format("{{{}, {}, {}}}", cpp_string(symbol.name), symbol.range.min, symbol.range.max));
+  std::vector<std::string> constant_inputs(plan.constant_inputs.size() + 1, "nullptr");
+  std::ranges::transform(plan.constant_inputs, constant_inputs.begin(), cpp_string);
   SizeTable sizes(plan);
   const std::string checks = checks_source(plan, sizes);
   const std::string buffers = memory_source(plan, memory, sizes);
@@ -145,10 +147,12 @@ namespace {{
 {}
 {}
 {}
+{}
 }}  // namespace
 
 constexpr Program program{{
     .signature = {{{}, inputs, {}, outputs}},
+    .constant_inputs = constant_inputs,
     .symbol_count = {},
     .symbols = symbols,
     .formula_count = {},
@@ -165,6 +169,7 @@ constexpr Program program{{
 }}  // namespace ingot::rt
 )",
                      ports_source("input", plan.inputs), ports_source("output", plan.outputs),
+                     array_source("const char*", "constant_inputs", constant_inputs),
                      array_source("SymbolInfo", "symbols", symbols),
                      array_source("Formula", "formulas", sizes.rows()), checks, buffers, steps,
                      plan.inputs.size(), plan.outputs.size(), plan.symbols.size(),

@@ -64,6 +64,8 @@ DimParts parts_of(const Plan& plan, const std::vector<std::vector<Launch>>& laun
 
 Lines opening(const Plan& plan, const DimParts& parts) {
   Lines lines{"weights = self.weights"};
+  for (const std::string& name : plan.constant_inputs)
+    lines.push_back(fmt::format("run.refuse_value_for({})", python_string(name)));
   for (const Symbol& symbol : plan.symbols)
     lines.push_back(
         fmt::format("{} = run.sizes[{}]", symbol.identifier, python_string(symbol.name)));

@@ -49,6 +49,25 @@ void resolve_references(onnx::NodeProto& node, const AttributeValues& values) {
   }
 }
 
+using Rename = std::function<std::string(const std::string&)>;
+
+/// Makes a copy of a function's node, with its subgraphs, part of one call.
+void instantiate(onnx::NodeProto& node, const Rename& rename, const AttributeValues& attributes) {
+  for (std::string& name : *node.mutable_input()) name = rename(name);
+  for (std::string& name : *node.mutable_output()) name = rename(name);
+  const auto enter = [&](onnx::GraphProto& graph) {
+    for (auto& input : *graph.mutable_input()) input.set_name(rename(input.name()));
+    for (auto& output : *graph.mutable_output()) output.set_name(rename(output.name()));
+    for (auto& tensor : *graph.mutable_initializer()) tensor.set_name(rename(tensor.name()));
+    for (onnx::NodeProto& inner : *graph.mutable_node()) instantiate(inner, rename, attributes);
+  };
+  for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+    if (attribute.has_g()) enter(*attribute.mutable_g());
+    for (onnx::GraphProto& graph : *attribute.mutable_graphs()) enter(graph);
+  }
+  resolve_references(node, attributes);
+}
+
 class Inliner {
  public:
   Inliner(onnx::GraphProto& graph, const Functions& functions)
@@ -110,9 +129,7 @@ class Inliner {
 
     for (onnx::NodeProto node : function.node()) {
       node.set_name(fmt::format("{}/{}", caller, name_of(node)));
-      for (std::string& name : *node.mutable_input()) name = rename(name);
-      for (std::string& name : *node.mutable_output()) name = rename(name);
-      resolve_references(node, attributes);
+      instantiate(node, rename, attributes);
       count(node);
       add(std::move(node), opset);
     }

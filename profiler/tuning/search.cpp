@@ -73,8 +73,10 @@ std::vector<Search> list_searches(const Plan& plan, const DeviceProfile& profile
     const Step& step = plan.steps[i];
     std::vector<Candidate> list = candidates(step, plan, profile, allow_blas);
     if (list.empty()) continue;
-    const std::string key =
-        task_key(step.task, plan) + (list.back().config == blas_config ? "; with OpenBLAS" : "");
+    std::string key = task_key(step.task, plan);
+    if (list.back().config == blas_config) key += "; with OpenBLAS";
+    const auto* product = std::get_if<ProductTask>(&step.task);
+    if (profile.uses_tf32 && product && !product->is_roundable) key += "; without TF32";
     flops[key] += static_cast<double>(plan.typical(step.flops));
     if (const auto known = std::ranges::find(searches, key, &Search::key);
         known != searches.end()) {

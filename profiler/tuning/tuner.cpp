@@ -114,9 +114,9 @@ class Tuner {
       return;
     const Extents sizes =
         evaluate({product->batch, product->m, product->n, product->k}, range.points.front());
-    range.outcome->trials.push_back(
-        {"OpenBLAS, bare product",
-         time_openblas(sizes[0], sizes[1], sizes[2], sizes[3], available_cores(), seconds)});
+    const double time =
+        time_openblas(sizes[0], sizes[1], sizes[2], sizes[3], available_cores(), seconds);
+    if (time > 0) range.outcome->trials.push_back({"OpenBLAS, bare product", time});
   }
 
   const Clock::time_point start_ = Clock::now();

@@ -99,7 +99,7 @@ class Library:
         self._undo.callback(self.api.close, self._model)
 
     def _forget_the_parent(self) -> None:
-        """In a library of ingot 0.1, a context with threads does not survive a fork."""
+        """A stored library may be one whose contexts do not survive a fork."""
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -68,6 +69,17 @@ std::vector<std::string> files_of(const ingot_tensor_info* tensors, int count) {
   return names;
 }
 
+void refuse_values_for_constants(const ingot_tools& tools, const std::string& folder,
+                                 const std::vector<std::string>& input_files) {
+  if (tools.size <= offsetof(ingot_tools, constant_inputs)) return;
+  for (const char* const* name = tools.constant_inputs(); *name; ++name) {
+    const std::string file = '/' + tensor_file_name(*name);
+    if (access((folder + file).c_str(), F_OK) == 0 && std::ranges::count(input_files, file) == 0)
+      quit("%s: input '%s' has an initializer, so it takes no value", (folder + file).c_str(),
+           *name);
+  }
+}
+
 class Call {
  public:
   Call(const ingot_api& api, const Options& options) : api_(api) {
@@ -78,6 +90,7 @@ class Call {
 
     const ingot_signature& signature = *api.signature;
     const std::vector<std::string> files = files_of(signature.inputs, signature.input_count);
+    refuse_values_for_constants(*api.tools, options.inputs, files);
     given_.reserve(signature.input_count);
     for (int i = 0; i < signature.input_count; ++i) {
       const Array& x =

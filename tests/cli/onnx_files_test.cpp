@@ -34,6 +34,9 @@ TEST_F(OnnxFiles, AnInputWithAnInitializerTakesNoValue) {
     fails("ingot run out --outputs z --inputs " + place, 1, "input 'gain' has an initializer");
   }
   EXPECT_FALSE(fs::exists(folder.path() / "z"));
+  fails("make -sC out/src runner && out/src/runner out/libmodel.so --inputs in", 1,
+        "input 'gain' has an initializer");
+  EXPECT_THAT(succeeds("ingot inspect m.onnx"), HasSubstr("constant inputs:\n  gain\n"));
   EXPECT_REFUSED(Model(folder.path() / "out").run(inputs), "input 'gain' has an initializer");
 }
 

@@ -109,6 +109,15 @@ TEST_F(OnnxFunctions, ARefusalLooksIntoBranches) {
     EXPECT_REFUSED(run(), type);
 }
 
+TEST_F(OnnxFunctions, ABranchReadsItsFunctionsOwnValues) {
+  define("F",
+         "input: 'a' output: 'b' node {op_type: 'Unique' input: 'a' output: 't'} "
+         "node {op_type: 'If' input: 'a' output: 'b' attribute {name: 'then_branch' type: GRAPH "
+         "g {output {name: 'c'} node {op_type: 'Det' input: 't' output: 'c'}}}}");
+  call("F", "x", "y");
+  for (const char* type : {"Det (1 node", "Unique (1 node"}) EXPECT_REFUSED(run(), type);
+}
+
 TEST_F(OnnxFunctions, UnknownOnesAreRefusedByName) {
   call("F", "x", "y");
   EXPECT_REFUSED(run(), "not supported: own.F");

@@ -44,11 +44,15 @@ class Run:
     """One call of a model."""
 
     def __init__(self, model: "Launcher", inputs: Mapping[str, torch.Tensor]) -> None:
-        self.model = model
+        self.model, self.given = model, set(inputs)
         self.sizes: dict[str, int] = {}
         self.inputs = {name: self.bind(name, inputs.get(name)) for name in model.inputs}
         self.outputs: dict[str, torch.Tensor] = {}
         self.index_reports: list[tuple[torch.Tensor, str, int]] = []
+
+    def refuse_value_for(self, constant: str) -> None:
+        if constant in self.given:
+            raise ValueError(f"input {constant!r} has an initializer, so it takes no value")
 
     def bind(self, name: str, tensor: torch.Tensor | None) -> torch.Tensor:
         dtype, shape = self.model.inputs[name]
