@@ -30,7 +30,7 @@ Precision after_program(const ScalarProgram& program, Precision before,
 
 bool only_moves(Value node) {
   return node.constant() || is_view(node) || node.as<Concat>() || node.as<Pad>() ||
-         node.as<Gather>() || node.as<MultiGather>();
+         is_gather(node) || node.as<MultiGather>();
 }
 
 }  // namespace

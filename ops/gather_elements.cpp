@@ -1,7 +1,5 @@
 #include "ops/gather_elements.h"
 
-#include "ops/gather.h"
-
 namespace ingot {
 
 Validity GatherElements::validate(Operands in) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "ops/gather.h"
 
 namespace ingot {
 
@@ -17,5 +17,8 @@ struct GatherElements {
   DimMap extract_dims(Operands in) const;
   Tensor evaluate(Tensors in) const;
 };
+
+/// Whether the node picks elements of its first operand by the indices in its second.
+inline bool is_gather(Value node) { return node.as<Gather>() || node.as<GatherElements>(); }
 
 }  // namespace ingot

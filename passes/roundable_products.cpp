@@ -53,10 +53,10 @@ MadeFrom accumulator_of(Value node, std::span<const MadeFrom> operands) {
   const bool counts = (node.as<CumSum>() || node.as<Reduce>()) && operands[0] == MadeFrom::booleans;
   if (node.as<Iota>() || counts) return MadeFrom::positions;
   if (const auto* op = node.as<Elementwise>()) return result_of(op->program, operands);
-  if (node.as<Gather>() && operands[0] == MadeFrom::positions) return MadeFrom::positions;
+  if (is_gather(node) && operands[0] == MadeFrom::positions) return MadeFrom::positions;
   if (node.as<Concat>() && std::ranges::count(operands, MadeFrom::positions) > 0)
     return MadeFrom::positions;
-  const bool keeps_magnitudes = !operands.empty() && !node.as<Gather>() && !node.as<Lookup>() &&
+  const bool keeps_magnitudes = !operands.empty() && !is_gather(node) && !node.as<Lookup>() &&
                                 !node.as<MultiGather>() && !node.as<Norm>() &&
                                 !node.as<Softmax>() && !node.as<Attention>();
   const MadeFrom parts = keeps_magnitudes ? std::ranges::max(operands) : MadeFrom::data;

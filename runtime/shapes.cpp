@@ -155,7 +155,8 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
       if (symbol_givers_[symbol] >= 0 && values_[symbol] != size) {
         return report(error, INGOT_BAD_SHAPE,
                       "the inputs disagree on %s: it is %lld in '%s', and %lld in '%s'; if they "
-                      "may differ, compile with --split-dim '%s' (split_dims in C++ and Python)",
+                      "may differ, compile an ONNX model with --split-dim '%s' (split_dims in C++ "
+                      "and Python)",
                       limits.name, printed(values_[symbol]),
                       program.signature.inputs[symbol_givers_[symbol]].name, printed(size),
                       info.name, limits.name);

@@ -12,7 +12,7 @@ namespace {
 int table_count(Value node) {
   if (const auto* lookup = node.as<Lookup>()) return lookup->tables;
   if (node.as<MultiGather>()) return static_cast<int>(node.operands().size()) / 2;
-  return node.as<Gather>() || node.as<GatherElements>() ? 1 : 0;
+  return is_gather(node) ? 1 : 0;
 }
 
 int indexed_axis(Value node) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/conv_configs.h"
 
+#include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/kernels/winograd_points.h"
 #include "backends/cpu/register_tiles.h"
 #include "runtime/cpu/pool.h"
@@ -111,7 +112,7 @@ PatchConfig patch_config(const ConvTask& task, bool has_finite_weights,
 }
 
 std::optional<DirectConfig> direct_config(const ConvTask& task, const DeviceProfile& profile) {
-  constexpr int64_t most_pixels = 8, most_shared_stride = 4, most_terms = 2048;
+  constexpr int64_t most_pixels = 8, most_shared_stride = 4, most_terms = rt::longest_sum;
   // Gathering patches pays once a group has more outputs than two packs, and more weights than
   // this.
   constexpr int64_t few_weights = 2048;

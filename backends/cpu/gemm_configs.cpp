@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/register_tiles.h"
 #include "backends/search/candidates.h"
 
@@ -9,8 +10,7 @@ namespace ingot::cpu {
 namespace {
 
 constexpr int64_t float_bytes = 4;
-/// A running sum of no more terms than this stays accurate.
-constexpr int64_t longest_sum = 2048;
+using rt::longest_sum;
 constexpr int64_t most_block_rows = 192;
 
 struct Caches {
@@ -80,7 +80,7 @@ std::optional<Range> rows_for_b_in_place(const ProductTask& task, const Plan& pl
   constexpr int64_t least_packs = 8;
   const bool runs_along_n = task.b.columns.stride() == 1;
   const bool takes_dots = task.b.rows.stride() == 1 && task.a.columns.stride() == 1;
-  const int64_t most_rows = runs_along_n ? 16 : 4;
+  const int64_t most_rows = runs_along_n ? rt::most_rows_in_place : 4;
   if (has_constant_b(task, plan) || !(runs_along_n || takes_dots) ||
       task.m.range().min > most_rows ||
       provably_lt(runs_along_n ? task.n : task.k, least_packs * Packs(profile).lanes))

@@ -1,6 +1,7 @@
 #include "backends/cpu/plane_configs.h"
 
 #include "backends/cpu/kernels/plane_phases.h"
+#include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/register_tiles.h"
 #include "runtime/cpu/pool.h"
 
@@ -48,7 +49,7 @@ std::optional<PlaneConfig> plane_config(const ConvTask& task, const Plan& plan,
                                         const DeviceProfile& profile) {
   // A running sum of this many terms stays accurate. With more inputs, other kernels gain more
   // than the copy of their result costs.
-  constexpr int64_t most_terms = 2048, few_inputs = 15, most_vectors = 8;
+  constexpr int64_t most_terms = rt::longest_sum, few_inputs = 15, most_vectors = 8;
   const Packs packs(profile);
   const int64_t terms = task.window.taps() * task.group_inputs, outputs = task.group_outputs;
   const bool has_few_outputs = 2 * outputs <= packs.lanes;

@@ -1,4 +1,5 @@
 #include "backends/cpu/gemm_configs.h"
+#include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/packing.h"
 #include "backends/cpu/write_copy.h"
 #include "backends/cpu/write_kernels.h"
@@ -51,8 +52,9 @@ Written write_integer_product(KernelWriter& out, const ProductTask& task,
       task.b.columns.is_dense()
           ? out.input("b", task.b)
           : declare_copy(out, "b", task.b, {task.batch, task.k, task.n}, task.b.dtype);
-  const std::string room = out.scratch("room", DType::f32, task.batch * (task.m + task.n) * task.k),
-                    sink = out.sink(task.sink);
+  const Dim floats =
+      provably_le(task.m, rt::most_rows_in_place) ? 1 : task.batch * (task.m + task.n) * task.k;
+  const std::string room = out.scratch("room", DType::f32, floats), sink = out.sink(task.sink);
   out.line("{}, {}, {}, {}, {}, {}, {}, {}, {});",
            blocked_call("gemm_integers", rank_gemm(task, profile).back().blocking, task.k),
            out.size(task.batch), out.size(task.m), out.size(task.n), out.size(task.k), a, b, room,

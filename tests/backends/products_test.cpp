@@ -86,6 +86,9 @@ TEST_P(Products, BatchedAndStrided) {
     c.check("integers near 2^24",
             matmul(c.input({m, 17}, DType::i64, near), c.input({17, 19}, DType::i64, near)));
   }
+  c.check("an integer that no float holds",
+          matmul(c.input({m, 1}, DType::i32, one_of({(1 << 24) + 1})),
+                 c.input({1, 9}, DType::i32, one_of({1}))));
   const Fill wrapping = integers(INT32_MIN, INT32_MAX);
   c.check("i32", matmul(c.input({batch, m, 13}, DType::i32, wrapping),
                         c.input({13, 70}, DType::i32, wrapping)) +

@@ -23,6 +23,9 @@ TEST_P(ScansAndPads, MatchTheReference) {
   c.check("a million terms down", cumsum(c.input({1 << 19, 2}, DType::f32, one_of({0.1})), 0));
   c.check("several strips",
           cumsum(c.input({35, 1100}, DType::f32, sometimes(INFINITY, 900, normal())), 0));
+  const Value cancelling = c.input({40, 40}, DType::f32, one_of({1e8, -1e8, 1, 0}));
+  for (const int axis : {0, 1})
+    c.check("small beside large", fmod(clamp(cumsum(cancelling, axis), -99, 99), 99));
   c.check("iota", cast(iota(flat.graph(), length), DType::f32) * 0.5);
 
   using enum Pad::Mode;

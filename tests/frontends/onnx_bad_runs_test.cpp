@@ -36,5 +36,23 @@ TEST(OnnxBadRuns, FailWithAMessageAndLeaveTheModelUsable) {
   EXPECT_EQ(run({0, 2}), floats({1, 2}, {0, 32}));
 }
 
+TEST(OnnxBadRuns, GatherElementsChecksEachIndex) {
+  const Graph graph = OnnxModel()
+                          .input("x", "2 3")
+                          .input("i", "2 20", int64)
+                          .node("GatherElements", "x i", "y", {{"axis", 1}})
+                          .load();
+  const TemporaryFolder folder;
+  Model model = compile(graph, {.output = folder.path() / "out"}).load();
+  for (const size_t place : {1, 39}) {
+    for (const int64_t bad : {int64_t{3}, int64_t{-4}, INT64_MIN}) {
+      Extents indices(40, -3);
+      indices[place] = bad;
+      EXPECT_REFUSED(model.run({{"x", counting({2, 3})}, {"i", integers({2, 20}, indices)}}),
+                     fmt::format("index {} is out of range for an axis of size 3", bad));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace ingot

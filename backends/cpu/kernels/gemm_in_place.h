@@ -4,17 +4,15 @@
 
 #include "backends/cpu/kernels/lanes.h"
 #include "backends/cpu/kernels/reducers.h"
+#include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/kernels/transpose.h"
 #include "runtime/cpu/executor.h"
 
 namespace ingot::rt {
 
-/// A running sum of this many floats stays accurate.
-inline constexpr Index longest_sum = 2048;
-
 /// The results that a job computes.
 struct SumBlock {
-  static constexpr Index most_rows = 16, most_sums = 4096;
+  static constexpr Index most_rows = most_rows_in_place, most_sums = 4096;
 
   Index batch, row, rows, begin, end;
 

@@ -24,7 +24,7 @@ double copy_as_floats(Index batches, Index rows, Index columns, const From from,
   return fold_lanes<Max>(largest)[0];
 }
 
-/// `room` holds as many floats as A and B have elements.
+/// Unless A has few rows, `room` holds as many floats as A and B have elements.
 template <GemmTile tile, class N, class K, class A, class B, class Sink>
 void gemm_integers(Pool& pool, GemmBlocks blocks, Index batches, Index m, N n, K k, A a, B b,
                    float* room, Sink sink) {
@@ -33,7 +33,8 @@ void gemm_integers(Pool& pool, GemmBlocks blocks, Index batches, Index m, N n, K
     float* b_room = room + batches * m * k;
     const double largest_term =
         copy_as_floats(batches, m, k, a, room) * copy_as_floats(batches, k, n, b, b_room);
-    if (largest_term * static_cast<double>(Index{k}) <= 0x1p24) {
+    if (largest_term * static_cast<double>(Index{k}) <
+        0x1p24) {  // 2^24 + 1 has been rounded to 2^24.
       const auto as_integers = [sink](Vec sum, auto at) INGOT_INLINE_LAMBDA {
         sink(__builtin_convertvector(truncated(sum, I32{}), Whole), at);
       };

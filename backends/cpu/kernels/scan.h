@@ -1,5 +1,5 @@
-// Running sums. Floats are summed a few at a time, and their totals are kept as doubles, so that a
-// million terms stay accurate.
+// Running sums. Those of floats are kept as doubles and take their terms in order, so that a
+// million terms stay accurate, and terms of one sign never turn the sums back.
 #pragma once
 
 #include "backends/cpu/kernels/lanes.h"
@@ -16,15 +16,6 @@ struct Scan {
   }
 };
 
-template <class Pack>
-INGOT_KERNEL_INLINE auto as_totals(Pack x) {
-  using F64 = double __attribute__((vector_size(8 * width)));
-  if constexpr (same<Pack, Vec>)
-    return __builtin_convertvector(x, F64);
-  else
-    return x;
-}
-
 /// Adds `term` to `total`, and returns the sum that belongs to that term.
 template <Scan scan, class T>
 INGOT_KERNEL_INLINE T advance(T& total, T term) {
@@ -33,38 +24,52 @@ INGOT_KERNEL_INLINE T advance(T& total, T term) {
   return scan.exclusive ? previous : total;
 }
 
-/// Moves the lanes on in the scan's direction, and brings in zeros.
-template <Scan scan, int distance, class Pack>
-INGOT_KERNEL_INLINE Pack shifted(Pack x) {
-  return shuffle(x, Pack{}, [](int lane) {
-    const int from = scan.reverse ? lane + distance : lane - distance;
-    return from >= 0 && from < width ? from : width + lane;
+/// The sums of floats, as two registers: GCC would take one vector of both through the stack.
+struct DoubleTotals {
+  using Doubles = double __attribute__((vector_size(4 * width)));
+  Doubles low, high;
+};
+
+template <Scan scan>
+INGOT_KERNEL_INLINE Vec advance(DoubleTotals& totals, Vec terms) {
+  using Doubles = DoubleTotals::Doubles;
+  using Floats = float __attribute__((vector_size(2 * width)));
+  return with_indices<width / 2>([&]<int... is>() INGOT_INLINE_LAMBDA {
+    const auto add = [](Doubles& total, Floats x) INGOT_INLINE_LAMBDA {
+      return __builtin_convertvector(advance<scan>(total, Doubles{x[is]...}), Floats);
+    };
+    const Floats low = add(totals.low, load_bits<Floats>(&terms)),
+                 high = add(totals.high, load_bits<Floats>(reinterpret_cast<const Floats*>(&terms) + 1));
+    return Vec{low[is]..., high[is]...};
   });
 }
 
-/// The running sums within a pack.
-template <Scan scan, int distance = 1, class Pack>
-INGOT_KERNEL_INLINE Pack scan_lanes(Pack x) {
-  if constexpr (distance < width)
-    return scan_lanes<scan, 2 * distance>(x + shifted<scan, distance>(x));
-  else
-    return x;
-}
+// What holds the totals of a pack's lanes, and of one lane.
+DoubleTotals totals_for(Vec terms);
+double total_for(float term);
+template <IntegerPack V>
+V totals_for(V terms);
+uint64_t total_for(int64_t term);
+uint32_t total_for(int32_t term);
 
 /// sink(i, 0, k) takes the sum of source(i, 0, 0..k).
 template <Scan scan, class Source, class Sink>
 void scan_rows(Pool& pool, Index rows, Index length, Source source, Sink sink) {
+  using Pack = decltype(source(WholeLanes(0, 0, 0)));
+  using Term = decltype(+Pack{}[0]);
+  using Total = decltype(total_for(Term{}));
   const Index packs = ceil_div(length, width);
-  pool.share(rows, 8.0 * rows * packs, [=](Index begin, Index end, int) {
+  pool.share(rows, 4.0 * rows * length, [=](Index begin, Index end, int) {
     for (Index row = begin; row < end; ++row) {
-      using Pack = decltype(source(WholeLanes(0, 0, 0)));
-      auto total = as_totals(Pack{})[0];
+      Total total = 0;
       const auto add_terms = [&](auto at) INGOT_INLINE_LAMBDA {
-        const Pack sums = scan_lanes<scan>(at.pad(source(at), Pack{}));
-        sink(splat(static_cast<decltype(+sums[0])>(total)) +
-                 (scan.exclusive ? shifted<scan, 1>(sums) : sums),
-             at);
-        total += sums[scan.position(width - 1, width)];
+        Pack sums = at.pad(source(at), Pack{});
+#pragma GCC unroll 16
+        for (int i = 0; i < width; ++i) {
+          const Index lane = scan.position(i, width);
+          sums[lane] = static_cast<Term>(advance<scan>(total, static_cast<Total>(sums[lane])));
+        }
+        sink(sums, at);
       };
       for (Index step = 0; step < packs; ++step) {
         const Index column = scan.position(step, packs) * width;
@@ -77,30 +82,16 @@ void scan_rows(Pool& pool, Index rows, Index length, Source source, Sink sink) {
   });
 }
 
-/// The columns from `first` up to `last` of one batch. Converting each term would cost more than
-/// moving it, so a few rows at a time are summed as they are, and only then join the totals.
+/// The columns from `first` up to `last` of one batch.
 template <Scan scan, Index most_packs, class Source, class Sink>
 void scan_strip(Index batch, Index length, Index first, Index last, const Source source,
                 const Sink sink) {
-  using Pack = decltype(source(WholeLanes(0, 0, 0)));
-  constexpr Index block = 32;
-  const Index packs = ceil_div(last - first, width);
-  decltype(as_totals(Pack{})) totals[most_packs];
-  Pack rounded[most_packs], recent[most_packs];
-  for (Index i = 0; i < packs; ++i) totals[i] = as_totals(recent[i] = Pack{});
-  for (Index begin = 0; begin < length; begin += block) {
-    for (Index i = 0; i < packs; ++i) {
-      totals[i] += as_totals(recent[i]);
-      rounded[i] = __builtin_convertvector(totals[i], Pack);
-      recent[i] = Pack{};
-    }
-    for (Index step = begin; step < min(begin + block, length); ++step) {
-      Index i = 0;
-      for_lanes(batch, scan.position(step, length), first, last, [&](auto at) INGOT_INLINE_LAMBDA {
-        sink(rounded[i] + advance<scan>(recent[i], source(at)), at);
-        ++i;
-      });
-    }
+  decltype(totals_for(source(WholeLanes(0, 0, 0)))) totals[most_packs];
+  __builtin_memset(totals, 0, ceil_div(last - first, width) * sizeof *totals);
+  for (Index step = 0; step < length; ++step) {
+    auto* next = totals;
+    for_lanes(batch, scan.position(step, length), first, last,
+              [&](auto at) INGOT_INLINE_LAMBDA { sink(advance<scan>(*next++, source(at)), at); });
   }
 }
 

@@ -80,7 +80,7 @@ class Run:
         if self.sizes.setdefault(dim, size) != size:
             raise ValueError(
                 f"the inputs disagree on {dim}: it is {self.sizes[dim]}, and {size} in {giver!r}"
-                f"; if they may differ, compile with --split-dim {dim!r}"
+                f"; if they may differ, compile an ONNX model with --split-dim {dim!r}"
             )
 
     def require(self, holds: bool, message: str) -> None:
