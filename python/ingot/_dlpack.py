@@ -1,6 +1,8 @@
 """Finds the memory of another library's tensor through DLPack."""
 
 import ctypes as ct
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +57,12 @@ def _is_dense(tensor: _Tensor) -> bool:
     return True
 
 
+def _as_current(gpu: int, producer: Any) -> AbstractContextManager[Any]:
+    """PyTorch exports only the tensors of its current GPU."""
+    torch = sys.modules.get("torch")
+    return torch.cuda.device(gpu) if torch and isinstance(producer, torch.Tensor) else nullcontext()
+
+
 def borrow(producer: Any) -> Memory:
     """On a GPU, the work that makes the tensor is ordered before ingot's."""
     device_type, device_id = producer.__dlpack_device__()
@@ -62,7 +70,8 @@ def borrow(producer: Any) -> Memory:
     if not is_on_gpu and device_type not in _HOST_DEVICES:
         raise ValueError("it lies neither in the host's memory nor on a CUDA device")
     # The capsule is not consumed, so it lets go of the tensor when it dies.
-    capsule = producer.__dlpack__(stream=_LEGACY_DEFAULT_STREAM if is_on_gpu else None)
+    with _as_current(device_id, producer) if is_on_gpu else nullcontext():
+        capsule = producer.__dlpack__(stream=_LEGACY_DEFAULT_STREAM if is_on_gpu else None)
     tensor = _open_capsule(capsule, b"dltensor").contents
     return Memory(
         (tensor.data or 0) + tensor.byte_offset,

@@ -1,9 +1,11 @@
+import contextlib
 import pickle
 
 import numpy as np
 import pytest
 
 import ingot
+from ingot._dlpack import borrow
 from ingot._tensors import input_memory
 
 torch = pytest.importorskip("torch")
@@ -85,3 +87,26 @@ def test_a_run_waits_for_the_stream_that_makes_its_input(compiled):
 def test_a_cpu_model_refuses_a_tensor_on_the_gpu(digits):
     with pytest.raises(ingot.Error, match="is on GPU 0, but the model on the CPU"):
         ingot.load(digits).run({"pixels": torch.zeros(1, 64, device="cuda")})
+
+
+def test_a_tensor_is_exported_while_its_gpu_is_current(monkeypatch):
+    current = [0]
+
+    @contextlib.contextmanager
+    def switch(gpu):
+        current.append(gpu)
+        yield
+        current.pop()
+
+    class OnSecondGpu(torch.Tensor):
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, **_):
+            if current[-1] != 1:
+                raise BufferError("Can't export tensors on a different CUDA device index")
+            return torch.ones(3).__dlpack__()
+
+    monkeypatch.setattr(torch.cuda, "device", switch)
+    assert borrow(torch.ones(3).as_subclass(OnSecondGpu)).gpu == 1
+    assert current == [0]
