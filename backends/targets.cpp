@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/cuda/this_gpu.h"
 #include "backends/processor.h"
 #include "backends/source/embedded_files.h"
 #include "frontends/yaml_reading.h"
@@ -63,6 +64,14 @@ DeviceProfile detect_host() {
   return profile;
 }
 
+DeviceProfile detect_gpu() {
+  std::vector<DeviceProfile> cards;
+  for (const std::string& name : builtin_targets()) {
+    if (name.starts_with("nvidia-")) cards.push_back(builtin_profile(name));
+  }
+  return cuda::this_gpu(cards);
+}
+
 }  // namespace
 
 std::vector<std::string> builtin_targets() {
@@ -76,6 +85,7 @@ std::vector<std::string> builtin_targets() {
 DeviceProfile find_target(const std::string& target) {
   const std::vector<std::string> names = builtin_targets();
   if (target == "host") return detect_host();
+  if (target == "cuda") return detect_gpu();
   if (std::ranges::count(names, target) > 0) return builtin_profile(target);
   if (std::error_code ignored; !fs::exists(target, ignored)) {
     fail("the target {} is neither a file nor one of: {}{}", in_quotes(target),

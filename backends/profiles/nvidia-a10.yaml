@@ -1,0 +1,13 @@
+version: 1
+name: nvidia-a10
+description: NVIDIA A10 and RTX 30, through the driver alone
+backend: cuda
+instruction_set: sm_86
+vector_bits: 128
+vector_registers: 255
+workers: 72
+cache_bytes: {l1: 101376, l2: 6291456}  # l1: the shared memory that one block can have.
+peak: {gflops: 125000, gbytes_per_second: 600}
+toolchain:
+  compiler: c++
+  kernel_compiler: nvcc

@@ -1,0 +1,13 @@
+version: 1
+name: nvidia-rtx5090
+description: NVIDIA RTX 50, through the driver alone
+backend: cuda
+instruction_set: sm_120
+vector_bits: 128
+vector_registers: 255
+workers: 170
+cache_bytes: {l1: 101376, l2: 100663296}  # l1: the shared memory that one block can have.
+peak: {gflops: 209500, gbytes_per_second: 1792}
+toolchain:
+  compiler: c++
+  kernel_compiler: nvcc
