@@ -13,7 +13,7 @@ struct Attention {
   static constexpr std::string_view name = "attention";
   static constexpr bool needs_search = false;
   /// D and E are static and at most this, so that a kernel can keep rows close.
-  static constexpr int64_t max_depth = 256;
+  static constexpr int64_t max_depth = 512;
 
   /// From a product of a query and a key to a float: the scale, masks and biases.
   ScalarProgram scores;

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "ops/conv.h"
+#include "ops/group_norm.h"
 #include "ops/pool.h"
 
 namespace ingot {
 
 inline bool slides_a_window(Value node) { return node.as<Conv>() || node.as<Pool>(); }
+/// Whether its first operand and its result are channels-last.
+inline bool takes_images(Value node) { return slides_a_window(node) || node.as<GroupNorm>(); }
 
 /// Entry `i` is `order[positions[i]]`.
 inline Axes axes_at(const Axes& order, const Axes& positions) {

@@ -27,6 +27,9 @@ void recover_gelu(Graph& graph);
 /// Finds layer and RMS norms spelt with means.
 void recover_norms(Graph& graph);
 
+/// Finds the group and instance norms of images that lie channels-last, which then stay so.
+void recover_group_norms(Graph& graph);
+
 /// Moves slices and gathers up through the ops that treat each row by itself, so that rows which
 /// nobody reads are never computed.
 void push_selections(Graph& graph);
@@ -49,6 +52,10 @@ void hoist_elementwise(Graph& graph);
 
 /// `gemm(a, b) + bias` becomes `addmm`.
 void form_addmm(Graph& graph);
+
+/// A product whose halves are combined elementwise, as in GEGLU, becomes two, so that one can be an
+/// operand of the other's epilogue.
+void split_gated_products(Graph& graph);
 
 /// Products of one operand with several weights, such as Q, K and V, become slices of one.
 void merge_products(Graph& graph);

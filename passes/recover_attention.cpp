@@ -187,6 +187,13 @@ class Scores {
   Register current_ = fused_.builder().input(DType::f32);
 };
 
+/// Deeper heads leave a kernel room for so few rows that separate products are faster.
+bool is_worth_fusing(Value heads) {
+  constexpr int64_t most_row_bytes = 1024;
+  return Attention::takes_depth(heads.size(-1)) &&
+         heads.size(-1).value() * size_of(heads.dtype()) <= most_row_bytes;
+}
+
 std::optional<Value> as_attention(Value node) {
   const auto* second = node.as<Gemm>();
   if (!second || a_is_column_major(second->layout) || !second->epilogue.empty())
@@ -203,9 +210,7 @@ std::optional<Value> as_attention(Value node) {
   if (a_is_column_major(first->layout)) q = transpose(q);
   if (!b_is_column_major(first->layout)) k = transpose(k);
   if (b_is_column_major(second->layout)) v = transpose(v);
-  if (q.dtype() != v.dtype() || !Attention::takes_depth(q.size(-1)) ||
-      !Attention::takes_depth(v.size(-1)))
-    return std::nullopt;
+  if (q.dtype() != v.dtype() || !is_worth_fusing(q) || !is_worth_fusing(v)) return std::nullopt;
 
   Shape space = leading_dims(node);  // The finest grouping, to which the others reshape in place.
   for (const Value step : spine) {

@@ -56,7 +56,7 @@ class TransposeSinker {
   explicit TransposeSinker(const Graph& graph) {
     const std::vector<Value> nodes = graph.nodes();
     for (const Value node : std::views::reverse(nodes)) {
-      if (slides_a_window(node) && node.operand(0).as<Transpose>()) {
+      if (takes_images(node) && node.operand(0).as<Transpose>()) {
         const Value transposed = node.operand(0);
         wanted_.emplace(transposed.operand(0).id(),
                         inverse_order(transposed.as<Transpose>()->order));
@@ -71,7 +71,7 @@ class TransposeSinker {
   std::optional<Value> visit(Value node) {
     const std::vector<Value> operands = node.operands();
     const auto holds_images = [&](Value x) { return images_.contains(x.id()); };
-    if (slides_a_window(node) ||
+    if (takes_images(node) ||
         (node.as<Elementwise>() && std::ranges::any_of(operands, holds_images)))
       images_.insert(node.id());
 
@@ -196,7 +196,7 @@ class TransposeSinker {
 }  // namespace
 
 void sink_transposes(Graph& graph) {
-  if (std::ranges::none_of(graph.nodes(), slides_a_window)) return;
+  if (std::ranges::none_of(graph.nodes(), takes_images)) return;
   TransposeSinker sinker(graph);
   rewrite_once(graph, [&](Value node) { return sinker.visit(node); });
 }

@@ -19,6 +19,7 @@ Written write_kernel(KernelWriter& out, const GatherTask& task, const DeviceProf
 Written write_kernel(KernelWriter& out, const MultiGatherTask& task, const DeviceProfile& profile);
 Written write_kernel(KernelWriter& out, const LookupTask& task, const DeviceProfile& profile);
 Written write_kernel(KernelWriter& out, const RowTask& task, const DeviceProfile& profile);
+Written write_kernel(KernelWriter& out, const GroupNormTask& task, const DeviceProfile& profile);
 Written write_kernel(KernelWriter& out, const AttentionTask& task, const DeviceProfile& profile);
 Written write_kernel(KernelWriter& out, const ScanTask& task, const DeviceProfile& profile);
 Written write_kernel(KernelWriter& out, const ConvTask& task, const DeviceProfile& profile);

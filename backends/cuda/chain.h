@@ -35,7 +35,7 @@ std::optional<Chain> as_chain(std::vector<Task> tasks, const Plan& plan,
 Ranking<rt::ChainConfig> rank_chains(const Chain& chain, const DeviceProfile& profile);
 Dim block_count(const Chain& chain, const rt::ChainConfig& config, const DeviceProfile& profile);
 
-/// Makes one step of each chain that has two products or more.
+/// Makes one step of each chain that has two products or more, and of each pair (product_pair.h).
 void join_chains(Plan& plan, const DeviceProfile& profile);
 
 }  // namespace ingot::cuda

@@ -74,10 +74,6 @@ Dim block_count(const ReductionSpace& space, const rt::ColumnFoldConfig& config)
   return ceil_div(space.outer * space.inner, config.strips() * config.width);
 }
 
-Dim block_count(const AttentionTask& task, const rt::AttentionConfig& config) {
-  return task.batch * ceil_div(task.m, config.tile_m());
-}
-
 bool may_have_vectors(const Dim& columns, const Access& access) {
   const int64_t width = vector_bytes / size_of(access.dtype);
   return aligned_vector(columns, {access}) == width &&
@@ -169,46 +165,6 @@ Ranking<rt::NormalizeConfig> rank_normalizers(const RowTask& task) {
   }
   return {{sharing(most_threads), {vectors, int64_t{2} * warp_size * most_held + 1}},
           {sharing(warp_size)}};
-}
-
-Ranking<rt::AttentionConfig> rank_attentions(const AttentionTask& task,
-                                             const DeviceProfile& profile) {
-  const auto fitted = [&](int warps_m, int warps_n, int warp_keys) {
-    constexpr int64_t static_bytes = 1024;
-    rt::AttentionConfig config{static_cast<int>(size_of(task.q.dtype)),
-                               static_cast<int>(task.key_depth),
-                               static_cast<int>(task.value_depth),
-                               warps_m,
-                               warps_n,
-                               covering(ceil_div(task.n, warps_n), 16, warp_keys),
-                               false};
-    while (config.shared_bytes() + static_bytes > profile.l1_bytes && config.tile_n() > 16)
-      (config.warp_keys > 16 ? config.warp_keys : config.warps_n) /= 2;
-    return config;
-  };
-  const bool is_light =
-      task.q.dtype != DType::f32 && std::max(task.key_depth, task.value_depth) <= 64;
-  rt::AttentionConfig by_queries = fitted(4, 1, is_light ? 64 : 32);
-  // A panel is 64 deep, and a shallower head would leave half of it empty.
-  const int64_t depth = std::max(task.key_depth, task.value_depth);
-  if (profile.instruction_set == "sm_90a" && task.q.dtype != DType::f32 && depth > 32 &&
-      depth <= 128) {
-    by_queries.warps_m = is_light ? 4 : 8;
-    by_queries.warp_keys = 64;
-    by_queries.on_warpgroups = true;
-  }
-  // With few queries, the warps share them and deal out the keys.
-  const Dim whole_tiles =
-      task.batch * floor_div(task.m + by_queries.tile_m() / 2, by_queries.tile_m());
-  return {{by_queries, {whole_tiles, profile.workers * 3 / 4}}, {fitted(1, 4, is_light ? 32 : 16)}};
-}
-
-int resident_blocks(const rt::AttentionConfig& config) {
-  // Each block waits for memory several times in its short life, so others must fill the gaps.
-  constexpr int threads_with_128_registers = 512;
-  const bool is_light = config.element_bytes == 2 && config.warps_n == 1 &&
-                        std::max(config.key_depth, config.value_depth) <= 32;
-  return config.on_warpgroups || is_light ? threads_with_128_registers / config.threads() : 0;
 }
 
 std::vector<RowFold> rival_folds(const Ranking<RowFold>& ranking) {

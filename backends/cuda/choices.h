@@ -1,4 +1,4 @@
-// Which kernel runs a task, and with what config. Products have product_choices.h.
+// Which kernel runs a task, and with what config. Products and attention have their own files.
 #pragma once
 
 #include "backends/cuda/kernels/configs.h"
@@ -59,10 +59,6 @@ rt::RowFoldConfig choose_second_stage(int64_t most_slices);
 
 Ranking<rt::ScanConfig> rank_scans(const ScanTask& task, const DeviceProfile& profile);
 Ranking<rt::NormalizeConfig> rank_normalizers(const RowTask& task);
-Ranking<rt::AttentionConfig> rank_attentions(const AttentionTask& task,
-                                             const DeviceProfile& profile);
-/// For `Launch::resident_blocks`.
-int resident_blocks(const rt::AttentionConfig& config);
 
 /// The ranking's configs and their neighbours, for the tuner.
 std::vector<RowFold> rival_folds(const Ranking<RowFold>& ranking);
@@ -71,6 +67,5 @@ std::vector<ColumnFold> rival_folds(const Ranking<ColumnFold>& ranking);
 /// The blocks in a grid, per slice.
 Dim block_count(const ReductionSpace& space, const rt::RowFoldConfig& config);
 Dim block_count(const ReductionSpace& space, const rt::ColumnFoldConfig& config);
-Dim block_count(const AttentionTask& task, const rt::AttentionConfig& config);
 
 }  // namespace ingot::cuda

@@ -60,9 +60,22 @@ std::string to_text(const rt::NormalizeConfig& config) {
 std::string to_text(const rt::AttentionConfig& config) {
   return fmt::format(
       "AttentionConfig{{.element_bytes = {}, .key_depth = {}, .value_depth = {}, .warps_m = {}, "
-      ".warps_n = {}, .warp_keys = {}, .on_warpgroups = {}}}",
+      ".warps_n = {}, .warp_keys = {}}}",
       config.element_bytes, config.key_depth, config.value_depth, config.warps_m, config.warps_n,
-      config.warp_keys, config.on_warpgroups);
+      config.warp_keys);
+}
+
+std::string to_text(const rt::WarpgroupAttentionConfig& config) {
+  return fmt::format(
+      "WarpgroupAttentionConfig{{.key_depth = {}, .value_depth = {}, .warpgroups = {}, "
+      ".tile_n = {}, .columns = {}, .query_stages = {}, .stages = {}, .copies_by_threads = {}}}",
+      config.key_depth, config.value_depth, config.warpgroups, config.tile_n, config.columns,
+      config.query_stages, config.stages, config.copies_by_threads);
+}
+
+std::string to_text(const rt::GroupNormConfig& config) {
+  return fmt::format("GroupNormConfig{{.width = {}, .group = {}, .strip = {}, .unroll = {}}}",
+                     config.width, config.group, config.strip, config.unroll);
 }
 
 std::string to_text(const rt::ChainConfig& config) {

@@ -17,6 +17,8 @@ std::string to_text(const rt::WarpgroupProductConfig& config);
 std::string to_text(const rt::ScanConfig& config);
 std::string to_text(const rt::NormalizeConfig& config);
 std::string to_text(const rt::AttentionConfig& config);
+std::string to_text(const rt::WarpgroupAttentionConfig& config);
+std::string to_text(const rt::GroupNormConfig& config);
 std::string to_text(const rt::ChainConfig& config);
 std::string to_text(RowTask::Kind kind);
 

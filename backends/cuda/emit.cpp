@@ -15,23 +15,47 @@ struct DeviceFile {
   int kernel_count = 0;
 };
 
+/// As in 90 for sm_90a.
+long generation(const DeviceProfile& profile) {
+  return std::strtol(profile.instruction_set.c_str() + std::size("sm"), nullptr, 10);
+}
+
 void check_instruction_set(const DeviceProfile& profile) {
   constexpr long first_supported = 80;
-  if (std::strtol(profile.instruction_set.c_str() + std::size("sm"), nullptr, 10) < first_supported)
+  if (generation(profile) < first_supported)
     fail("the CUDA backend needs sm_80 or later, but the profile has {}", profile.instruction_set);
 }
 
-CompileJob cubin_job(const std::string& stem, const DeviceProfile& profile) {
-  const std::string& set = profile.instruction_set;
+/// Machine code, and the PTX from which the driver makes it for a later card. A set with a suffix
+/// has instructions that later cards lack.
+CompileJob module_job(const std::string& stem, const DeviceProfile& profile) {
+  const std::string &set = profile.instruction_set, ptx = "compute_" + set.substr(3);
+  const bool has_ptx = std::isdigit(set.back()) != 0;
+  const std::string kind = has_ptx ? "fatbin" : "cubin";
   CompileJob job{stem + ".cu",
-                 stem + ".cubin",
-                 {profile.toolchain.kernel_compiler, "-std=c++20", "-cubin",
-                  fmt::format("-gencode=arch=compute_{},code={}", set.substr(3), set),
+                 stem + "." + kind,
+                 {profile.toolchain.kernel_compiler, "-std=c++20", "-" + kind,
+                  fmt::format("-gencode=arch={},code={}", ptx,
+                              has_ptx ? fmt::format("[{},{}]", set, ptx) : set),
                   "-diag-suppress=177",  // Not every kernel of a step uses all that it declares.
                   "-I."}};
   std::ranges::copy(profile.toolchain.kernel_flags, std::back_inserter(job.command));
   job.command.insert(job.command.end(), {job.source, "-o", job.output});
   return job;
+}
+
+/// The statement that launches a kernel.
+std::string launch_statement(const Launch& launch, const std::string& kernel,
+                             KernelWriter& writer) {
+  const std::string slices = launch.slices == 1 ? "" : ", " + host_size(writer, launch.slices);
+  const std::string start = fmt::format("launch(executor, {}, {{{}{}}}, arguments", kernel,
+                                        host_size(writer, launch.blocks), slices);
+  if (launch.row_maps.empty()) return start + ");";
+  const std::string maps = fmt::format("RowMaps<{}>{{{{{}}}}}", launch.row_maps.size(),
+                                       fmt::join(launch.row_maps, ",\n        "));
+  if (!launch.needs_maps) return fmt::format("{},\n        {});", start, maps);
+  return fmt::format("const auto maps = {};\n    if (maps.are_valid()) return {}, maps);", maps,
+                     start);
 }
 
 /// The statements that choose among a step's kernels, and launch them.
@@ -43,14 +67,10 @@ std::string dispatch(const LoweredTask& task, KernelWriter& writer,
     if (!is_last)
       text += fmt::format("  if ({}) {{\n", to_string(when, host_size(writer, when.size)));
     for (const Launch& launch : launches) {
-      const std::string slices = launch.slices == 1 ? "" : ", " + host_size(writer, launch.slices);
-      const std::string map =
-          launch.row_map.empty() ? "" : fmt::format(", map_rows(executor, {})", launch.row_map);
-      text +=
-          fmt::format("{}launch(executor, {}, {{{}{}}}, arguments{});\n", is_last ? "  " : "    ",
-                      kernel_name(kernel++), host_size(writer, launch.blocks), slices, map);
+      text += fmt::format("{}{}\n", is_last ? "  " : "    ",
+                          launch_statement(launch, kernel_name(kernel++), writer));
     }
-    if (!is_last) text += "    return;\n  }\n";
+    if (!is_last) text += launches.back().needs_maps ? "  }\n" : "    return;\n  }\n";
   }
   return text;
 }
@@ -77,10 +97,11 @@ std::string describe_choices(const LoweredTask& task) {
   std::vector<std::string> choices;
   for (const auto& [when, launches] : task.alternatives) {
     const std::string& config = launches[task.main_launch].config;
-    choices.push_back(
-        when.always_holds()
-            ? config
-            : fmt::format("{} if {}", config, to_string(when, ingot::to_string(when.size))));
+    const char* aligned = launches.back().needs_maps ? " for aligned tensors" : "";
+    choices.push_back(when.always_holds()
+                          ? config + aligned
+                          : fmt::format("{}{} if {}", config, aligned,
+                                        to_string(when, ingot::to_string(when.size))));
   }
   return fmt::format("{}", fmt::join(choices, ", else "));
 }
@@ -91,9 +112,7 @@ class Emitter {
 
   void add(Step& step) {
     KernelWriter writer(plan_, step);
-    const auto lower_one = [&](const auto& any) { return lower(any, writer, profile_); };
-    const LoweredTask task = step.earlier_tasks.empty() ? std::visit(lower_one, step.task)
-                                                        : lower_chain(step, writer, profile_);
+    const LoweredTask task = lower_step(step, writer);
     // This comes first, since a grid may use a symbol that no kernel does.
     std::string text = dispatch(task, writer, [](int kernel) { return std::to_string(kernel); });
     text += fmt::format("{}{}", fmt::join(writer.parameters(), ""), writer.body());
@@ -106,26 +125,33 @@ class Emitter {
 
   SourceTree finish() const {
     SourceTree tree;
-    std::vector<std::string> cubins;
+    std::vector<std::string> modules;
     for (const DeviceFile& file : files_) {
       const std::string stem =
-          cubins.empty() ? "kernels" : fmt::format("kernels_{}", cubins.size() + 1);
+          modules.empty() ? "kernels" : fmt::format("kernels_{}", modules.size() + 1);
       tree.add(stem + ".cu", device_source(file));
-      tree.jobs.push_back(cubin_job(stem, profile_));
+      tree.jobs.push_back(module_job(stem, profile_));
       tree.blobs.push_back({"ingot_" + stem, tree.jobs.back().output});
-      cubins.push_back(tree.blobs.back().name + "_begin");
+      modules.push_back(tree.blobs.back().name + "_begin");
     }
     tree.add("kernels.h", kernels_header(signatures_));
-    tree.add("launches.cpp", host_source(cubins));
-    add_host_jobs(
-        tree,
-        {"launches.cpp", "runtime/cuda/driver.cpp", "runtime/cuda/executor.cpp",
-         "runtime/cuda/gpu.cpp", "runtime/cuda/graph_cache.cpp", "runtime/cuda/launch_list.cpp"},
-        profile_);
+    tree.add("launches.cpp", host_source(modules));
+    add_host_jobs(tree,
+                  {"launches.cpp", "runtime/cuda/driver.cpp", "runtime/cuda/executor.cpp",
+                   "runtime/cuda/gpu.cpp", "runtime/cuda/graph_cache.cpp",
+                   "runtime/cuda/launch_list.cpp", "runtime/cuda/map_rows.cpp"},
+                  profile_);
     return tree;
   }
 
  private:
+  LoweredTask lower_step(const Step& step, KernelWriter& writer) const {
+    if (step.earlier_tasks.empty())
+      return std::visit([&](const auto& any) { return lower(any, writer, profile_); }, step.task);
+    const std::optional<LoweredTask> pair = lower_pair(step, writer, profile_);
+    return pair ? *pair : lower_chain(step, writer, profile_);
+  }
+
   void define(const Step& step, const LoweredTask& task, KernelWriter& writer) {
     const auto kernel_name = [&](int kernel) {
       return fmt::format("{}_v{}", step.call.kernel, kernel);
@@ -139,12 +165,18 @@ class Emitter {
     DeviceFile& file = files_.back();
     for (int kernel = 0; const Launch& launch : all_launches(task)) {
       const std::string name = kernel_name(kernel++);
+      if (launch.shared_bytes > profile_.l1_bytes) {
+        fail("{} needs {} bytes of shared memory, but the profile gives a block {}",
+             origin_in_errors(step), launch.shared_bytes, profile_.l1_bytes);
+      }
       file.headers.insert(launch.header);
       file.kernels += fmt::format(
           "// {}\nextern \"C\" __global__ {} void {}(\n    {}{}) {{\n"
           "{}  constexpr auto config = {};\n  {};\n}}\n\n",
           describe_step(step), attributes(launch), name, fmt::join(parameters, ", "),
-          launch.row_map.empty() ? "" : ",\n    const __grid_constant__ RowMap a_map",
+          launch.row_maps.empty() ? ""
+                                  : fmt::format(",\n    const __grid_constant__ RowMaps<{}> maps",
+                                                launch.row_maps.size()),
           writer.body(), launch.config, launch.call);
       ++file.kernel_count;
       kernel_names_ += fmt::format("  {},\n", name);
@@ -170,7 +202,7 @@ namespace ingot::rt {{
                        includes, file.kernels);
   }
 
-  std::string host_source(const std::vector<std::string>& cubins) const {
+  std::string host_source(const std::vector<std::string>& modules) const {
     return fmt::format(R"(// Each step's choice of kernel and grid. Emitted by ingot.
 #include "kernels.h"
 #include "runtime/cuda/launch.h"
@@ -188,17 +220,17 @@ enum Kernel {{
 constexpr KernelInfo kernels[kernel_count + 1] = {{
 {}}};
 
-constexpr const char* cubins[] = {{{}}};
+constexpr const char* modules[] = {{{}}};
 
 }}  // namespace
 
-constexpr DeviceCode device_code{{"{}", {}, cubins, kernel_count, kernels}};
+constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels}};
 
 {}}}  // namespace ingot::rt
 )",
-                       fmt::join(cubins, "[], "), kernel_names_, kernel_infos_,
-                       fmt::join(cubins, ", "), profile_.instruction_set, cubins.size(),
-                       host_functions_);
+                       fmt::join(modules, "[], "), kernel_names_, kernel_infos_,
+                       fmt::join(modules, ", "), profile_.instruction_set,
+                       generation(profile_) >= 90, modules.size(), host_functions_);
   }
 
   Plan& plan_;

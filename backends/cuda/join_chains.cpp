@@ -1,4 +1,5 @@
 #include "backends/cuda/chain.h"
+#include "backends/cuda/product_pair.h"
 #include "backends/plan/costs.h"
 
 namespace ingot::cuda {
@@ -42,7 +43,9 @@ class Joiner {
     std::vector<Step> result;
     for (size_t seed = 0; seed < all_.size(); ++seed) {
       if (!is_product(all_[seed])) continue;
-      const Steps chain = grow(seed);
+      Steps chain = grow(seed);
+      if (std::ranges::count_if(chain, is_product) < 2 && starts_a_pair(seed))
+        chain = all_.subspan(seed, 2);
       if (std::ranges::count_if(chain, is_product) < 2) continue;
       result.insert(result.end(), all_.data() + done_, chain.data());
       result.push_back(joined(chain));
@@ -54,6 +57,19 @@ class Joiner {
   }
 
  private:
+  bool starts_a_pair(size_t seed) const {
+    if (seed + 1 == all_.size() || !make_a_pair(all_[seed].task, all_[seed + 1].task, plan_))
+      return false;
+    return can_stay_on_chip(output_of(all_[seed].task).buffer, accesses_of(all_.subspan(seed, 2)));
+  }
+
+  bool can_stay_on_chip(BufferId id, const std::vector<Access>& accesses) const {
+    const Buffer& buffer = plan_.buffers[id];
+    // The kernels' stores of 8 bytes are for global memory.
+    return buffer.kind == Buffer::Kind::workspace && size_of(buffer.dtype) < 8 &&
+           std::ranges::count(accesses, id, &Access::buffer) == use_counts_.at(id);
+  }
+
   /// As many of the product's consumers as fit, and then of its producers.
   Steps grow(size_t seed) const {
     constexpr size_t most_stages = 16;
@@ -90,10 +106,7 @@ class Joiner {
     const std::vector<Access> accesses = accesses_of(steps);
     for (const Access& access : accesses) {
       Buffer& buffer = plan_.buffers[access.buffer];
-      // The kernels' stores of 8 bytes are for global memory.
-      buffer.stays_on_chip = buffer.kind == Buffer::Kind::workspace && size_of(buffer.dtype) < 8 &&
-                             std::ranges::count(accesses, access.buffer, &Access::buffer) ==
-                                 use_counts_[access.buffer];
+      buffer.stays_on_chip = can_stay_on_chip(access.buffer, accesses);
       if (buffer.stays_on_chip) whole.bytes += -distinct_bytes(access);
     }
     return whole;

@@ -72,13 +72,54 @@ struct StageWriter {
   }
 };
 
+/// The rows from which a chain of products is slower than a kernel on warpgroups for each, whose
+/// results go through memory; nothing if it never is. The rates were measured on an H200.
+std::optional<int64_t> rows_that_repay_kernels(const Chain& chain, const Plan& plan,
+                                               const DeviceProfile& profile) {
+  constexpr double chain_flops_in_us = 65e6, bytes_in_us = 3e6, us_for_kernel = 3;
+  double gain = 0;
+  for (const Task& stage : chain.stages) {
+    const auto* product = std::get_if<ProductTask>(&stage);
+    if (!product || product->m != chain.rows ||
+        as_problem(*product, plan, profile).packing != Packing::panels)
+      return std::nullopt;
+    const auto n = static_cast<double>(product->n.value()),
+               k = static_cast<double>(product->k.value());
+    gain += 2 * n * k / chain_flops_in_us - 2 * (n + k) / bytes_in_us;
+  }
+  if (gain <= 0) return std::nullopt;
+  return static_cast<int64_t>(us_for_kernel * static_cast<double>(chain.stages.size()) / gain);
+}
+
+/// Each task's kernel for the most rows. What the chain keeps on the chip gets memory in such runs.
+Alternative one_by_one(const std::vector<Task>& tasks, const Condition& when, KernelWriter& writer,
+                       const DeviceProfile& profile) {
+  Alternative apart{when, {}};
+  for (const Task& task : tasks) {
+    Launch launch =
+        lower(std::get<ProductTask>(task), writer, profile).alternatives.front().launches.front();
+    launch.call = fmt::format("{{\n{}    {};\n  }}", writer.take_body(1), launch.call);
+    apart.launches.push_back(launch);
+    Buffer& result = writer.plan().buffers[output_of(task).buffer];
+    if (result.stays_on_chip) result.count *= min(floor_div(when.size, when.least), 1);
+  }
+  return apart;
+}
+
 }  // namespace
 
 LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile) {
   Plan& plan = writer.plan();
   std::vector<Task> tasks = step.earlier_tasks;
   tasks.push_back(step.task);
-  const Chain chain = as_chain(std::move(tasks), plan, profile).value();
+  const Chain chain = as_chain(tasks, plan, profile).value();
+  LoweredTask lowered;
+  if (const std::optional<int64_t> least_rows = rows_that_repay_kernels(chain, plan, profile)) {
+    const Condition when{chain.rows, *least_rows};
+    if (!when.never_holds())
+      lowered.alternatives.push_back(one_by_one(tasks, when, writer, profile));
+    if (when.always_holds()) return lowered;
+  }
 
   const std::string constants =
       writer.input_pointer("constants", plan.add_constant(constant_image(chain, plan)));
@@ -101,16 +142,20 @@ LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProf
   const std::string call =
       fmt::format("chain<config>({}, {}, [=](Index first, int rows) {{\n{}  }})",
                   writer.size(chain.rows), constants, stages);
-  return {alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
-    const int resident_blocks = config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
-    return std::vector<Launch>{{.header = "chain.cuh",
-                                .config = to_text(config),
-                                .call = call,
-                                .threads = config.threads(),
-                                .blocks = block_count(chain, config, profile),
-                                .shared_bytes = config.shared_bytes(),
-                                .resident_blocks = resident_blocks}};
-  })};
+  const auto together =
+      alternatives(rank_chains(chain, profile), [&](const rt::ChainConfig& config) {
+        const int resident_blocks =
+            config.tile_rows < 8 ? 4 : 1;  // Small tiles stream their inputs.
+        return std::vector<Launch>{{.header = "chain.cuh",
+                                    .config = to_text(config),
+                                    .call = call,
+                                    .threads = config.threads(),
+                                    .blocks = block_count(chain, config, profile),
+                                    .shared_bytes = config.shared_bytes(),
+                                    .resident_blocks = resident_blocks}};
+      });
+  std::ranges::copy(together, std::back_inserter(lowered.alternatives));
+  return lowered;
 }
 
 }  // namespace ingot::cuda

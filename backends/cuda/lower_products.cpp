@@ -1,6 +1,7 @@
 // Products, and the packing of their weights.
 #include "backends/cuda/lowering.h"
 #include "backends/cuda/packing.h"
+#include "backends/cuda/product_pair.h"
 
 namespace ingot::cuda {
 namespace {
@@ -43,6 +44,17 @@ std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
       {packed, b.dtype, 0, {{{batch, batch == 1 ? 0 : n * pitch}}}, {{{n, pitch}}}, {{{k, 1}}}});
 }
 
+void declare_paired_sink(const Sink& sink, KernelWriter& writer) {
+  std::vector<std::string> inputs{"of_pairs<0>(acc)", "of_pairs<1>(acc)"};
+  for (const Access& access : sink.operands) {
+    inputs.push_back(
+        fmt::format("at.load({})", writer.input(fmt::format("e{}", inputs.size()), access)));
+  }
+  writer.function("epilogue", sink.epilogue, inputs);
+  writer.output("y", sink.output);
+  writer.declare("sink", "paired_sink(epilogue, y)");
+}
+
 class ProductLaunch {
  public:
   ProductLaunch(const ProductProblem& task, KernelWriter& writer, const DeviceProfile& profile)
@@ -65,14 +77,11 @@ class ProductLaunch {
   }
 
   Launch operator()(const rt::WarpgroupProductConfig& config) const {
-    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a), row_map;
-    if (maps_rows(task_, config)) {
-      a = fmt::format("mapped_rows({}, a_map)", a);
-      row_map = fmt::format("a_data, {}, {}, {}, {}", host_size(writer_, task_.m), task_.k,
-                            host_size(writer_, task_.a.rows.stride()), config.tile_m);
-    }
+    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a);
+    const bool is_mapped = maps_rows(task_, config);
+    if (is_mapped) a = fmt::format("mapped_rows({}, maps.all[0])", a);
     Launch launch = in_tiles("warpgroup_product", config, a, writer_.size(task_.batch) + ", ");
-    launch.row_map = row_map;
+    if (is_mapped) launch.row_maps = {row_map(config.tile_m)};
     launch.blocks = block_count(task_, config, profile_);
     launch.shared_bytes = config.shared_bytes();
     launch.cluster_blocks = config.splits;
@@ -81,6 +90,25 @@ class ProductLaunch {
   }
 
  private:
+  std::string row_map(int tile_rows) const {
+    const auto size = [&](const Dim& dim) { return host_size(writer_, dim); };
+    const std::string data = writer_.input_pointer("mapped", task_.a.buffer, task_.a.offset);
+    if (!task_.mapped_window) {
+      return fmt::format("map_rows(executor, {}, {}, {}, {}, {})", data, size(task_.m), task_.k,
+                         size(task_.a.rows.stride()), tile_rows);
+    }
+    const SlidingWindow& window = *task_.mapped_window;
+    const auto axis = [&](const SlidingAxis& one) {
+      return fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}", size(one.inputs), size(one.pitch),
+                         size(one.pad_before), size(one.pad_after), one.taps, one.stride,
+                         one.dilation);
+    };
+    return fmt::format("map_patches(executor, {}, {}, {}, {}, {}, {}, {})", data,
+                       size(window.batch), size(window.input.batches.stride()),
+                       axis(window.axes[1]), axis(window.axes[2]), task_.k.value() / window.taps(),
+                       tile_rows);
+  }
+
   template <class Config>
   Launch in_tiles(const std::string& kernel, const Config& config, const std::string& a,
                   const std::string& batches = "") const {
@@ -100,7 +128,10 @@ class ProductLaunch {
 LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
                           const DeviceProfile& profile) {
   writer.declare("b", b_operand(problem, writer));
-  writer.sink(problem.sink);
+  if (problem.is_paired)
+    declare_paired_sink(problem.sink, writer);
+  else
+    writer.sink(problem.sink);
   const ProductLaunch launch(problem, writer, profile);
   return {alternatives(
       tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile)),
@@ -110,6 +141,19 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
 LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile) {
   writer.input("a", task.a);
   return lower_product(as_problem(task, writer.plan(), profile), writer, profile);
+}
+
+std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
+                                      const DeviceProfile& profile) {
+  Plan& plan = writer.plan();
+  const Task& first = step.earlier_tasks.front();
+  if (step.earlier_tasks.size() != 1 || !make_a_pair(first, step.task, plan) ||
+      !plan.buffers[output_of(first).buffer].stays_on_chip)
+    return std::nullopt;
+  const auto& second = std::get<ProductTask>(step.task);
+  writer.input("a", second.a);
+  return lower_product(as_problem(std::get<ProductTask>(first), second, plan, profile), writer,
+                       profile);
 }
 
 }  // namespace ingot::cuda

@@ -16,8 +16,9 @@ struct Launch {
   int64_t shared_bytes = 0;
   int cluster_blocks = 1;
   int resident_blocks = 0;  ///< If not 0, the registers must let this many share a multiprocessor.
-  /// If not empty, the kernel has a parameter `a_map`, which `map_rows` makes of these arguments.
-  std::string row_map{};
+  /// If there are any, the kernel has a parameter `maps`, which these host expressions make.
+  std::vector<std::string> row_maps{};
+  bool needs_maps = false;  ///< If one is not valid, a run goes on to the next alternative.
 };
 
 struct Alternative {
@@ -40,11 +41,14 @@ LoweredTask lower(const ReduceTask& task, KernelWriter& writer, const DeviceProf
 LoweredTask lower(const ArgReduceTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const ScanTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const RowTask& task, KernelWriter& writer, const DeviceProfile& profile);
+LoweredTask lower(const GroupNormTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const ConvTask& task, KernelWriter& writer, const DeviceProfile& profile);
 LoweredTask lower(const PoolTask& task, KernelWriter& writer, const DeviceProfile& profile);
-/// For a step that has `earlier_tasks`.
+// For a step that has `earlier_tasks`: a pair of products (product_pair.h), or else a chain.
+std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
+                                      const DeviceProfile& profile);
 LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile);
 
 // What the lower_*.cpp files share.

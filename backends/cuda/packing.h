@@ -5,13 +5,12 @@
 
 namespace ingot::cuda {
 
-/// Copies the rows of [batch, N, K], a vector at a time, to `offset(batch, row, column)` among
-/// `count` zeros.
+/// Copies the rows of [batch, N, K], a vector at a time, to `offset(batch, row, column)` in
+/// `packed`.
 template <class Offset>
-Tensor repacked(const Tensor& b, int64_t count, Offset offset) {
+void scatter_rows(const Tensor& b, Tensor& packed, Offset offset) {
   const int64_t n = b.shape()[1], k = b.shape()[2], bytes = size_of(b.dtype());
   const int64_t width = rt::vector_bytes / bytes;
-  Tensor packed(b.dtype(), {count});
   const auto from = b.bytes();
   const auto to = packed.bytes();
   for (int64_t row = 0; row < b.shape()[0] * n; ++row) {
@@ -21,6 +20,13 @@ Tensor repacked(const Tensor& b, int64_t count, Offset offset) {
           to.begin() + offset(row / n, row % n, column) * bytes);
     }
   }
+}
+
+/// The same, among `count` zeros.
+template <class Offset>
+Tensor repacked(const Tensor& b, int64_t count, Offset offset) {
+  Tensor packed(b.dtype(), {count});
+  scatter_rows(b, packed, offset);
   return packed;
 }
 

@@ -16,11 +16,13 @@ int64_t steps_of(const ProductTask& task, int splits) {
 
 /// The small ones take half of the shared memory, which leaves room for a block of the next kernel.
 // clang-format off
-constexpr std::array<rt::WarpgroupProductConfig, 16> tilings{{
+constexpr std::array<rt::WarpgroupProductConfig, 25> tilings{{
     {64, 256, 5, 1, 2}, {64, 192, 7, 1, 2},
-    {128, 256, 4, 1}, {128, 192, 5, 1}, {128, 128, 6, 1}, {64, 128, 8, 1}, {64, 128, 8, 2},
-    {128, 64, 4, 1},  {64, 96, 5, 1},   {64, 64, 7, 1},   {64, 32, 8, 1},
-    {64, 64, 6, 2},   {64, 64, 6, 4},   {64, 64, 6, 8},   {64, 32, 8, 4},  {64, 32, 6, 8}}};
+    {128, 256, 4, 1}, {128, 192, 5, 1}, {128, 160, 6, 1}, {128, 128, 6, 1}, {128, 96, 7, 1},
+    {128, 160, 4, 2}, {128, 128, 5, 2}, {128, 96, 6, 2},  {128, 192, 3, 4}, {128, 128, 5, 8},
+    {128, 96, 6, 8},  {64, 128, 8, 1},  {64, 128, 8, 2},
+    {128, 64, 4, 1},  {128, 32, 5, 1},  {64, 96, 5, 1},   {64, 64, 7, 1},   {64, 32, 8, 1},
+    {64, 64, 6, 2},   {64, 64, 6, 4},   {64, 64, 6, 8},   {64, 32, 8, 4},   {64, 32, 6, 8}}};
 // clang-format on
 
 std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceProfile& profile) {
@@ -33,7 +35,10 @@ std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceP
            (config.stages > useful_stages || config.shared_bytes() > profile.l1_bytes))
       --config.stages;
     const bool has_work = config.splits == 1 || steps_of(task, 1) >= int64_t{2} * config.splits;
-    if (has_work && config.tile_n <= 2 * task.n.value()) configs.emplace_back(config);
+    // The narrowest tile of 128 rows is for patches that the copy engine gathers for few outputs.
+    if (config.tile_m > 2 * config.tile_n && task.n.value() > config.tile_n) continue;
+    if (has_work && config.tile_n <= std::max<int64_t>(2 * task.n.value(), 32))
+      configs.emplace_back(config);
   }
   if (!task.has_patches) configs.insert(configs.end(), {narrow(task, 32), narrow(task, 16)});
   return configs;
@@ -60,7 +65,9 @@ struct Estimate {
       const double share = std::ceil(load(c.tile_m, c.tile_n)) / c.teams / std::ceil(whole);
       return (*this)(together) * (pays ? share * (0.82 + 20.0 / c.tile_n) : 1.2);
     }
-    const double blocks = load(c.tile_m, c.tile_n) * c.splits, turns = std::ceil(blocks);
+    // A cluster lies within one group of multiprocessors, and large ones leave some of each idle.
+    const double usable = c.splits > 2 && resident_blocks(c, profile) == 1 ? 0.88 : 1;
+    const double blocks = load(c.tile_m, c.tile_n) * c.splits / usable, turns = std::ceil(blocks);
     const double waves = std::ceil(blocks / resident_blocks(c, profile)),
                  area = c.tile_m * c.tile_n;
     const double arithmetic = turns * area * 1.6e-5,
@@ -68,7 +75,8 @@ struct Estimate {
     const bool has_vectors = task.has_patches || may_have_vectors(task.k, task.a);
     const double latency = waves * (has_vectors ? 0.08 + 0.5 / c.stages : c.tile_m * 0.01);
     const double step = std::max({arithmetic, traffic, latency});
-    const double ending = turns * area * 1.3e-4 + (c.splits > 1 ? 0.9 * waves : 0);
+    const double ending =
+        turns * area * 1.3e-4 + (c.splits > 1 ? std::max(0.9, area * 1.1e-4) * waves : 0);
     return 1.1 + static_cast<double>(steps_of(task, c.splits)) * step + ending;
   }
 
@@ -161,8 +169,9 @@ Dim block_count(const ProductTask& task, const rt::WarpgroupProductConfig& confi
 }
 
 bool maps_rows(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
-  return config.teams * config.tile_m == 128 && !task.has_patches && task.batch == 1 &&
-         task.a.rows.is_linear() && may_have_vectors(task.k, task.a);
+  if (config.teams * config.tile_m != 128) return false;
+  if (task.has_patches) return task.mapped_window.has_value();
+  return task.batch == 1 && task.a.rows.is_linear() && may_have_vectors(task.k, task.a);
 }
 
 int resident_blocks(const rt::WarpgroupProductConfig& config, const DeviceProfile& profile) {

@@ -6,9 +6,10 @@
 namespace ingot::cuda {
 namespace {
 
-Packing packing_of(const ProductTask& task, const Plan& plan, const DeviceProfile& profile) {
+Packing packing_of(const ProductTask& task, const Plan& plan, const DeviceProfile& profile,
+                   int64_t least_n = 16) {
   // Longer sums must be made in blocks.
-  constexpr int64_t least_k = 32, most_k = 16384, least_n = 16;
+  constexpr int64_t least_k = 32, most_k = 32768;
   const Shape b = shape_of_b(task);
   if (!is_static(b) || element_count(b) == 0 || !plan.is_constant(task.b)) return Packing::none;
   const bool suits_warpgroups = profile.instruction_set == "sm_90a" && task.a.dtype != DType::f32 &&
@@ -28,15 +29,6 @@ std::optional<IndexMap> strided_pixels(const SlidingWindow& window) {
 }
 
 }  // namespace
-
-IndexMap map_over(const std::vector<IndexMap::Axis>& axes) {
-  Strided place{};
-  for (const auto& [size, stride] : axes) {
-    place.shape.push_back(size);
-    place.strides.push_back(stride);
-  }
-  return place.index_map(axis_range(0, place.rank()));
-}
 
 Shape shape_of_b(const ProductTask& task) { return {task.batch, task.n, task.k}; }
 
@@ -77,6 +69,13 @@ std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
       !may_have_vectors(task.group_inputs, a)) {
     problem.ragged_channels = task.group_inputs;
     problem.k = task.window.taps() * problem.padded_channels();
+  }
+  const SlidingAxis& depth = task.window.axes.front();
+  if (problem.has_patches && task.groups == 1 && task.group_inputs % rt::PanelLayout::depth == 0 &&
+      may_have_vectors(task.group_inputs, a) && depth.inputs == 1 && !depth.is_padded()) {
+    problem.mapped_window = task.window;
+    // The copy engine repays even a tile that is nearly empty.
+    problem.packing = packing_of(problem, plan, profile, 1);
   }
   return problem;
 }

@@ -22,6 +22,11 @@ struct ProductProblem : ProductTask {
   /// copies them to channels-last with zeros up to `padded_channels()`, and K counts those.
   int64_t ragged_channels = 0;
 
+  /// Each two neighbouring columns make one of the result: the first two inputs of the epilogue.
+  bool is_paired = false;
+  /// The window of the patches, if the copy engine can gather them.
+  std::optional<SlidingWindow> mapped_window{};
+
   int64_t padded_channels() const { return (ragged_channels + 7) / 8 * 8; }
   bool b_is_packed() const { return packing != Packing::none; }
 };
@@ -30,9 +35,6 @@ ProductProblem as_problem(const ProductTask& task, const Plan& plan, const Devic
 /// Nothing if the groups are too small to fill a tile.
 std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
                                          const DeviceProfile& profile);
-
-/// Without the axes of size 1, and with neighbours merged where they can be.
-IndexMap map_over(const std::vector<IndexMap::Axis>& axes);
 
 /// B as [batch, N, K].
 Shape shape_of_b(const ProductTask& task);

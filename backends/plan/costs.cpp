@@ -53,6 +53,8 @@ Cost cost_of(const RowTask& t) {
           distinct_bytes(t.input) + distinct_bytes(t.sink)};
 }
 
+Cost cost_of(const GroupNormTask& t) { return cost_of(t.as_rows()); }
+
 Cost cost_of(const AttentionTask& t) {
   const Dim per_score = 2 * (t.key_depth + t.value_depth) + call_count(t.scores) + row_flops;
   return {

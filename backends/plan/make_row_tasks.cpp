@@ -1,6 +1,7 @@
 // The tasks that normalise rows: softmax, the norms and attention.
 #include "backends/plan/make_tasks.h"
 #include "ops/attention.h"
+#include "ops/group_norm.h"
 #include "ops/norm.h"
 #include "ops/softmax.h"
 
@@ -19,7 +20,20 @@ RowTask make_rows(RowTask::Kind kind, double epsilon, const Epilogue& epilogue, 
           make_sink(epilogue, operands.subspan(1), result, groups)};
 }
 
-AttentionTask make_attention(const Attention& op, Places operands, const Strided& result) {
+GroupNormTask make_group_norm(const GroupNorm& op, Places operands, const Strided& result) {
+  const int last = result.rank() - 1;
+  const AxisGroups groups{{0}, axis_range(1, last), {last}};
+  return {result.shape[0],
+          size_at(result.shape, groups.rows),
+          result.shape[last].value(),
+          op.groups,
+          op.epsilon,
+          operands[0].access(groups),
+          make_sink(op.epilogue, operands.subspan(1), result, groups)};
+}
+
+AttentionTask make_attention(Value node, Places operands, const Strided& result) {
+  const Attention& op = *node.as<Attention>();
   const int row = result.rank() - 2;
   const AxisGroups groups{axis_range(0, row), {row}, {row + 1}};
   const Shape leading = dims_at(result.shape, groups.batches);
@@ -42,10 +56,25 @@ AttentionTask make_attention(const Attention& op, Places operands, const Strided
           op.scores,
           accesses(others.first(for_scores), joined(leading, {m, n}), groups),
           op.zeroes_nan,
-          make_sink(op.epilogue, others.subspan(for_scores), result, groups)};
+          make_sink(op.epilogue, others.subspan(for_scores), result, groups),
+          score_parts(node)};
 }
 
 }  // namespace
+
+RowTask GroupNormTask::as_rows() const {
+  const int64_t group = channels / groups;
+  const auto regrouped = [&](Access x) {
+    const Dim stride = x.columns.stride();
+    x.batches.axes.push_back({groups, stride * group});
+    x.rows.axes.push_back({group, stride});
+    return Access{x.buffer, x.dtype, x.offset, {}, map_over(x.batches.axes), map_over(x.rows.axes)};
+  };
+  Sink by_rows{sink.epilogue, {}, regrouped(sink.output)};
+  std::ranges::transform(sink.operands, std::back_inserter(by_rows.operands), regrouped);
+  return {RowTask::Kind::layer_norm, epsilon, batch * groups, pixels * group,
+          regrouped(input),          by_rows};
+}
 
 std::optional<Task> make_row_task(Value node, Places operands, const Strided& result) {
   using enum RowTask::Kind;
@@ -54,7 +83,8 @@ std::optional<Task> make_row_task(Value node, Places operands, const Strided& re
   if (const auto* op = node.as<Norm>())
     return make_rows(op->kind == Norm::Kind::layer ? layer_norm : rms_norm, op->epsilon,
                      op->epilogue, operands, result);
-  if (const auto* op = node.as<Attention>()) return make_attention(*op, operands, result);
+  if (const auto* op = node.as<GroupNorm>()) return make_group_norm(*op, operands, result);
+  if (node.as<Attention>()) return make_attention(node, operands, result);
   return std::nullopt;
 }
 

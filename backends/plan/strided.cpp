@@ -92,4 +92,13 @@ Access Strided::access(const AxisGroups& groups) const {
           index_map(groups.columns)};
 }
 
+IndexMap map_over(const std::vector<IndexMap::Axis>& axes) {
+  Strided place{};
+  for (const auto& [size, stride] : axes) {
+    place.shape.push_back(size);
+    place.strides.push_back(stride);
+  }
+  return place.index_map(axis_range(0, place.rank()));
+}
+
 }  // namespace ingot

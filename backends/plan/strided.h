@@ -37,4 +37,7 @@ struct Strided {
   Access access(const AxisGroups& groups) const;
 };
 
+/// Without the axes of size 1, and with neighbours merged where they can be.
+IndexMap map_over(const std::vector<IndexMap::Axis>& axes);
+
 }  // namespace ingot

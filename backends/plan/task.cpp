@@ -11,6 +11,7 @@ Accesses own_inputs(const ReduceTask& t) { return t.source.inputs; }
 Accesses own_inputs(const ScanTask& t) { return t.source.inputs; }
 Accesses own_inputs(const ArgReduceTask& t) { return {t.input}; }
 Accesses own_inputs(const RowTask& t) { return {t.input}; }
+Accesses own_inputs(const GroupNormTask& t) { return {t.input}; }
 Accesses own_inputs(const ProductTask& t) { return {t.a, t.b}; }
 Accesses own_inputs(const GatherTask& t) { return {t.data, t.indices}; }
 Accesses own_inputs(const ConvTask& t) { return {t.window.input, t.weights}; }

@@ -7,6 +7,7 @@
 #include "backends/plan/window_tasks.h"
 #include "ops/arg_reduce.h"
 #include "ops/reduce.h"
+#include "ops/score_parts.h"
 
 namespace ingot {
 
@@ -91,6 +92,19 @@ struct RowTask {
   Sink sink;
 };
 
+/// sink(i, pixel, c) takes input(i, pixel, c), normalised over the image's pixels and the channels
+/// of c's group. The maps of c are linear.
+struct GroupNormTask {
+  Dim batch, pixels;
+  int64_t channels, groups;
+  double epsilon;
+  Access input;
+  Sink sink;
+
+  /// The same work, with a row for each group of each image.
+  RowTask as_rows() const;
+};
+
 /// sink(i, m, e) takes the sum over n of weight(i, m, n) * v(i, n, e). The weights are the softmax
 /// over n of `scores`, whose inputs are the sum over d of q(i, m, d) * k(i, n, d), and then
 /// score_operands(i, m, n). Only the maps of i may be split.
@@ -102,6 +116,7 @@ struct AttentionTask {
   std::vector<Access> score_operands;
   bool zeroes_nan;  ///< See `Attention`.
   Sink sink;
+  ScoreParts parts;
 };
 
 /// A running sum over k: sink(i, k, j) takes the sum of source(i, 0..k, j). A `reverse` one starts
@@ -115,7 +130,7 @@ struct ScanTask {
 
 using Task =
     std::variant<MapTask, ReduceTask, ArgReduceTask, ProductTask, GatherTask, MultiGatherTask,
-                 LookupTask, RowTask, AttentionTask, ScanTask, ConvTask, PoolTask>;
+                 LookupTask, RowTask, GroupNormTask, AttentionTask, ScanTask, ConvTask, PoolTask>;
 
 /// Null unless the task is a reduction of either kind.
 const ReductionSpace* reduction_space(const Task& task);

@@ -132,7 +132,12 @@ std::string KernelWriter::scores(const AttentionTask& task) {
   std::vector<std::string> loads{"acc"};
   for (const Access& access : task.score_operands)
     loads.push_back(fmt::format("at.load({})", input(fmt::format("s{}", loads.size()), access)));
-  return declare("scores", "[=](auto acc, auto at) " + lambda_body(task.scores, loads, returned));
+  return function("scores", task.scores, loads);
+}
+
+std::string KernelWriter::function(const std::string& name, const ScalarProgram& program,
+                                   const std::vector<std::string>& inputs) {
+  return declare(name, "[=](auto acc, auto at) " + lambda_body(program, inputs, returned));
 }
 
 std::string KernelWriter::sink(const Sink& sink, const DeclareOperand& declare_operand) {

@@ -45,6 +45,9 @@ class KernelWriter {
   std::string source(const ScalarProgram& program, const std::vector<std::string>& views);
   /// Declares `scores(acc, at)`, which returns what an attention makes of a product.
   std::string scores(const AttentionTask& task);
+  /// Declares `name(acc, at)`, which returns the program's result for these expressions.
+  std::string function(const std::string& name, const ScalarProgram& program,
+                       const std::vector<std::string>& inputs);
   /// Declares `sink(acc, at)`, which runs the epilogue and stores. Its operands are declared by
   /// `declare_operand`, which by default is `input`.
   using DeclareOperand = std::function<std::string(const std::string& name, const Access&)>;

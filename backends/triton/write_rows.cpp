@@ -98,4 +98,8 @@ void write_kernels(StepKernels& step, const RowTask& task) {
     write_norm(out, passes, task);
 }
 
+void write_kernels(StepKernels& step, const GroupNormTask& task) {
+  write_kernels(step, task.as_rows());
+}
+
 }  // namespace ingot::triton

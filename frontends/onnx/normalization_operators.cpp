@@ -42,9 +42,9 @@ Value per_channel(Value x, Value parameter) {
   return reshape(widened(parameter), joined({channels}, Shape(std::max(x.rank() - 2, 0), 1)));
 }
 
-/// Applies inputs 1 and 2 as each channel's scale and bias.
-Value channel_affine(Value x, OnnxNode& node) {
-  return x * per_channel(x, node.input(1)) + per_channel(x, node.input(2));
+bool holds_only(Value x, double number) {
+  return x.constant() && std::ranges::all_of(x.constant()->to_vector<double>(),
+                                             [&](double one) { return one == number; });
 }
 
 Value import_batch_normalization(OnnxNode& node) {
@@ -61,7 +61,11 @@ Value import_batch_normalization(OnnxNode& node) {
 
 Value import_instance_normalization(OnnxNode& node) {
   const Value x = node.input(0);
-  return cast(channel_affine(normalize(Norm::Kind::layer, x, epsilon(node), 2), node), x.dtype());
+  const Value y = normalize(Norm::Kind::layer, x, epsilon(node), 2);
+  const Value scale = per_channel(x, node.input(1)), bias = per_channel(x, node.input(2));
+  // PyTorch exports a group norm as an instance norm that has ones and zeros for these.
+  const bool is_bare = holds_only(node.input(1), 1) && holds_only(node.input(2), 0);
+  return cast(is_bare ? y : y * scale + bias, x.dtype());
 }
 
 Value import_group_normalization(OnnxNode& node) {
@@ -72,10 +76,13 @@ Value import_group_normalization(OnnxNode& node) {
   const Dim length = *group_size * element_count(dims_between(x.shape(), 2, x.rank()));
   const Value grouped =
       normalize(Norm::Kind::layer, reshape(x, {x.size(0), groups, length}), epsilon(node));
-  // Before opset 21, the scale and the bias belong to groups, not to channels.
-  const Value y = node.opset() < 21 ? reshape(channel_affine(grouped, node), x.shape())
-                                    : channel_affine(reshape(grouped, x.shape()), node);
-  return cast(y, node.input(0).dtype());
+  const auto parameter = [&](size_t i) {
+    if (node.opset() >= 21) return per_channel(x, node.input(i));
+    // Before that, the scale and the bias belong to groups, not to channels.
+    return per_channel(
+        x, flatten(broadcast_to(per_channel(grouped, node.input(i)), {groups, *group_size})));
+  };
+  return cast(reshape(grouped, x.shape()) * parameter(1) + parameter(2), x.dtype());
 }
 
 std::vector<Value> import_layer_normalization(OnnxNode& node) {

@@ -2,6 +2,7 @@
 // that an artifact builds and loads where there is no CUDA. The layouts are those of CUDA 12.3 on.
 #pragma once
 
+#include "runtime/cuda/attributes.h"
 #include "runtime/status.h"
 
 /// Calls a function of the driver, and returns from the calling function if it fails.
@@ -21,9 +22,9 @@ using GraphNode = struct OpaqueGraphNode*;
 using GraphExec = struct OpaqueGraphExec*;
 
 inline constexpr Result success = 0, out_of_memory = 2, no_binary_for_gpu = 209;
-inline constexpr int compute_capability_major = 75, compute_capability_minor = 76;
-inline constexpr int max_dynamic_shared_bytes = 8;
+inline constexpr int static_shared_bytes = 1, max_dynamic_shared_bytes = 8;
 inline constexpr int capture_mode_relaxed = 2;
+inline constexpr unsigned non_blocking = 1;
 inline constexpr int elements_of_16_bits = 1, swizzle_of_128_bytes = 3, fetch_256_bytes = 3;
 
 struct Geometry {
@@ -71,6 +72,7 @@ struct KernelNode {
   X(cuModuleLoadData, "", Module*, const void*)                                                  \
   X(cuModuleUnload, "", Module)                                                                  \
   X(cuModuleGetFunction, "", Function*, Module, const char*)                                     \
+  X(cuFuncGetAttribute, "", int*, int, Function)                                                 \
   X(cuFuncSetAttribute, "", Function, int, int)                                                  \
   X(cuMemAlloc, "_v2", void**, size_t)                                                           \
   X(cuMemFree, "_v2", void*)                                                                     \
@@ -90,6 +92,9 @@ struct KernelNode {
   X(cuLaunchKernelEx, "", const LaunchConfig*, Function, void**, void**)                         \
   X(cuTensorMapEncodeTiled, "", void*, int, uint32_t, const void*, const uint64_t*,              \
     const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int)                       \
+  X(cuTensorMapEncodeIm2col, "", void*, int, uint32_t, const void*, const uint64_t*,             \
+    const uint64_t*, const int*, const int*, uint32_t, uint32_t, const uint32_t*, int, int, int, \
+    int)                                                                                         \
   X(cuGraphCreate, "", Graph*, unsigned)                                                         \
   X(cuGraphDestroy, "", Graph)                                                                   \
   X(cuGraphAddKernelNode, "_v2", GraphNode*, Graph, const GraphNode*, size_t, const KernelNode*) \

@@ -54,7 +54,9 @@ ingot_status create_executor(Device& device, const ingot_context_options& option
   INGOT_CUDA_TRY(device.driver, cuEventCreate, &executor->timer_stop, 0);
   const size_t bytes = executor->bad_index_bytes();
   INGOT_TRY(device.allocate(bytes, "the context", executor->bad_indices, error));
-  INGOT_CUDA_TRY(device.driver, cuMemsetD8Async, executor->bad_indices, 0, bytes, executor->stream);
+  INGOT_CUDA_TRY(device.driver, cuMemsetD8Async, executor->bad_indices, 0, bytes,
+                 device.setup_stream);
+  INGOT_CUDA_TRY(device.driver, cuStreamSynchronize, device.setup_stream);
   return INGOT_OK;
 }
 
@@ -72,27 +74,13 @@ void destroy_executor(Executor* executor) {
 }
 
 void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count,
-            const RowMap* map) {
+            const RowMap* maps, int map_count) {
   if (executor.status == INGOT_OK && grid.blocks > 0)
-    executor.status = executor.launches.add(kernel, grid, arguments, count, map, executor.error);
+    executor.status =
+        executor.launches.add(kernel, grid, arguments, count, maps, map_count, executor.error);
 }
 
-RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
-                int tile_rows) {
-  constexpr uint32_t element_bytes = 2, panel_columns = 64;
-  const uint64_t sizes[] = {static_cast<uint64_t>(columns), static_cast<uint64_t>(rows)};
-  const uint64_t pitch_bytes = static_cast<uint64_t>(pitch) * element_bytes;
-  const uint32_t box[] = {panel_columns, static_cast<uint32_t>(tile_rows)}, steps[] = {1, 1};
-  const bool is_aligned = (reinterpret_cast<uintptr_t>(data) | pitch_bytes) % 16 == 0;
-  RowMap map;
-  memset(&map, 0, sizeof map);  // Its padding too, since graphs compare their arguments.
-  map.is_valid =
-      is_aligned && rows > 0 && rows <= INT32_MAX && pitch >= columns &&
-      executor.driver().cuTensorMapEncodeTiled(
-          map.description, cuda::elements_of_16_bits, 2, data, sizes, &pitch_bytes, box, steps, 0,
-          cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;
-  return map;
-}
+const Device& device_of(const Executor& executor) { return *executor.device; }
 
 BadIndex* bad_index_record(Executor& executor) {
   executor.has_gathered = true;

@@ -10,53 +10,79 @@ namespace ingot::rt {
 namespace {
 
 ingot_status find_gpu(Device& device, int ordinal, ingot_error* error) {
-  int count = 0, major = 0;
+  int count = 0;
   INGOT_CUDA_TRY(device.driver, cuDeviceGetCount, &count);
   if (ordinal < 0 || ordinal >= count) {
     return report(error, INGOT_INVALID_ARGUMENT, "GPU %d was asked for, but this machine has %d",
                   ordinal, count);
   }
   INGOT_CUDA_TRY(device.driver, cuDeviceGet, &device.handle, ordinal);
-  INGOT_CUDA_TRY(device.driver, cuDeviceGetAttribute, &major, cuda::compute_capability_major,
-                 device.handle);
-  device.starts_kernels_early = major >= 9;
   INGOT_CUDA_TRY(device.driver, cuDevicePrimaryCtxRetain, &device.context, device.handle);
   return INGOT_OK;
 }
 
-ingot_status report_wrong_gpu(const Device& device, ingot_error* error) {
+/// What a message says of the GPU.
+struct Card {
   char name[128] = "";
-  int major = 0, minor = 0;
-  device.driver.cuDeviceGetName(name, sizeof name, device.handle);
-  device.driver.cuDeviceGetAttribute(&major, cuda::compute_capability_major, device.handle);
-  device.driver.cuDeviceGetAttribute(&minor, cuda::compute_capability_minor, device.handle);
-  return report(error, INGOT_DEVICE_ERROR,
-                "this model was compiled for %s, but the GPU (%s) is sm_%d%d; compile it with a "
-                "profile for that",
-                device_code.instruction_set, name, major, minor);
-}
+  int major = 0, minor = 0, shared_bytes = 0;
 
-ingot_status load_code(Device& device, ingot_error* error) {
-  const cuda::Driver& driver = device.driver;
-  if (!device.modules.resize(device_code.cubin_count) ||
-      !device.functions.resize(device_code.kernel_count))
-    return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
-  for (int i = 0; i < device_code.cubin_count; ++i) {
-    const cuda::Result result = driver.cuModuleLoadData(&device.modules[i], device_code.cubins[i]);
-    if (result == cuda::no_binary_for_gpu) return report_wrong_gpu(device, error);
-    INGOT_TRY(driver.check(
+  explicit Card(const Device& device) {
+    const cuda::Driver& driver = device.driver;
+    driver.cuDeviceGetName(name, sizeof name, device.handle);
+    driver.cuDeviceGetAttribute(&major, cuda::compute_capability_major, device.handle);
+    driver.cuDeviceGetAttribute(&minor, cuda::compute_capability_minor, device.handle);
+    driver.cuDeviceGetAttribute(&shared_bytes, cuda::most_shared_bytes_in_block, device.handle);
+  }
+};
+
+ingot_status load_modules(Device& device, ingot_error* error) {
+  for (int i = 0; i < device_code.module_count; ++i) {
+    const cuda::Result result =
+        device.driver.cuModuleLoadData(&device.modules[i], device_code.modules[i]);
+    if (result == cuda::no_binary_for_gpu) {
+      const Card card(device);
+      return report(
+          error, INGOT_DEVICE_ERROR,
+          "this model was compiled for %s, but the GPU (%s) is sm_%d%d; compile it on this "
+          "machine with --target cuda",
+          device_code.instruction_set, card.name, card.major, card.minor);
+    }
+    INGOT_TRY(device.driver.check(
         result, "loading the kernels, which need a driver as new as the nvcc that built them,",
         error));
   }
+  return INGOT_OK;
+}
+
+ingot_status find_kernels(Device& device, ingot_error* error) {
+  const cuda::Driver& driver = device.driver;
+  const Card card(device);
   for (int i = 0; i < device_code.kernel_count; ++i) {
     const KernelInfo& kernel = device_code.kernels[i];
-    INGOT_CUDA_TRY(driver, cuModuleGetFunction, &device.functions[i], device.modules[kernel.cubin],
+    cuda::Function& function = device.functions[i];
+    INGOT_CUDA_TRY(driver, cuModuleGetFunction, &function, device.modules[kernel.module],
                    kernel.name);
     if (kernel.shared_bytes == 0) continue;
-    INGOT_CUDA_TRY(driver, cuFuncSetAttribute, device.functions[i], cuda::max_dynamic_shared_bytes,
+    int own_bytes = 0;
+    INGOT_CUDA_TRY(driver, cuFuncGetAttribute, &own_bytes, cuda::static_shared_bytes, function);
+    if (own_bytes + kernel.shared_bytes > card.shared_bytes) {
+      return report(error, INGOT_DEVICE_ERROR,
+                    "the kernel %s needs %d bytes of shared memory, but the GPU (%s) has %d for a "
+                    "block; compile the model on this machine with --target cuda",
+                    kernel.name, own_bytes + kernel.shared_bytes, card.name, card.shared_bytes);
+    }
+    INGOT_CUDA_TRY(driver, cuFuncSetAttribute, function, cuda::max_dynamic_shared_bytes,
                    kernel.shared_bytes);
   }
   return INGOT_OK;
+}
+
+ingot_status load_code(Device& device, ingot_error* error) {
+  if (!device.modules.resize(device_code.module_count) ||
+      !device.functions.resize(device_code.kernel_count))
+    return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
+  INGOT_TRY(load_modules(device, error));
+  return find_kernels(device, error);
 }
 
 ingot_status upload_weights(Device& device, ingot_error* error) {
@@ -65,8 +91,9 @@ ingot_status upload_weights(Device& device, ingot_error* error) {
   const size_t bytes = weights.bytes();
   if (bytes == 0) return INGOT_OK;
   INGOT_TRY(device.allocate(bytes, "the weights", device.weights, error));
-  INGOT_CUDA_TRY(device.driver, cuMemcpyAsync, device.weights, weights.data(), bytes, nullptr);
-  INGOT_CUDA_TRY(device.driver, cuStreamSynchronize, nullptr);
+  INGOT_CUDA_TRY(device.driver, cuMemcpyAsync, device.weights, weights.data(), bytes,
+                 device.setup_stream);
+  INGOT_CUDA_TRY(device.driver, cuStreamSynchronize, device.setup_stream);
   return INGOT_OK;
 }
 
@@ -89,6 +116,7 @@ ingot_status open_device(const ingot_model_options& options, Device*& device, in
   INGOT_TRY(device->driver.load(error));
   INGOT_TRY(find_gpu(*device, options.device, error));
   const DeviceScope scope(*device);
+  INGOT_CUDA_TRY(device->driver, cuStreamCreate, &device->setup_stream, cuda::non_blocking);
   INGOT_TRY(load_code(*device, error));
   return upload_weights(*device, error);
 }
@@ -97,6 +125,7 @@ void close_device(Device* device) {
   if (device->context) {
     {
       const DeviceScope scope(*device);
+      if (device->setup_stream) device->driver.cuStreamDestroy(device->setup_stream);
       if (device->weights) device->driver.cuMemFree(device->weights);
       for (const cuda::Module module : device->modules) {
         if (module) device->driver.cuModuleUnload(module);

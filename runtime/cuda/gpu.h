@@ -10,7 +10,8 @@ struct Device {
   cuda::Driver driver;
   int handle = 0;
   cuda::Context context = nullptr;
-  bool starts_kernels_early = false;
+  /// For uploads. It is ordered with no other stream, so a caller's capture cannot disturb it.
+  cuda::Stream setup_stream = nullptr;
   Array<cuda::Module> modules;
   Array<cuda::Function> functions;  ///< In the order of `device_code.kernels`.
   void* weights = nullptr;
@@ -18,6 +19,9 @@ struct Device {
   /// `what` names the memory in the message.
   ingot_status allocate(size_t bytes, const char* what, void*& memory, ingot_error* error) const;
 };
+
+struct Executor;
+const Device& device_of(const Executor& executor);
 
 /// Makes the device's context current for a scope, and then restores the caller's. Meanwhile this
 /// thread may allocate without spoiling a capture of the caller's.

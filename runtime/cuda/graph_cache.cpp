@@ -13,7 +13,7 @@ ingot_status GraphCache::Entry::build(const Device& device, const LaunchList& wa
     INGOT_CUDA_TRY(device.driver, cuGraphAddKernelNode, &nodes[i], graph, nullptr, 0, &node);
     if (i == 0) continue;
     INGOT_CUDA_TRY(device.driver, cuGraphAddDependencies, graph, &nodes[i - 1], &nodes[i],
-                   device.starts_kernels_early ? &early_start : nullptr, 1);
+                   device_code.starts_early ? &early_start : nullptr, 1);
   }
   INGOT_CUDA_TRY(device.driver, cuGraphInstantiateWithFlags, &executable, graph, 0);
   return INGOT_OK;
@@ -23,7 +23,7 @@ ingot_status GraphCache::Entry::patch(const Device& device, const LaunchList& wa
                                       ingot_error* error) {
   bool has_changed = false;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    if (launches.has_arguments_of(wanted, i)) continue;
+    if (launches.has_launch_of(wanted, i)) continue;
     // Replays that are already enqueued keep the arguments that they had.
     const cuda::KernelNode node = wanted.node(device, i);
     INGOT_CUDA_TRY(device.driver, cuGraphExecKernelNodeSetParams, executable, nodes[i], &node);
@@ -42,11 +42,15 @@ void GraphCache::Entry::clear(const Device& device) {
 }
 
 GraphCache::Entry& GraphCache::find(const Device& device, const LaunchList& launches) {
-  Entry* stalest = entries_;
+  Entry *stalest = entries_, *stalest_alike = nullptr;
+  int alike = 0;
   for (Entry& entry : entries_) {
-    if (entry.executable && entry.launches.has_shape_of(launches)) return entry;
     if (entry.last_use < stalest->last_use) stalest = &entry;
+    if (!entry.executable || !entry.launches.has_kernels_of(launches)) continue;
+    if (entry.launches.has_grids_of(launches)) return entry;
+    if (++alike == 1 || entry.last_use < stalest_alike->last_use) stalest_alike = &entry;
   }
+  if (alike >= (stalest->executable ? 1 : most_alike)) return *stalest_alike;
   stalest->clear(device);
   return *stalest;
 }

@@ -6,8 +6,8 @@ namespace ingot::rt {
 
 /// CUDA graphs for the lists of launches that were replayed last.
 ///
-/// A graph serves every list with its kernels and grids. Arguments are compared at each replay and
-/// patched where they differ, so new pointers or a new workspace never meet a stale graph.
+/// A graph serves every list with its kernels. Grids and arguments are compared at each replay and
+/// patched where they differ, so new sizes, pointers or workspaces never meet a stale graph.
 class GraphCache {
  public:
   ingot_status replay(const Device& device, const LaunchList& launches, cuda::Stream stream,
@@ -16,6 +16,8 @@ class GraphCache {
 
  private:
   static constexpr int capacity = 16;
+  /// Graphs of the same kernels, so that a caller who goes round a few sizes needs no patches.
+  static constexpr int most_alike = 4;
 
   struct Entry {
     LaunchList launches;
@@ -29,7 +31,7 @@ class GraphCache {
     void clear(const Device& device);
   };
 
-  /// The entry that has the shape of `launches`, or else the stalest one, cleared.
+  /// An entry that has the kernels of `launches`, or else the stalest one, cleared.
   Entry& find(const Device& device, const LaunchList& launches);
 
   Entry entries_[capacity];

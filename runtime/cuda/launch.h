@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cuda/bad_index.h"
-#include "runtime/cuda/row_map.h"
+#include "runtime/cuda/map_rows.h"
 
 namespace ingot::rt {
 
@@ -10,14 +10,16 @@ struct Executor;
 
 struct KernelInfo {
   const char* name;
-  int cubin;
+  int module;
   int threads, shared_bytes;
 };
 
 struct DeviceCode {
   const char* instruction_set;  ///< As in "sm_90a".
-  int cubin_count;
-  const char* const* cubins;
+  /// Whether the kernels wait for earlier ones themselves, as those for sm_90 and later do.
+  bool starts_early;
+  int module_count;
+  const char* const* modules;
   int kernel_count;
   const KernelInfo* kernels;
 };
@@ -25,7 +27,7 @@ struct DeviceCode {
 /// Defined by the emitted code.
 extern const DeviceCode device_code;
 
-/// Every parameter of a kernel is a size or a pointer, but for a RowMap at the end.
+/// Every parameter of a kernel is a size or a pointer, but for RowMaps at the end.
 struct Argument {
   Argument(Index size) : word(size) {}  // NOLINT(*-explicit-*)
   Argument(const void* pointer)         // NOLINT(*-explicit-*)
@@ -40,22 +42,18 @@ struct Grid {
 
 /// Notes a launch of `device_code.kernels[kernel]`, unless the grid is empty.
 void launch(Executor& executor, int kernel, Grid grid, const Argument* arguments, int count,
-            const RowMap* map);
+            const RowMap* maps, int map_count);
 
 template <int count>
 void launch(Executor& executor, int kernel, Grid grid, const Argument (&arguments)[count]) {
-  launch(executor, kernel, grid, arguments, count, nullptr);
+  launch(executor, kernel, grid, arguments, count, nullptr, 0);
 }
 
-template <int count>
+template <int count, int map_count>
 void launch(Executor& executor, int kernel, Grid grid, const Argument (&arguments)[count],
-            const RowMap& map) {
-  launch(executor, kernel, grid, arguments, count, &map);
+            const RowMaps<map_count>& maps) {
+  launch(executor, kernel, grid, arguments, count, maps.all, map_count);
 }
-
-/// For panels of `tile_rows` rows. The pitch is in elements.
-RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
-                int tile_rows);
 
 /// The current step's record, in device memory.
 BadIndex* bad_index_record(Executor& executor);

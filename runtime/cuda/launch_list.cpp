@@ -10,18 +10,18 @@ void LaunchList::clear() {
 }
 
 ingot_status LaunchList::add(int kernel, Grid grid, const Argument* arguments, int count,
-                             const RowMap* map, ingot_error* error) {
+                             const RowMap* maps, int map_count, ingot_error* error) {
   if (grid.blocks > INT32_MAX || grid.slices > UINT16_MAX) {
     return report(error, INGOT_BAD_SHAPE, "the inputs are too large for the grid of kernel %s",
                   device_code.kernels[kernel].name);
   }
-  const size_t first = words_.size(), words = count + (map ? sizeof *map / sizeof(Index) : 0);
+  const size_t first = words_.size(), words = count + map_count * sizeof *maps / sizeof(Index);
   if (!words_.resize(first + words) || !addresses_.resize(first + words) ||
       !launches_.append({kernel, static_cast<unsigned>(grid.blocks),
                          static_cast<unsigned>(grid.slices), first, words}))
     return report(error, INGOT_OUT_OF_MEMORY, "no memory for the list of launches");
   for (int i = 0; i < count; ++i) words_[first + i] = arguments[i].word;
-  if (map) memcpy(&words_[first + count], map, sizeof *map);
+  if (maps) memcpy(&words_[first + count], maps, map_count * sizeof *maps);
   return INGOT_OK;
 }
 
@@ -32,17 +32,25 @@ bool LaunchList::assign(const LaunchList& other) {
   return true;
 }
 
-bool LaunchList::has_shape_of(const LaunchList& other) const {
+bool LaunchList::has_kernels_of(const LaunchList& other) const {
   if (size() != other.size()) return false;
+  for (size_t i = 0; i < size(); ++i) {
+    if (launches_[i].kernel != other.launches_[i].kernel) return false;
+  }
+  return true;
+}
+
+bool LaunchList::has_grids_of(const LaunchList& other) const {
   for (size_t i = 0; i < size(); ++i) {
     if (launches_[i] != other.launches_[i]) return false;
   }
   return true;
 }
 
-bool LaunchList::has_arguments_of(const LaunchList& other, size_t i) const {
+bool LaunchList::has_launch_of(const LaunchList& other, size_t i) const {
   const Launch& launch = launches_[i];
-  return memcmp(&words_[launch.first_word], &other.words_[launch.first_word],
+  return launch == other.launches_[i] &&
+         memcmp(&words_[launch.first_word], &other.words_[launch.first_word],
                 launch.word_count * sizeof(Index)) == 0;
 }
 
@@ -63,7 +71,7 @@ ingot_status LaunchList::enqueue(const Device& device, cuda::Stream stream,
   for (size_t i = 0; i < size(); ++i) {
     const cuda::KernelNode kernel = node(device, i);
     const cuda::LaunchConfig config{kernel.geometry, stream, &early_start,
-                                    device.starts_kernels_early ? 1U : 0U};
+                                    device_code.starts_early ? 1U : 0U};
     INGOT_CUDA_TRY(device.driver, cuLaunchKernelEx, &config, kernel.function, kernel.arguments,
                    nullptr);
   }

@@ -11,15 +11,15 @@ class LaunchList {
  public:
   size_t size() const { return launches_.size(); }
   void clear();
-  ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, const RowMap* map,
-                   ingot_error* error);
+  ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, const RowMap* maps,
+                   int map_count, ingot_error* error);
   /// The copy serves for comparisons only.
   [[nodiscard]] bool assign(const LaunchList& other);
 
-  /// Whether the kernels and their grids are the same.
-  bool has_shape_of(const LaunchList& other) const;
-  /// For a list of the same shape.
-  bool has_arguments_of(const LaunchList& other, size_t i) const;
+  bool has_kernels_of(const LaunchList& other) const;
+  // For a list of the same kernels.
+  bool has_grids_of(const LaunchList& other) const;
+  bool has_launch_of(const LaunchList& other, size_t i) const;
 
   ingot_status enqueue(const Device& device, cuda::Stream stream, ingot_error* error) const;
 

@@ -4,10 +4,23 @@
 
 namespace ingot::rt {
 
-/// A matrix of 16-bit elements as Hopper's copy engine wants it described, to copy panels of it.
+/// Rows of 16-bit elements as Hopper's copy engine wants them described, to copy panels of them.
 struct alignas(64) RowMap {
   uint64_t description[16];
-  Index is_valid;  ///< If 0, the engine cannot read this matrix.
+  Index is_valid;  ///< If 0, the engine cannot read these rows.
+};
+
+/// The last parameter of a kernel that uses the engine.
+template <int count>
+struct RowMaps {
+  RowMap all[count];
+
+  bool are_valid() const {
+    for (const RowMap& map : all) {
+      if (map.is_valid == 0) return false;
+    }
+    return true;
+  }
 };
 
 }  // namespace ingot::rt

@@ -53,9 +53,9 @@ TEST_P(FusedAttention, SixteenBits) {
   for (const DType dtype : {DType::f16, DType::bf16}) {
     Cases c;
     const Dim m = c.dim({1, 70, 200}), n = c.dim({3, 70, 513});
-    for (const int depth : {32, 64, 80, 128, 12}) {
+    for (const int depth : {32, 64, 80, 128, 12, 512}) {
       const auto heads = [&](const Dim& length) {
-        return permute(c.input({2, length, 3, depth}, dtype), {0, 2, 1, 3});
+        return permute(c.input({2, length, depth > 128 ? 1 : 3, depth}, dtype), {0, 2, 1, 3});
       };
       c.check(fmt::format("depth {}", depth),
               attention(heads(m), heads(n), heads(n), {.causal = depth == 64}));

@@ -37,6 +37,15 @@ TEST_P(Rows, Norms) {
   c.check("far from zero", layer_norm(c.input({rows, 100}, DType::f32, normal(1e5, 1))));
   c.check("two axes", layer_norm(c.input({rows, 3, 7}), c.weight({3, 1}), {}, 1e-5, 1));
   c.check("strided", rms_norm(transpose(c.input({19, rows})), c.weight({19})));
+  const auto grouped = [&](const Shape& shape, int64_t groups, DType dtype, const Fill& fill) {
+    const Value images = to_channels_first(c.input(shape, dtype, fill));
+    const Dim rest = images.size(1).value() / groups * element_count(dims_between(shape, 1, 3));
+    const Value normed = layer_norm(reshape(images, {shape[0], groups, rest}));
+    return to_channels_last(reshape(normed, images.shape()));
+  };
+  c.check("groups", silu(grouped({2, rows, 3, 20}, 2, DType::f16, normal(1, 2)) +
+                         c.weight({20}, DType::f16)));
+  c.check("groups far from zero", grouped({rows, 50, 3, 6}, 3, DType::f32, normal(1e5, 1)));
   c.check("f16",
           rms_norm(c.input({rows, 64}, DType::f16, normal(0, 500)), c.weight({64}, DType::f16)));
   c.run(GetParam());

@@ -113,6 +113,18 @@ TEST_F(ConvPasses, KeepChannelsLastThroughInstanceNorm) {
   EXPECT_EQ(transposes(), 1);
 }
 
+TEST_F(ConvPasses, KeepChannelsLastThroughGroupNorm) {
+  const auto normed = [&](Value y) {
+    const Value groups = reshape(y, {batch, 2, height * 16});
+    return silu(reshape(layer_norm(groups), y.shape()) * per_channel());
+  };
+  // The input is channels-first, where groups are rows.
+  const Value stem = layer(normed(input({batch, 4, height, 8})));
+  const auto names = steps({layer(normed(stem + layer(normed(stem))))});
+  EXPECT_THAT(names, Contains("group_norm mul sigmoid").Times(2));
+  EXPECT_THAT(names, testing::Not(Contains("copy")));
+}
+
 TEST_F(ConvPasses, ShuffleChannelsInOneCopy) {
   const Value y = layer(x);
   const Value shuffled = reshape(transpose(reshape(y, {batch, 2, 2, height, 8}), 1, 2), y.shape());

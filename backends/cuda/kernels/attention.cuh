@@ -4,6 +4,7 @@
 
 #include "backends/cuda/kernels/attention_products.cuh"
 #include "backends/cuda/kernels/folds.cuh"
+#include "backends/cuda/kernels/key_range.cuh"
 #include "backends/cuda/kernels/tile_reader.cuh"
 
 namespace ingot::rt {
@@ -135,7 +136,7 @@ struct AttentionRows {
 /// For a warp's 16 queries and `keys` keys from `corner` on.
 template <int keys, class Scores>
 INGOT_DEVICE void touch_score_operands(Lanes<1> corner, Index m, Index n, Scores scores) {
-  touch_operands<keys / 16>(scores, [&](int i) {
+  touch_operands<ceil_div(keys, 16)>(scores, [&](int i) {
     return Lanes<1>{corner.batch, min(corner.row + lane_index() % 16, m - 1),
                     min(corner.column + i * 16 + lane_index() / 16 * 8, n - 1)};
   });
@@ -144,21 +145,26 @@ INGOT_DEVICE void touch_score_operands(Lanes<1> corner, Index m, Index n, Scores
 /// Finds the rows of a tile now, and returns the function that starts to copy them.
 template <int threads, TileLayout layout, bool is_permuted, class Operand>
 INGOT_DEVICE auto prepare_copy(Operand operand, Lanes<1> corner, Index rows, int depth) {
-  const TileReader<threads, layout.lines, layout.line_length, Operand> reader(operand, corner, rows,
-                                                                              depth);
+  constexpr int piece = min(layout.line_length, threads * vector_width<ElementOf<Operand>>);
+  const TileReader<threads, layout.lines, piece, Operand> reader(operand, corner, rows, depth);
   return [=](ElementOf<Operand>* to) {
-    reader.copy(0, [&](int row, int column) {
-      constexpr TileLayout own = layout;
-      return to +
-             own.offset(is_permuted ? static_cast<int>(PanelLayout::line_of(row)) : row, column);
-    });
+    constexpr int length = layout.line_length;
+#pragma unroll 1
+    for (int first = 0; first < length; first += piece) {
+      reader.copy(corner.column + first, [&](int row, int column) {
+        constexpr TileLayout own = layout;
+        return to + own.offset(is_permuted ? static_cast<int>(PanelLayout::line_of(row)) : row,
+                               first + column);
+      });
+    }
   };
 }
 
 /// See AttentionTask. `q`, `k` and `v` are row operands, and `y` is the view that `sink` stores to.
-template <AttentionConfig config, bool zeroes_nan, class Q, class K, class V, class Scores,
-          class Output, class Sink>
-INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Output y, Sink sink) {
+template <AttentionConfig config, bool zeroes_nan, class Q, class K, class V, class Range,
+          class Scores, class Output, class Sink>
+INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Range range, Scores scores, Output y,
+                            Sink sink) {
   using T = ElementOf<Q>;
   constexpr int threads = config.threads(), tile_m = config.tile_m(), tile_n = config.tile_n();
   constexpr int columns = config.result_columns();
@@ -172,23 +178,24 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
   };
   const auto v_tile = [&](int stage) { return k_tile(stage) + config.keys().size(); };
   const ProductSizes sizes{m, config.value_depth, n};
-  const Lanes<1> corner = tile_corner<tile_m, columns>(sizes);
+  Lanes<1> corner = tile_corner<tile_m, columns>(sizes);
+  if constexpr (columns >= config.value_depth) corner.column = 0;
   const int own_row = warp_index() / config.warps_n * 16, layer = warp_index() % config.warps_n;
   const int layer_key = layer * config.warp_keys;
-  const int first_row = config.on_warpgroups ? warpgroup_index() * 64 : own_row;
 
   const auto prepare_stage = [&](Index first) {
     const Lanes<1> at{corner.batch, first, 0};
     const auto copy_k = prepare_copy<threads, config.keys(), permutes>(k, at, n, config.key_depth);
-    const auto copy_v =
-        prepare_copy<threads, config.values(), permutes>(v, at, n, config.value_depth);
+    const auto copy_v = prepare_copy<threads, config.values(), permutes>(
+        v, {at.batch, first, corner.column}, n, config.value_depth);
     return [=](T* k_to, T* v_to) {
       copy_k(k_to);
       copy_v(v_to);
     };
   };
 
-  const auto copy_queries = prepare_copy<threads, queries, false>(q, corner, m, config.key_depth);
+  const auto copy_queries =
+      prepare_copy<threads, queries, false>(q, {corner.batch, corner.row, 0}, m, config.key_depth);
   const auto copy_first_stage = prepare_stage(0);
   await_earlier_kernels();
   copy_queries(q_tile);
@@ -198,22 +205,22 @@ INGOT_DEVICE void attention(Index m, Index n, Q q, K k, V v, Scores scores, Outp
     touch_score_operands<config.warp_keys>({corner.batch, corner.row + own_row, layer_key}, m, n,
                                            scores);
 
+  const Index end = n > tile_n ? keys_of_tile<tile_m>(range, corner, m, n).end : n;
+
   AttentionRows<columns> rows;
   // The copies run one tile ahead, into the stage that the tile before has left.
   int stage = 0;
 #pragma unroll 1
-  for (Index first = 0; first < n; first += tile_n, stage ^= 1) {
-    if (first + tile_n < n) {
+  for (Index first = 0; first < end; first += tile_n, stage ^= 1) {
+    if (first + tile_n < end) {
       if (first > 0) __syncthreads();
       prepare_stage(first + tile_n)(k_tile(stage ^ 1), v_tile(stage ^ 1));
     }
     end_copy_group();
-    await_own_copy_groups<1>();
-    if constexpr (config.on_warpgroups) publish_to_async_units();
-    __syncthreads();
-    if (first + layer_key >= n || corner.row + first_row >= m) continue;
+    await_copy_groups<1>();
+    if (first + layer_key >= end || corner.row + own_row >= m) continue;
     WarpSums<16, config.warp_keys> weights;
-    multiply_keys<config>(weights, q_tile + queries.offset(first_row, 0),
+    multiply_keys<config>(weights, q_tile + queries.offset(own_row, 0),
                           k_tile(stage) + keys.offset(layer_key, 0));
     rows.weigh(weights, {corner.batch, corner.row + own_row, first + layer_key}, m, n, scores);
     multiply_values<config>(rows.sums, weights, v_tile(stage) + values.offset(layer_key, 0));

@@ -2,7 +2,6 @@
 // WarpSums has them, whether tensor cores or plain multiply-adds make them.
 #pragma once
 
-#include "backends/cuda/kernels/hopper.cuh"
 #include "backends/cuda/kernels/product_tile.cuh"
 
 namespace ingot::rt {
@@ -28,18 +27,7 @@ template <AttentionConfig config, class T, int keys>
 INGOT_DEVICE void multiply_keys(WarpSums<16, keys>& scores, const T* q, const T* k) {
   constexpr int pitch = config.keys().pitch();
   auto& fragments = scores.fragments[0];
-  if constexpr (config.on_warpgroups) {
-    pin(fragments);
-    begin_product_group();
-#pragma unroll
-    for (int d = 0; d < config.key_depth; d += 16) {
-      start_product<T>(fragments, panel_descriptor(q + config.queries().offset(0, d)),
-                       panel_descriptor(k + config.keys().offset(0, d)));
-    }
-    end_product_group();
-    await_product_groups<0>();
-    pin(fragments);
-  } else if constexpr (is_same<T, float>) {
+  if constexpr (is_same<T, float>) {
     q += lane_index() / 4 * pitch;
     k += lane_index() % 4 * 2 * pitch;
 #pragma unroll 2
@@ -74,22 +62,7 @@ INGOT_DEVICE void multiply_values(WarpSums<16, columns>& sums, const WarpSums<16
                                   const T* v) {
   constexpr int pitch = config.values().pitch();
   auto& fragments = sums.fragments[0];
-  if constexpr (config.on_warpgroups) {
-    const auto left = generate<keys / 16>([&](int i) { return as_operand<T>(weights, i); });
-    pin(fragments);
-    begin_product_group();
-#pragma unroll
-    for (int i = 0; i < keys / 16; ++i) {
-#pragma unroll
-      for (int j = 0; j < columns; j += PanelLayout::depth) {
-        start_product<T>(reinterpret_cast<float(&)[8][4]>(fragments[j / 8]), left[i],
-                         panel_descriptor(v + config.values().offset(i * 16, j)));
-      }
-    }
-    end_product_group();
-    await_product_groups<0>();
-    pin(fragments);
-  } else if constexpr (is_same<T, float>) {
+  if constexpr (is_same<T, float>) {
     const auto& own = weights.fragments[0];
     // A row's weights are spread over four lanes, which take turns to give theirs.
 #pragma unroll 1

@@ -49,6 +49,24 @@ struct NormalizeConfig {
   INGOT_INLINE int rows() const { return threads() / row_threads; }
 };
 
+struct GroupNormConfig {
+  static constexpr int threads = 512;
+
+  int width;
+  int group;  ///< Its channels.
+  int strip;  ///< The channels of a block: whole groups and whole vectors, and at most `threads`.
+  int unroll = 4;  ///< Pixels that a thread has in flight.
+
+  /// The pixels that a block reads at a time.
+  INGOT_INLINE int rows() const { return threads / (strip / width); }
+  /// The threads that add up the parts of a group.
+  INGOT_INLINE int group_lanes() const {
+    int lanes = warp_size;
+    while (lanes * (strip / group) > threads) lanes /= 2;
+    return lanes;
+  }
+};
+
 struct ScanConfig {
   static constexpr int threads = 256;
 
@@ -80,7 +98,7 @@ struct NarrowProductConfig {
 /// is a line of 128 bytes whose vectors are permuted by the line's number. Each 32 rows are in the
 /// order that leaves a thread with the sums of 8 neighbours.
 struct PanelLayout {
-  static constexpr int depth = 64, row_group = 32;
+  static constexpr int depth = 64, line_bytes = 128, row_group = 32;
 
   Index n, k;
 
@@ -101,15 +119,10 @@ struct PanelLayout {
 /// global memory, and a spare vector after each spreads them over the banks.
 struct TileLayout {
   int lines, line_length, element_bytes;
-  bool is_in_panels = false;  ///< Then lines are cut and permuted as in a PanelLayout instead.
 
   INGOT_INLINE int pitch() const { return line_length + vector_bytes / element_bytes; }
-  INGOT_INLINE int size() const { return lines * (is_in_panels ? line_length : pitch()); }
-  INGOT_INLINE int offset(int line, int column) const {
-    if (!is_in_panels) return line * pitch() + column;
-    return ((column >> 6) * lines + line) * PanelLayout::depth +
-           PanelLayout::in_line(line, column & 63);
-  }
+  INGOT_INLINE int size() const { return lines * pitch(); }
+  INGOT_INLINE int offset(int line, int column) const { return line * pitch() + column; }
 };
 
 /// The pitch of a tile of f32 sums, at which the tensor cores' fragments fall into all banks.
@@ -139,8 +152,12 @@ struct TiledProductConfig {
   }
 };
 
+/// The numbers of columns for which wgmma.cuh has a product.
+inline constexpr int warpgroup_widths[] = {32, 40, 48, 64, 80, 96, 128, 160, 192, 256};
+
 struct WarpgroupProductConfig {
-  static constexpr int tile_k = PanelLayout::depth, line_bytes = 128, copiers = 4 * warp_size;
+  static constexpr int tile_k = PanelLayout::depth, line_bytes = PanelLayout::line_bytes,
+                       copiers = 4 * warp_size;
 
   int tile_m, tile_n;
   int stages;
@@ -182,34 +199,56 @@ struct ChainConfig {
   INGOT_INLINE int shared_bytes() const { return constant_bytes + tile_rows * row_bytes; }
 };
 
+/// The result's columns in one block of an attention, which holds them in registers. Further blocks
+/// take the others, and compute the same weights again.
+inline constexpr int most_attention_columns = 256;
+
 struct AttentionConfig {
   int element_bytes;
   int key_depth, value_depth;
-  int warps_m;         ///< Each has 16 queries.
-  int warps_n;         ///< They deal out the keys of a tile.
-  int warp_keys;       ///< A warp's keys in one tile.
-  bool on_warpgroups;  ///< Four warps multiply together, and tiles are panels without padding.
+  int warps_m;    ///< Each has 16 queries.
+  int warps_n;    ///< They deal out the keys of a tile.
+  int warp_keys;  ///< A warp's keys in one tile.
 
   INGOT_INLINE int threads() const { return warps_m * warps_n * warp_size; }
   INGOT_INLINE int tile_m() const { return warps_m * 16; }
   INGOT_INLINE int tile_n() const { return warps_n * warp_keys; }
   /// Lines are a power of two long, so that the threads that copy them divide evenly.
   INGOT_INLINE TileLayout layout(int lines, int depth) const {
-    int length = column_group();
+    int length = 16;
     while (length < depth) length *= 2;
-    return {lines, length, element_bytes, on_warpgroups};
+    return {lines, length, element_bytes};
   }
   INGOT_INLINE TileLayout queries() const { return layout(tile_m(), key_depth); }
   INGOT_INLINE TileLayout keys() const { return layout(tile_n(), key_depth); }
-  INGOT_INLINE TileLayout values() const { return layout(tile_n(), value_depth); }
-  INGOT_INLINE int column_group() const { return on_warpgroups ? PanelLayout::depth : 16; }
+  INGOT_INLINE TileLayout values() const { return layout(tile_n(), result_columns()); }
   INGOT_INLINE int result_columns() const {
-    return (value_depth + column_group() - 1) / column_group() * column_group();
+    return static_cast<int>(min(ceil_div(value_depth, 16) * 16, most_attention_columns));
   }
   /// Keys and values have two stages. The warps' results take the place of all at the end.
   INGOT_INLINE Index shared_bytes() const {
     return max(Index{queries().size() + 2 * (keys().size() + values().size())} * element_bytes,
                Index{warps_n} * tile_m() * sums_pitch(result_columns()) * Index{sizeof(float)});
+  }
+};
+
+struct WarpgroupAttentionConfig {
+  int key_depth, value_depth;
+  int warpgroups;  ///< Each has 64 queries. One more copies.
+  int tile_n;      ///< Keys at a time.
+  int columns;     ///< Of the result, in one block.
+  int query_stages, stages;
+  bool copies_by_threads;  ///< And not by the copy engine.
+
+  INGOT_INLINE int threads() const { return (warpgroups + 1) * 4 * warp_size; }
+  INGOT_INLINE int tile_m() const { return warpgroups * 64; }
+  INGOT_INLINE int across() const { return (value_depth + columns - 1) / columns; }
+  INGOT_INLINE Index shared_bytes() const {
+    constexpr int for_barriers = 256;
+    const Index key_panels = ceil_div(key_depth, PanelLayout::depth);
+    const Index lines = query_stages * tile_m() * key_panels +
+                        stages * tile_n * (key_panels + ceil_div(columns, PanelLayout::depth));
+    return lines * PanelLayout::line_bytes + for_barriers;
   }
 };
 

@@ -109,6 +109,12 @@ INGOT_DEVICE float fast_exp2(float x) {
   return x;
 }
 
+/// Within one unit in the last place, with 0 for what would be subnormal.
+INGOT_DEVICE float fast_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 /// Four 8x8 matrices of 16-bit elements. Lanes 8i to 8i + 7 point to the lines of matrix i.
 template <bool is_transposed>
 INGOT_DEVICE uint4 load_matrices(const void* line) {

@@ -1,4 +1,4 @@
-// The instructions that sm_90a adds: bulk copies, products of four warps, and clusters of blocks.
+// The instructions that sm_90a adds: bulk copies, barriers, and clusters of blocks.
 #pragma once
 
 #include "backends/cuda/kernels/hardware.cuh"
@@ -64,13 +64,24 @@ class Barrier {
         : "memory");
   }
 
-  /// The same for the panel at this place of a matrix, with zeros for what lies outside it.
-  INGOT_DEVICE void start_copy(void* to, const RowMap& from, int row, int column, int bytes) {
-    arrive_expecting(bytes);
+  /// Starts to copy the panel at this row and column of the matrix that lies `place` vectors into a
+  /// tensor, with zeros for what is outside the matrix. Its bytes must be expected.
+  INGOT_DEVICE void copy_panel(void* to, const RowMap& from, int place, int row, int column) {
     asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
-        "{%2, %3}], [%4];" ::"r"(shared_address(to)),
-        "l"(&from), "r"(column), "r"(row), "r"(address())
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
+        "{%2, %3, %4}], [%5];" ::"r"(shared_address(to)),
+        "l"(&from), "r"(column), "r"(row), "r"(place), "r"(address())
+        : "memory");
+  }
+
+  /// The same for 64 channels at one tap of consecutive windows. `first` has the channel, and the
+  /// x, y and image of the first window's corner. `shift` leads from there to the tap.
+  INGOT_DEVICE void copy_patches(void* to, const RowMap& from, int4 first, ushort2 shift) {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [%0], "
+        "[%1, {%2, %3, %4, %5}], [%6], {%7, %8};" ::"r"(shared_address(to)),
+        "l"(&from), "r"(first.x), "r"(first.y), "r"(first.z), "r"(first.w), "r"(address()),
+        "h"(shift.x), "h"(shift.y)
         : "memory");
   }
 
@@ -112,7 +123,7 @@ INGOT_DEVICE void sync_first() {
   asm volatile("bar.sync 1, %0;" ::"n"(threads) : "memory");
 }
 
-/// Two warpgroups hand a right back and forth: one gives, and goes on, and the other takes.
+/// Warpgroups hand a right around: one gives, and goes on, and another takes.
 INGOT_DEVICE void give_turn_to(int warpgroup) {
   asm volatile("bar.arrive %0, 256;" ::"r"(2 + warpgroup) : "memory");
 }
@@ -131,110 +142,19 @@ INGOT_DEVICE void raise_registers_to() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(count));
 }
 
-/// The shuffle tells the compiler that all lanes agree.
-INGOT_DEVICE int warpgroup_index() { return __shfl_sync(~0U, warp_index() / 4, 0); }
-
-/// Describes 16 k of a tile in a PanelLayout, whose first line is aligned to 1024 bytes.
-INGOT_DEVICE uint32_t panel_descriptor(const void* first) {
-  return 1U << 16 | (shared_address(first) & 0x3ffff) >> 4;
-}
-
-/// With the half that all have in common: a swizzle of 128 bytes, and 1024 bytes to each 8 lines.
-INGOT_DEVICE uint64_t whole_descriptor(uint32_t own) {
-  return bit_cast<uint64_t>(uint2{own, 1U << 30 | 1024 / vector_bytes});
-}
-
-INGOT_DEVICE void begin_product_group() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-INGOT_DEVICE void end_product_group() {
-  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-}
-
-template <int pending>
-INGOT_DEVICE void await_product_groups() {
-  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
-}
-
-/// Keeps the compiler from moving a use of the sums across the start or the end of the products.
-template <int across>
-INGOT_DEVICE void pin(float (&sums)[across][4]) {
-#pragma unroll
-  for (int i = 0; i < across * 4; ++i) asm volatile("" : "+f"(sums[i / 4][i % 4])::"memory");
-}
-
-// The instruction names each register of the sums. These are the names and the operands for a
-// number of columns.
-// clang-format off
-#define INGOT_NAMES_32 \
-  "%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15" \
-  ", %16, %17"
-#define INGOT_NAMES_64 INGOT_NAMES_32 \
-  ", %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31" \
-  ", %32, %33"
-#define INGOT_NAMES_96 INGOT_NAMES_64 \
-  ", %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
-  ", %48, %49"
-#define INGOT_NAMES_128 INGOT_NAMES_96 \
-  ", %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63" \
-  ", %64, %65"
-#define INGOT_NAMES_192 INGOT_NAMES_128 \
-  ", %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93" \
-  ", %94, %95, %96, %97"
-#define INGOT_NAMES_256 INGOT_NAMES_192 \
-  ", %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
-  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125" \
-  ", %126, %127, %128, %129"
-// clang-format on
-#define INGOT_SUMS_8(j) "+f"(sums[j][0]), "+f"(sums[j][1]), "+f"(sums[j][2]), "+f"(sums[j][3])
-#define INGOT_SUMS_32(j) \
-  INGOT_SUMS_8(j), INGOT_SUMS_8(j + 1), INGOT_SUMS_8(j + 2), INGOT_SUMS_8(j + 3)
-#define INGOT_SUMS_64(j) INGOT_SUMS_32(j), INGOT_SUMS_32(j + 4)
-#define INGOT_SUMS_96(j) INGOT_SUMS_64(j), INGOT_SUMS_32(j + 8)
-#define INGOT_SUMS_128(j) INGOT_SUMS_64(j), INGOT_SUMS_64(j + 8)
-#define INGOT_SUMS_192(j) INGOT_SUMS_128(j), INGOT_SUMS_64(j + 16)
-#define INGOT_SUMS_256(j) INGOT_SUMS_128(j), INGOT_SUMS_128(j + 16)
-
-#define INGOT_WGMMA(n, type)                                                   \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
-               " {" INGOT_NAMES_##n "}, %0, %1, 1, 1, 1, 0, 0;"                \
-               : "+l"(a), "+l"(b), INGOT_SUMS_##n(0))
-
-/// Starts four warps' sums[64, n] += a[64, 16] x b[n, 16]^T, given descriptors. Each warp holds 16
-/// rows, as `multiply_add` does.
-#define INGOT_START_PRODUCT(n)                                                             \
-  template <class T>                                                                       \
-  INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint32_t left, uint32_t right) { \
-    uint64_t a = whole_descriptor(left), b = whole_descriptor(right);                      \
-    if constexpr (is_same<T, Half>) {                                                      \
-      INGOT_WGMMA(n, "f16");                                                               \
-    } else {                                                                               \
-      INGOT_WGMMA(n, "bf16");                                                              \
-    }                                                                                      \
-  }
-
-INGOT_START_PRODUCT(32)
-INGOT_START_PRODUCT(64)
-INGOT_START_PRODUCT(96)
-INGOT_START_PRODUCT(128)
-INGOT_START_PRODUCT(192)
-INGOT_START_PRODUCT(256)
-
-/// The same for sums[64, 64] += a[64, 16] x b[16, 64], with A in registers as `multiply_add` takes
-/// it, and with a line of B for each k.
+/// Tells the compiler that all lanes agree on `x`, so that it may use the uniform registers.
 template <class T>
-INGOT_DEVICE void start_product(float (&sums)[8][4], uint4 left, uint32_t right) {
-  uint64_t b = whole_descriptor(right), unused = 0;
-#define INGOT_WGMMA_FROM_REGISTERS(type)                                                       \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type " {" INGOT_NAMES_64 \
-               "}, {%34, %35, %36, %37}, %0, 1, 1, 1, 1;"                                      \
-               : "+l"(b), "+l"(unused), INGOT_SUMS_64(0)                                       \
-               : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w))
-  if constexpr (is_same<T, Half>) {
-    INGOT_WGMMA_FROM_REGISTERS("f16");
-  } else {
-    INGOT_WGMMA_FROM_REGISTERS("bf16");
-  }
-#undef INGOT_WGMMA_FROM_REGISTERS
+INGOT_DEVICE T uniform(T x) {
+  return __shfl_sync(~0U, x, 0);
+}
+
+INGOT_DEVICE int warpgroup_index() { return uniform(warp_index() / 4); }
+
+/// The block's dynamic shared memory, by an address that a loop does not read again from a slow
+/// special register.
+INGOT_DEVICE char* ring_memory() {
+  extern __shared__ __align__(1024) char memory[];
+  return static_cast<char*>(__cvta_shared_to_generic(uniform(shared_address(memory))));
 }
 
 }  // namespace ingot::rt

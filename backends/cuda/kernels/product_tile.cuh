@@ -77,9 +77,40 @@ struct SharedSums {
   }
 };
 
+/// A sink that makes one column of the result from two neighbouring ones of the product.
+template <class Epilogue, class Output>
+struct PairedSink {
+  Epilogue epilogue;
+  Output y;
+
+  template <class Sums, class At>
+  INGOT_DEVICE void operator()(Sums sums, At at) const {
+    at.store(y, epilogue(sums, at));
+  }
+};
+
+template <class Epilogue, class Output>
+INGOT_DEVICE PairedSink<Epilogue, Output> paired_sink(Epilogue epilogue, Output y) {
+  return {epilogue, y};
+}
+
+/// The first or the second of each pair. A lone sum comes from a probe, and stands for both.
+template <int side, int n>
+INGOT_DEVICE auto of_pairs(Vec<float, n> sums) {
+  return generate<(n + 1) / 2>([&](int i) { return sums[(2 * i + side) % n]; });
+}
+
+/// The sums for each element that a sink stores.
+template <class Sink>
+inline constexpr int fan_of = 1;
+template <class Epilogue, class Output>
+inline constexpr int fan_of<PairedSink<Epilogue, Output>> = 2;
+
 /// The part of the result that a block hands to the sink, whose view is `y`.
 template <int rows, int columns, int threads, class Output, class Sink>
 struct ResultTile {
+  static constexpr int fan = fan_of<Sink>;
+
   Lanes<1> corner;
   ProductSizes sizes;
   Output y;
@@ -136,7 +167,8 @@ struct ResultTile {
         const int row = ::min(own_row, last_row), column = ::min(own_column, last_column);
         is_inside[i] = row == own_row && column == own_column;
         places[i] = {corner.batch, corner.row + row, corner.column + column};
-        results[i] = result_of<Output>(sink, sums.template read<width>(row, column), places[i]);
+        results[i] =
+            result_of<Output>(sink, sums.template read<width * fan>(row, column * fan), places[i]);
       }
 #pragma unroll
       for (int i = 0; i < unroll; ++i) {
@@ -159,10 +191,10 @@ struct ResultTile {
 };
 
 template <int rows, int columns, int threads, class Output, class Sink>
-INGOT_DEVICE ResultTile<rows, columns, threads, Output, Sink> result_tile(Lanes<1> corner,
-                                                                          ProductSizes sizes,
-                                                                          Output y, Sink sink) {
-  return {corner, sizes, y, sink};
+INGOT_DEVICE auto result_tile(Lanes<1> corner, ProductSizes sizes, Output y, Sink sink) {
+  constexpr int fan = fan_of<Sink>;
+  return ResultTile<rows, columns / fan, threads, Output, Sink>{
+      {corner.batch, corner.row, corner.column / fan}, {sizes.m, sizes.n / fan, sizes.k}, y, sink};
 }
 
 }  // namespace ingot::rt

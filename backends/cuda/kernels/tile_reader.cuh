@@ -39,6 +39,7 @@ INGOT_DEVICE MatrixRows<expects_vectors, View> matrix_rows(View view) {
 template <bool may_have_vectors, int group_inputs, class Window>
 struct Patches {
   static constexpr bool expects_vectors = may_have_vectors;
+  static constexpr int channels = group_inputs;
   using T = typename Window::T;
   using Row = typename Window::Corner;
   using Column = typename Window::Tap;

@@ -1,8 +1,8 @@
 // What the warps of a warpgroup product share: the order of its tiles, and its shared memory.
 #pragma once
 
-#include "backends/cuda/kernels/hopper.cuh"
 #include "backends/cuda/kernels/product_tile.cuh"
+#include "backends/cuda/kernels/wgmma.cuh"
 
 namespace ingot::rt {
 
@@ -56,13 +56,6 @@ class StageRing {
  public:
   int stage = 0, turn = 0;
 
-  INGOT_DEVICE StageRing() {
-    extern __shared__ __align__(1024) char ring_memory[];
-    // The shuffle keeps the compiler from reading a slow special register in each turn of a loop.
-    memory_ = static_cast<char*>(
-        __cvta_shared_to_generic(__shfl_sync(~0U, shared_address(ring_memory), 0)));
-  }
-
   INGOT_DEVICE void advance() {
     if (++stage == config.stages) stage = 0, ++turn;
   }
@@ -105,7 +98,7 @@ class StageRing {
                                       config.inbox_bytes());
   }
 
-  char* memory_;
+  char* memory_ = ring_memory();
 };
 
 }  // namespace ingot::rt

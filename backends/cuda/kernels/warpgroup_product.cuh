@@ -3,7 +3,7 @@
 //
 // The weights are stored as shared memory must hold them, so a tile of them is one bulk copy, and
 // the first ones arrive while the kernel before still runs. The copy engine also reads A if that is
-// a plain matrix. If not, threads copy it, so it may be any view, or the patches of an image.
+// a plain matrix, or the patches of plain images. If not, threads copy it, so it may be any view.
 #pragma once
 
 #include "backends/cuda/kernels/tile_reader.cuh"
@@ -27,6 +27,27 @@ template <class A>
 INGOT_DEVICE const RowMap* map_of(const A& a) {
   if constexpr (requires { a.map; }) return a.map->is_valid != 0 ? a.map : nullptr;
   return nullptr;
+}
+
+/// Returns the function that has the copy engine fetch the panel at some k of the rows from `row`
+/// on.
+template <class A>
+INGOT_DEVICE auto prepare_panels(const A& a, const RowMap& map, Index row) {
+  if constexpr (requires { a.window; }) {
+    const auto& window = a.window;
+    const auto corner = window.corner(row);
+    const auto image = divide(row, window.axes[1].outputs * window.axes[2].outputs).quotient;
+    return [&, corner, image](Barrier& filled, void* to, unsigned k) {
+      const auto tap = window.tap(k / A::channels);
+      filled.copy_patches(to, map,
+                          make_int4(k % A::channels, corner.position[2], corner.position[1], image),
+                          make_ushort2(tap.shift[2], tap.shift[1]));
+    };
+  } else {
+    return [&map, row](Barrier& filled, void* to, int k) {
+      filled.copy_panel(to, map, 0, static_cast<int>(row), k);
+    };
+  }
 }
 
 template <WarpgroupProductConfig config, class A, class T>
@@ -60,14 +81,14 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
       }
     }
     if (map) {
+      const auto copy_a = prepare_panels(a, *map, corner.row);
       if (is_first) await_earlier_kernels();
 #pragma unroll 1
       for (int step = 0; member < warp_size && step < schedule.steps; ++step, ring.advance()) {
         if (ring.turn > 0) ring.vacated(ring.stage).await(ring.turn - 1);
         if (member > 0) continue;
-        ring.filled(ring.stage)
-            .start_copy(ring.a(ring.stage), *map, static_cast<int>(corner.row),
-                        (schedule.first_step + step) * tile_k, config.tile_m * config.line_bytes);
+        ring.filled(ring.stage).arrive_expecting(config.tile_m * config.line_bytes);
+        copy_a(ring.filled(ring.stage), ring.a(ring.stage), (schedule.first_step + step) * tile_k);
         if (step >= early_steps) copy_b(step, ring.stage);
       }
       return;
@@ -149,11 +170,13 @@ struct PanelSums {
     const Lanes<1> corner = result.corner;
     const auto rows = static_cast<int>(min(result.sizes.m - corner.row, INT32_MAX));
     const int columns = result.present_columns();
-    if (result.template has_vectors<width>()) {
+    constexpr int fan = Result::fan, results_width = width / fan;
+    if (result.template has_vectors<results_width>()) {
       constexpr int in_flight = vectors > 8 ? vectors / 2 : vectors;
       const auto clamped = [&](int i) {
-        return Lanes<width>{corner.batch, corner.row + ::min(row(i), rows - 1),
-                            corner.column + ::min(column(i), columns - width)};
+        return Lanes<results_width>{
+            corner.batch, corner.row + ::min(row(i), rows - 1),
+            corner.column + ::min(column(i) / fan, columns - results_width)};
       };
 #pragma unroll
       for (int first = 0; first < vectors; first += in_flight) {
@@ -162,7 +185,7 @@ struct PanelSums {
         });
 #pragma unroll
         for (int i = first; i < first + in_flight; ++i) {
-          if (row(i) < rows && column(i) < columns)
+          if (row(i) < rows && column(i) / fan < columns)
             clamped(i).store_packed(result.y, results[i - first]);
         }
       }
@@ -171,11 +194,11 @@ struct PanelSums {
       const auto all = generate<vectors>([&](int i) { return vector(i); });
 #pragma unroll 1
       for (int i = 0; i < vectors; ++i) {
-        const int count = row(i) < rows ? ::min(columns - column(i), width) : 0;
+        const int count = row(i) < rows ? ::min(columns - column(i) / fan, results_width) : 0;
 #pragma unroll 1
         for (int j = 0; j < count; ++j) {
-          const Lanes<1> at{corner.batch, corner.row + row(i), corner.column + column(i) + j};
-          result.sink(at.splat(all[i][j]), at);
+          const Lanes<1> at{corner.batch, corner.row + row(i), corner.column + column(i) / fan + j};
+          result.sink(generate<fan>([&](int e) { return all[i][j * fan + e]; }), at);
         }
       }
     }

@@ -39,6 +39,14 @@ TEST_P(CudaChains, ResultsThatAreReadTwiceOrFromOutside) {
   check_each_tile();
 }
 
+TEST_P(CudaChains, ManyRowsTakeAKernelForEachLayer) {
+  if (GetParam() == DType::f32) GTEST_SKIP() << "warpgroups take 16 bits";
+  reached_configs.emplace_back("WarpgroupProductConfig");
+  const Value x = input({m, 64});
+  output("residual", layer(relu(layer(x, 256)), 64) + x);
+  check(sizes_of({{300, 0, 0}, {11'000, 0, 0}, {9, 0, 0}}));
+}
+
 TEST_P(CudaChains, ReductionsAndNormsBetweenLayers) {
   const Value logits = layer(relu(layer(mean(input({m, 64, 49}), {2}), 16)), 8);
   output("logits", logits);

@@ -62,6 +62,16 @@ TEST(CudaEmit, ANarrowNetworkIsOneKernelAndNeedsNoWorkspace) {
   EXPECT_THAT(emitted.memory.slots, testing::IsEmpty());
 }
 
+TEST(CudaEmit, AWideChainOfManyRowsRunsOneByOne) {
+  const auto kernels_for = [](int64_t rows) {
+    Graph g;
+    g.output("y", layer(g, layer(g, g.input("x", {rows, 64}, DType::f16), 256), 64));
+    return kernels_of(g);
+  };
+  EXPECT_THAT(kernels_for(3000), testing::Contains("chain"));
+  EXPECT_THAT(kernels_for(200'000), ElementsAre("warpgroup_product", "warpgroup_product"));
+}
+
 TEST(CudaEmit, AChainEndsWhereRowsMeetOrWeightsDoNotFit) {
   const auto steps_with = [](const std::function<Value(Graph&, Value)>& between) {
     Graph g;
@@ -73,6 +83,35 @@ TEST(CudaEmit, AChainEndsWhereRowsMeetOrWeightsDoNotFit) {
   EXPECT_EQ(steps_with([](Graph& g, Value x) { return layer(g, x, 4096); }), 3);
   EXPECT_EQ(steps_with([](Graph&, Value x) { return transpose(x); }), 2);
   EXPECT_EQ(steps_with([](Graph&, Value x) { return x + slice(x, 0, 0, 1); }), 3);
+}
+
+TEST(CudaEmit, AGatedProductIsOneKernel) {
+  Graph g;
+  const Value both =
+      matmul(g.input("x", {4096, 512}, DType::f16), g.constant(Tensor(DType::f16, {512, 1024})));
+  g.output("y", slice(both, 1, 0, 512) * gelu(slice(both, 1, 512, 1024)));
+  EXPECT_THAT(kernels_of(g), ElementsAre("warpgroup_product"));
+  EXPECT_THAT(emit_for_h100(g).memory.slots, testing::IsEmpty());
+}
+
+TEST(CudaEmit, EachCardHasRoomForTheLargestTiles) {
+  for (const DType dtype : {DType::f32, DType::f16}) {
+    Graph g;
+    const Dim m = g.dim("m");
+    for (const int depth : {64, 128, 256, 512}) {
+      const Value x = g.input(fmt::format("x{}", depth), {m, depth}, dtype);
+      g.output(fmt::format("heads{}", depth),
+               g.add(Attention{ScalarProgram::identity(DType::f32)}, {x, x, x}));
+      g.output(fmt::format("square{}", depth), gemm(x, x, Layout::rcr));
+    }
+    for (const std::string& name : builtin_targets()) {
+      if (!name.starts_with("nvidia")) continue;
+      EXPECT_NO_THROW(emit(make_plan(g), find_target(name), "model")) << name;
+    }
+    DeviceProfile tiny = find_target("nvidia-l4");
+    tiny.l1_bytes = 16384;
+    EXPECT_REFUSED(emit(make_plan(g), tiny, "model"), "but the profile gives a block 16384");
+  }
 }
 
 TEST(CudaEmit, OnlyFewLongRowsTakeTwoStages) {

@@ -8,7 +8,10 @@
 namespace ingot::gpu {
 
 DeviceProfile small_h100() {
-  DeviceProfile profile = find_target("nvidia-h100");
+  const char* const card = std::getenv("INGOT_TEST_CARD");
+  DeviceProfile profile = find_target(card ? card : "nvidia-h100");
+  // The driver translates an earlier card's PTX. A later card's choices are built for the H100.
+  if (profile.instruction_set.starts_with("sm_1")) profile.instruction_set = "sm_90";
   profile.workers = 12;
   return profile;
 }

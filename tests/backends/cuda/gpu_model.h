@@ -18,6 +18,7 @@
 namespace ingot::gpu {
 
 /// The H100, said to have few multiprocessors so that small tensors reach every kernel.
+/// INGOT_TEST_CARD names another profile, whose kernels then run on the H100.
 DeviceProfile small_h100();
 
 struct Build {

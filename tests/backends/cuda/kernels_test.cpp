@@ -180,6 +180,14 @@ TEST_P(CudaKernels, ProductsWithWeightsInTheWidestTiles) {
   check(sizes_of({{1100, 0, 0}, {4200, 0, 0}}));
 }
 
+TEST_P(CudaKernels, PairsOfProducts) {
+  for (const auto& [depth, width] : {std::pair{328, 320}, {1544, 37}}) {
+    const Value both = linear(input({m, depth}), weight({2 * width, depth}), weight({2 * width}));
+    output("gated", slice(both, 1, 0, width) / 64 * relu(slice(both, 1, width, 2 * width) / 64));
+  }
+  check(sizes_of({{0, 0, 0}, {3, 0, 0}, {70, 0, 0}, {1500, 0, 0}}));
+}
+
 TEST_P(CudaKernels, ProductsWithoutWarpgroups) {
   profile.instruction_set = "sm_90";
   output("linear", relu(linear(input({m, 264}), weight({136, 264}), weight({136}))));

@@ -21,6 +21,8 @@ Graph main_kernels() {
            to_channels_last(relu(conv(images, weight({256, 256, 3, 3}), {}, {.padding = {1}}))));
   g.output("chain", matmul(relu(matmul(input({64, 48}), weight({48, 256}))), weight({256, 128})));
   g.output("attention", attention(heads, heads, heads));
+  const Value long_heads = input({8, 2048, 128});
+  g.output("causal", attention(long_heads, long_heads, long_heads, {.causal = true}));
   return g;
 }
 

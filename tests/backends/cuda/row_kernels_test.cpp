@@ -1,6 +1,7 @@
 // Softmax, the norms and attention.
 #include <cmath>
 
+#include "ops/group_norm.h"
 #include "tests/backends/cuda/kernel_test.h"
 
 namespace ingot::gpu {
@@ -34,9 +35,21 @@ TEST_P(CudaRows, OfStaticLength) {
   check(sizes_of({{1, 0, 0}, {35, 0, 0}}));
 }
 
+TEST_P(CudaRows, GroupNormsOfImages) {
+  reached_configs = {"GroupNormConfig"};
+  for (const auto& [channels, groups] :
+       {std::pair{320, 32}, {64, 64}, {9, 3}, {512, 1}, {1032, 1}}) {
+    const Value normed = graph.add(GroupNorm{groups, 1e-5}, {input({m, n, channels})});
+    output("groups", relu(normed * weight({channels}) + input({m, 1, channels})));
+  }
+  output("strided", graph.add(GroupNorm{4, 1e-5}, {transpose(input({m, 16, n}))}));
+  check(sizes_of({{0, 3, 0}, {2, 0, 0}, {1, 1, 0}, {3, 37, 0}, {1, 1100, 0}, {2, 2100, 0}}));
+}
+
 TEST_P(CudaRows, AttentionOfEachHeadSize) {
   const Value keep = input({m, n}, DType::boolean), bias = input({2, 1, n}, DType::f32);
-  for (const auto& [d, e] : {std::pair{5, 3}, {32, 32}, {80, 40}, {128, 128}, {256, 200}})
+  for (const auto& [d, e] :
+       {std::pair{5, 3}, {32, 32}, {80, 40}, {128, 128}, {256, 200}, {512, 328}})
     output("heads",
            fused_attention(input({2, m, d}), input({2, n, d}), input({2, n, e}), keep, bias));
   check(sizes_of(
@@ -53,6 +66,22 @@ TEST_P(CudaRows, AttentionOverViews) {
          fused_attention(q, keys, v, keep, where(less(bias, 3.9), -3e38, bias)));
   output("transposed keys", fused_attention(q, transpose(input({k, 1, 64, m})), v, keep, bias));
   check(sizes_of({{1, 0, 1}, {7, 0, 3}, {64, 0, 1}, {128, 0, 2}, {197, 0, 1}}));
+}
+
+TEST_P(CudaRows, AttentionOverManyTiles) {
+  profile.workers = 3;
+  if (GetParam() != DType::f32) reached_configs = {".warpgroups = 1", ".warpgroups = 2"};
+  const Value keys = iota(graph, n), queries = unsqueeze(iota(graph, m), 1);
+  const Value window = logical_and(less(keys, queries - 20), less(queries - 170, keys));
+  const auto heads = [&](int depth, const AttentionOptions& options) {
+    output("heads",
+           attention(input({2, m, depth}), input({2, n, depth}), input({2, n, depth}), options));
+  };
+  heads(40, {});
+  heads(160, {.causal = true});
+  heads(64, {.mask = window});
+  heads(80, {.mask = less(keys, input({2, 1, 1}, DType::i64) * 70)});
+  check(sizes_of({{40, 77, 0}, {128, 256, 0}, {600, 530, 0}}));
 }
 
 TEST_P(CudaRows, CausalAttentionInGroups) {

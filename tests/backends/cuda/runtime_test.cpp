@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <list>
 #include <thread>
 
 #include "backends/build/process.h"
+#include "backends/targets.h"
 #include "ops/ops.h"
 #include "tests/backends/cuda/gpu_model.h"
 
@@ -36,14 +38,14 @@ class CallersStream {
     call_driver("cuCtxPushCurrent_v2", primary_);
     call_driver("cuStreamCreate", &stream, /*non-blocking*/ 1U);
     const ingot_context_options options{sizeof options, 0, stream};
-    EXPECT_EQ(api.open(nullptr, &model_, nullptr), INGOT_OK);
-    EXPECT_EQ(api.create_context(model_, &options, &context, nullptr), INGOT_OK);
+    EXPECT_EQ(api.open(nullptr, &model, nullptr), INGOT_OK);
+    EXPECT_EQ(api.create_context(model, &options, &context, nullptr), INGOT_OK);
   }
   CallersStream(const CallersStream&) = delete;
   CallersStream& operator=(const CallersStream&) = delete;
   ~CallersStream() {
     api.destroy_context(context);
-    api.close(model_);
+    api.close(model);
     call_driver("cuStreamDestroy_v2", stream);
     call_driver("cuCtxPopCurrent_v2", &primary_);
     call_driver("cuDevicePrimaryCtxRelease_v2", 0);
@@ -58,11 +60,11 @@ class CallersStream {
 
   const ingot_api& api;
   void* stream = nullptr;
+  ingot_model* model = nullptr;
   ingot_context* context = nullptr;
 
  private:
   void* primary_ = nullptr;
-  ingot_model* model_ = nullptr;
 };
 
 class CudaRuntime : public testing::Test {
@@ -94,6 +96,13 @@ class CudaRuntime : public testing::Test {
 
 TEST_F(CudaRuntime, EnqueuedRunsKeepTheirOwnPointers) {
   const std::array cases{make_case(50), make_case(50), make_case(50)};
+  for (const Case& one : cases) one.tensors.run();
+  for (const Case& one : cases) one.check();
+}
+
+TEST_F(CudaRuntime, EnqueuedRunsKeepTheirOwnGrids) {
+  std::list<Case> cases;  // The largest comes first, so that no run waits for a new workspace.
+  for (int64_t m = 3000; m > 1000; m -= 170) cases.push_back(make_case(m));
   for (const Case& one : cases) one.tensors.run();
   for (const Case& one : cases) one.check();
 }
@@ -150,6 +159,31 @@ TEST_F(CudaRuntime, JoinsTheCallersCapture) {
   call_driver("cuGraphDestroy", captured);
 }
 
+TEST_F(CudaRuntime, OpensDuringTheCallersCapture) {
+  Graph weighted;
+  weighted.output("y",
+                  weighted.input("x", {2}) * weighted.constant(Tensor::of<float>({2}, {3, 4})));
+  const Build other(weighted);
+  const CallersStream caller(*session);
+  void *stream = nullptr, *captured = nullptr;
+  call_driver("cuStreamCreate", &stream, /*ordered with the legacy stream*/ 0U);
+  call_driver("cuStreamBeginCapture_v2", stream, /*the strictest mode*/ 0);
+  const Session late(other.artifact(), {});
+  ingot_context* context = nullptr;
+  const ingot_context_options options{sizeof options, 0, stream};
+  EXPECT_EQ(caller.api.create_context(caller.model, &options, &context, nullptr), INGOT_OK);
+  call_driver("cuStreamEndCapture", stream, &captured);
+  size_t nodes = 1;
+  call_driver("cuGraphGetNodes", captured, nullptr, &nodes);
+  EXPECT_EQ(nodes, 0);
+  const Tensors tensors(late, {{"x", Tensor::of<float>({2}, {1, 2})}});
+  tensors.run();
+  EXPECT_EQ(tensors.read_outputs().at("y"), Tensor::of<float>({2}, {3, 8}));
+  caller.api.destroy_context(context);
+  call_driver("cuGraphDestroy", captured);
+  call_driver("cuStreamDestroy_v2", stream);
+}
+
 TEST_F(CudaRuntime, ContextsRunSideBySide) {
   const std::array cases{make_case(100), make_case(700)};
   const auto repeat = [&](const Case& one) {
@@ -177,11 +211,30 @@ TEST_F(CudaRuntime, SaysWhenMemoryIsShort) {
 TEST_F(CudaRuntime, NamesTheWrongGpu) {
   EXPECT_THAT([&] { Session(build->artifact(), {.device = 99}); },
               ThrowsMessage<Error>(HasSubstr("GPU 99 was asked for")));
-  DeviceProfile older = small_h100();
-  older.instruction_set = "sm_80";
-  const Build other(graph, older);
+  const Build other(graph, find_target("nvidia-rtx5090"));
   EXPECT_THAT([&] { Session(other.artifact(), {}); },
-              ThrowsMessage<Error>(HasSubstr("compiled for sm_80")));
+              ThrowsMessage<Error>(HasSubstr("compiled for sm_120, but the GPU (NVIDIA")));
+}
+
+TEST_F(CudaRuntime, NamesTheSharedMemoryThatTheGpuLacks) {
+  DeviceProfile roomy = small_h100();
+  roomy.l1_bytes *= 2;
+  Graph deep;
+  const Value x = deep.input("x", {1000, 256});
+  deep.output("y", attention(x, x, x) + attention(slice(x, 0, 0, 1), x, x));
+  const Build other(deep, roomy);
+  EXPECT_THAT([&] { Session(other.artifact(), {}); },
+              ThrowsMessage<Error>(HasSubstr("bytes of shared memory, but the GPU (NVIDIA")));
+}
+
+TEST_F(CudaRuntime, RunsWhatWasCompiledForThisGpuOrAnEarlierOne) {
+  for (const char* target : {"cuda", "nvidia-a100"}) {
+    build = std::make_unique<Build>(graph, find_target(target));
+    session = std::make_unique<Session>(build->artifact(), LoadOptions{});
+    const Case one = make_case(300);
+    one.tensors.run();
+    one.check();
+  }
 }
 
 TEST_F(CudaRuntime, RunsAModelOfNoKernels) {

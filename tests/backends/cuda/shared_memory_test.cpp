@@ -1,5 +1,6 @@
 // The smallest cases that take each kernel that uses shared memory through all of its barriers.
 // They are what compute-sanitizer's racecheck runs, which is too slow for the other tests.
+#include "ops/group_norm.h"
 #include "tests/backends/cuda/kernel_test.h"
 
 namespace ingot::gpu {
@@ -18,6 +19,8 @@ TEST_P(CudaSharedMemory, Reductions) {
   output("running sum", graph.add(CumSum{0}, {input({2100})}));
   output("softmax", softmax(input({3, 2048})));
   output("norm", layer_norm(input({2, 9000})));
+  for (const int pixels : {20, 2100})
+    output("group norm", graph.add(GroupNorm{4, 1e-5}, {input({1, pixels, 40})}));
   check();
 }
 

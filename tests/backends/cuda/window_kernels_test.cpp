@@ -24,6 +24,17 @@ TEST_P(CudaWindows, ConvolutionsAsProducts) {
   check(sizes_of({{0, 0, 0}, {1, 0, 0}, {3, 0, 0}, {20, 0, 0}}));
 }
 
+TEST_P(CudaWindows, ConvolutionsThroughTheCopyEngine) {
+  profile.workers = 2;
+  if (GetParam() != DType::f32) reached_configs = {".tile_m = 128"};
+  const Value x = images({m, n, 23, 128});
+  output("3x3", to_channels_last(conv(x, weight({128, 128, 3, 3}), {}, {.padding = {1}})));
+  output("uneven", conv(slice(x, 1, 64, 128), weight({136, 64, 2, 3}), {},
+                        {.stride = {2, 3}, .padding = {0, 3, 2, 1}, .dilation = {3, 2}}));
+  output("few outputs", conv(x, weight({3, 128, 3, 3}), {}, {.stride = {1, 2}}));
+  check(sizes_of({{1, 4, 0}, {1, 50, 0}, {9, 13, 0}}));
+}
+
 TEST_P(CudaWindows, ConvolutionsOfDynamicImages) {
   output("1-D",
          conv(images({m, n, 16}), weight({24, 16, 5}), {}, {.stride = {2}, .padding = {3, 2}}));

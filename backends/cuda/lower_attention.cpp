@@ -1,0 +1,86 @@
+#include "backends/cuda/attention_choices.h"
+#include "backends/cuda/lowering.h"
+#include "backends/source/cpp_text.h"
+
+namespace ingot::cuda {
+namespace {
+
+/// Declares `scores`, `range`, and the `open_scores` that hold within it.
+void declare_scores(const AttentionTask& task, KernelWriter& writer) {
+  const ScoreParts& parts = task.parts;
+  std::vector<std::string> inputs{"acc"};
+  for (const Access& access : task.score_operands) {
+    inputs.push_back(
+        fmt::format("at.load({})", writer.input(fmt::format("s{}", inputs.size()), access)));
+  }
+  writer.function("scores", task.scores, inputs);
+  if (parts.scale)
+    writer.declare("open_scores",
+                   fmt::format("ScaledScores{{{}}}", cpp_number(*parts.scale, DType::f32)));
+  else
+    writer.function("open_scores", parts.within, inputs);
+  if (parts.has_key_range()) {
+    writer.function("first_key", parts.first_key, inputs);
+    writer.function("end_key", parts.end_key, inputs);
+  }
+  writer.declare("range", parts.has_key_range() ? "key_range(first_key, end_key)" : "AllKeys{}");
+}
+
+std::string map_heads(const std::string& name, const Access& heads, const Dim& rows, int depth,
+                      int tile_rows, KernelWriter& writer) {
+  Dim reach;
+  for (const auto& [size, stride] : heads.batches.axes) reach += (size - 1) * stride;
+  return fmt::format("map_rows(executor, {}_data, {}, {}, {}, {}, {})", name,
+                     host_size(writer, rows), depth, host_size(writer, heads.rows.stride()),
+                     tile_rows, host_size(writer, reach));
+}
+
+Launch on_warpgroups(const AttentionTask& task, const rt::WarpgroupAttentionConfig& config,
+                     KernelWriter& writer, const DeviceProfile& profile) {
+  return {.header = "warpgroup_attention.cuh",
+          .config = to_text(config),
+          .call = fmt::format(
+              "warpgroup_attention<config, {}>({{{}}}, maps, q, k, v, range, open_scores, y, sink)",
+              task.zeroes_nan, sizes(writer, {task.batch, task.m, task.n})),
+          .threads = config.threads(),
+          .blocks = min(tile_count(task, config), profile.workers),
+          .shared_bytes = config.shared_bytes(),
+          .resident_blocks = 1,
+          .row_maps = {map_heads("q", task.q, task.m, config.key_depth, config.tile_m(), writer),
+                       map_heads("k", task.k, task.n, config.key_depth, config.tile_n, writer),
+                       map_heads("v", task.v, task.n, config.value_depth, config.tile_n, writer)},
+          .needs_maps = true};
+}
+
+Launch on_warps(const AttentionTask& task, const rt::AttentionConfig& config,
+                KernelWriter& writer) {
+  return {.header = "attention.cuh",
+          .config = to_text(config),
+          .call = fmt::format("attention<config, {}>({}, q, k, v, range, scores, y, sink)",
+                              task.zeroes_nan, sizes(writer, {task.m, task.n})),
+          .threads = config.threads(),
+          .blocks = tile_count(task, config),
+          .shared_bytes = config.shared_bytes(),
+          .resident_blocks = resident_blocks(config)};
+}
+
+}  // namespace
+
+LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceProfile& profile) {
+  writer.declare("q", matrix_rows(writer.input_view("q", task.q), task.key_depth, task.q));
+  writer.declare("k", matrix_rows(writer.input_view("k", task.k), task.key_depth, task.k));
+  writer.declare("v", matrix_rows(writer.input_view("v", task.v), task.value_depth, task.v));
+  declare_scores(task, writer);
+  writer.sink(task.sink);
+  LoweredTask lowered{
+      alternatives(rank_warpgroup_attentions(task, profile), [&](const auto& config) {
+        return std::vector{on_warpgroups(task, config, writer, profile)};
+      })};
+  std::ranges::copy(
+      alternatives(rank_attentions(task, profile),
+                   [&](const auto& config) { return std::vector{on_warps(task, config, writer)}; }),
+      std::back_inserter(lowered.alternatives));
+  return lowered;
+}
+
+}  // namespace ingot::cuda

@@ -1,0 +1,65 @@
+#include "backends/cuda/product_pair.h"
+
+#include "backends/cuda/packing.h"
+
+namespace ingot::cuda {
+namespace {
+
+bool is_same(const Access& a, const Access& b) {
+  return a.buffer == b.buffer && a.offset == b.offset && a.batches == b.batches &&
+         a.rows == b.rows && a.columns == b.columns;
+}
+
+/// The second's sink, whose epilogue starts with the sums of both.
+Sink joined_sink(const Sink& first, const Sink& second) {
+  ScalarBuilder builder;
+  std::vector first_inputs{builder.input(first.epilogue.input_types().front())};
+  std::vector second_inputs{builder.input(second.epilogue.input_types().front())};
+  std::vector<Access> operands = first.operands;
+  for (const Access& operand : operands) first_inputs.push_back(builder.input(operand.dtype));
+  const Register between = builder.inline_program(first.epilogue, first_inputs);
+  for (const Access& operand : second.operands) {
+    const bool is_between = operand.buffer == first.output.buffer;
+    second_inputs.push_back(is_between ? between : builder.input(operand.dtype));
+    if (!is_between) operands.push_back(operand);
+  }
+  return {builder.finish(builder.inline_program(second.epilogue, second_inputs)), operands,
+          second.output};
+}
+
+}  // namespace
+
+bool make_a_pair(const Task& first, const Task& second, const Plan& plan) {
+  const auto *p = std::get_if<ProductTask>(&first), *q = std::get_if<ProductTask>(&second);
+  if (!p || !q || p->is_small_nk || q->is_small_nk || !is_same(p->a, q->a) || p->batch != 1 ||
+      p->m != q->m || shape_of_b(*p) != shape_of_b(*q) || !is_static(shape_of_b(*p)) || p->k == 0 ||
+      !plan.is_constant(p->b) || !plan.is_constant(q->b))
+    return false;
+  const Access& between = p->sink.output;
+  const std::vector<Access>& operands = q->sink.operands;
+  const auto reads = std::ranges::count(operands, between.buffer, &Access::buffer);
+  return reads > 0 && reads == std::ranges::count_if(operands, std::bind_front(is_same, between));
+}
+
+ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,
+                          const DeviceProfile& profile) {
+  const int64_t n = first.n.value(), k = first.k.value();
+  Tensor both(first.b.dtype, {2 * n * k});
+  for (int64_t side = 0; Access b : {first.b, second.b}) {
+    std::swap(b.rows, b.columns);
+    scatter_rows(
+        plan.read_constant(b, {1, n, k}).value(), both,
+        [&](int64_t, int64_t row, int64_t column) { return (2 * row + side) * k + column; });
+    ++side;
+  }
+  ProductTask task = second;
+  task.n = 2 * n;
+  task.is_roundable = first.is_roundable && second.is_roundable;
+  task.b = {plan.add_constant(both), both.dtype(), 0, {}, {{{k, 1}}}, {{{2 * n, k}}}};
+  task.sink = joined_sink(first.sink, second.sink);
+  ProductProblem problem = as_problem(task, plan, profile);
+  problem.is_paired = true;
+  return problem;
+}
+
+}  // namespace ingot::cuda
