@@ -107,13 +107,15 @@ DeviceProfile::Triton read_triton(const YAML::Node& root) {
   const YAML::Node device = required(root, "device"), buffer = required(root, "buffer");
   if (!is_identifier(as_text(device)))
     fail_at(device, "a device is written as PyTorch names it, as in npu or cuda");
-  check_keys(buffer, {"bytes", "stages", "alignment"});
-  return {lower_case(as_text(device)),
-          static_cast<int>(integer_between(root, "matrix_workers", 1, 4096)),
-          integer_between(buffer, "bytes", 32 << 10, 16 << 20),
-          static_cast<int>(integer_between(buffer, "stages", 1, 4)),
-          power_of_two_between(buffer, "alignment", 1, 64),
-          static_cast<int>(integer_between(root, "max_grid", 1, INT32_MAX))};
+  check_keys(buffer, {"bytes", "stages", "alignment", "matrix_alignment"});
+  return {
+      lower_case(as_text(device)),
+      static_cast<int>(integer_between(root, "matrix_workers", 1, 4096)),
+      integer_between(buffer, "bytes", 32 << 10, 16 << 20),
+      static_cast<int>(integer_between(buffer, "stages", 1, 4)),
+      power_of_two_between(buffer, "alignment", 1, 64),
+      static_cast<int>(integer_between(root, "max_grid", 1, INT32_MAX)),
+      buffer["matrix_alignment"] ? power_of_two_between(buffer, "matrix_alignment", 1, 1024) : 0};
 }
 
 /// With no backend, those of all.
@@ -190,6 +192,7 @@ void write_triton(MapWriter& out, const DeviceProfile& profile) {
   out.entry("bytes", triton.buffer_bytes);
   out.entry("stages", triton.stages);
   out.entry("alignment", triton.alignment);
+  if (triton.matrix_alignment != 0) out.entry("matrix_alignment", triton.matrix_alignment);
   out.end_map();
   out.entry("max_grid", triton.max_grid);
 }

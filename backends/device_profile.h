@@ -26,6 +26,7 @@ struct DeviceProfile {
     int64_t buffer_bytes = 0;
     int stages = 0, alignment = 0;
     int max_grid = 0;
+    int matrix_alignment = 0;  ///< Of the rows in a kernel that has products, if that is larger.
   };
 
   std::string name, description;

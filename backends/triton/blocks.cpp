@@ -27,13 +27,26 @@ int64_t least_dot_side_for(DType dtype, const DeviceProfile& profile) {
   return std::max<int64_t>(least_dot_side, profile.triton.alignment / size_of(dtype));
 }
 
-/// Halves the longest of the sides until the blocks fit, or all are as short as can be.
+/// What a block takes in a kernel that has products.
+int64_t matrix_bytes(int64_t rows, int64_t columns, int64_t element_bytes,
+                     const DeviceProfile& profile) {
+  return rows * std::max<int64_t>(columns * element_bytes, profile.triton.matrix_alignment);
+}
+
+/// Halves the longest of the sides that make room, until the blocks fit or no side does.
 void shrink(std::initializer_list<int64_t*> sides, int64_t least, const DeviceProfile& profile,
             const std::function<int64_t()>& bytes) {
-  while (bytes() > usable_bytes(profile)) {
-    int64_t& longest = *std::ranges::max(sides, {}, [](const int64_t* side) { return *side; });
-    if (longest <= least) return;
-    longest /= 2;
+  for (int64_t now = bytes(); now > usable_bytes(profile); now = bytes()) {
+    int64_t* longest = nullptr;
+    for (int64_t* side : sides) {
+      if (*side <= least) continue;
+      *side /= 2;
+      const bool makes_room = bytes() < now;
+      *side *= 2;
+      if (makes_room && (!longest || *side > *longest)) longest = side;
+    }
+    if (!longest) return;
+    *longest /= 2;
   }
 }
 
@@ -60,8 +73,11 @@ ProductBlock product_block(const ProductTask& task, const DeviceProfile& profile
                      covering(task.k, least, 64)};
   // The epilogue's operands take the place of A and B, once those are done with.
   shrink({&block.k, &block.m, &block.n}, least, profile, [&] {
-    const int64_t sums = block.m * block.n * float_bytes;
-    return sums + std::max<int64_t>((block.m + block.n) * block.k * size_of(task.a.dtype), sums);
+    const int64_t bytes = size_of(task.a.dtype),
+                  sums = matrix_bytes(block.m, block.n, float_bytes, profile);
+    return sums + std::max(matrix_bytes(block.m, block.k, bytes, profile) +
+                               matrix_bytes(block.k, block.n, bytes, profile),
+                           sums);
   });
   return block;
 }
@@ -73,8 +89,12 @@ AttentionBlock attention_block(const AttentionTask& task, const DeviceProfile& p
                        covering(task.value_depth, least, max_size)};
   shrink({&block.keys, &block.queries}, least, profile, [&] {
     const auto [queries, keys, key_depth, value_depth] = block;
-    return (queries * key_depth + keys * (key_depth + value_depth)) * size_of(task.q.dtype) +
-           queries * (2 * keys + value_depth) * float_bytes;
+    const auto stored = [&](int64_t rows, int64_t columns) {
+      return matrix_bytes(rows, columns, size_of(task.q.dtype), profile);
+    };
+    return stored(queries, key_depth) + stored(key_depth, keys) + stored(keys, value_depth) +
+           2 * matrix_bytes(queries, keys, float_bytes, profile) +
+           matrix_bytes(queries, value_depth, float_bytes, profile);
   });
   return block;
 }

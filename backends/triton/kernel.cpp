@@ -6,6 +6,9 @@
 namespace ingot::triton {
 namespace {
 
+/// As in `index_type` of kernels/launcher.py.
+constexpr int64_t most_for_32_bits = INT32_MAX / 2;
+
 std::string times(const std::string& a, const std::string& b) {
   if (a == "0") return a;
   return b == "1" ? a : fmt::format("{} * {}", a, b);
@@ -31,8 +34,10 @@ Kernel::Scope Kernel::loop(const std::string& variable, const std::string& begin
   return Scope(*this);
 }
 
-/// Half of the range is spare, for the lanes of a block that lie past an end.
-void Kernel::reach(const Dim& size) { needs_64_bits_ |= size.range().max > INT32_MAX / 2; }
+void Kernel::reach(const Dim& size) {
+  if (size.range().max > most_for_32_bits && std::ranges::count(large_sizes_, size) == 0)
+    large_sizes_.push_back(size);
+}
 
 std::string Kernel::size(const Dim& dim) {
   reach(dim);
@@ -48,7 +53,7 @@ std::string Kernel::size(const Dim& dim) {
 std::string Kernel::digit(const Dim& period, const Dim& count) {
   if (count == 1) return "0";
   const std::string turns = period == 1 ? "task" : "task // " + size(period);
-  return period * count == tasks_ ? turns : fmt::format("{} % {}", turns, size(count));
+  return period * count == tasks_ ? turns : fmt::format("remainder({}, {})", turns, size(count));
 }
 
 Index Kernel::scalar_index(const std::string& name, const Dim& period, const Dim& count) {
@@ -86,7 +91,7 @@ std::string Kernel::offset(const IndexMap& map, const std::string& index) {
   for (size_t i = map.axes.size(); i-- > 0; period *= map.axes[i].size) {
     if (map.axes[i].stride == 0) continue;
     std::string position = period == 1 ? index : fmt::format("{} // {}", index, size(period));
-    if (i > 0) position += " % " + size(map.axes[i].size);
+    if (i > 0) position = fmt::format("remainder({}, {})", position, size(map.axes[i].size));
     terms.insert(terms.begin(), times(position, size(map.axes[i].stride)));
   }
   return fmt::format("{}", fmt::join(terms, " + "));
@@ -154,14 +159,13 @@ void Kernel::sink(const Sink& sink, const std::string& accumulator, const Place&
 }
 
 std::string Kernel::definition() const {
-  const std::string_view index = needs_64_bits_ ? "tl.int64" : "tl.int32";
-  std::vector<std::string> declarations;
-  declarations.reserve(parameters_.size());
-  for (const auto& [name, argument] : parameters_)
-    declarations.push_back(
-        std::holds_alternative<Dim>(argument) ? fmt::format("{}: {}", name, index) : name);
-  return fmt::format("({}):\n    index: tl.constexpr = {}\n{}", fmt::join(declarations, ", "),
-                     index, body_);
+  std::string declarations, casts;
+  for (const auto& [name, argument] : parameters_) {
+    const bool is_size = std::holds_alternative<Dim>(argument);
+    declarations += name + (is_size ? ": tl.int64, " : ", ");
+    if (is_size) casts += fmt::format("    {0} = tl.cast({0}, index)\n", name);
+  }
+  return fmt::format("({}index: tl.constexpr):\n{}{}", declarations, casts, body_);
 }
 
 }  // namespace ingot::triton

@@ -86,6 +86,8 @@ class Kernel {
   const Dim& tasks() const { return tasks_; }
   int workers() const { return workers_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// Those that may need 64-bit indices. The launch passes the type of `index` last.
+  const Shape& large_sizes() const { return large_sizes_; }
   /// From the parameters' bracket to the end.
   std::string definition() const;
 
@@ -103,7 +105,7 @@ class Kernel {
   std::vector<Parameter> parameters_;
   std::string body_;
   size_t depth_ = 1;
-  bool needs_64_bits_ = false;
+  Shape large_sizes_;
 };
 
 }  // namespace ingot::triton

@@ -107,6 +107,9 @@ std::string launch_line(const Launch& launch, const Step& step, const Plan& plan
                                       cpp_dim(std::get<Kernel::IndexReport>(argument).size, plan)));
     }
   }
+  Lines sizes;
+  for (const Dim& size : launch.kernel.large_sizes()) sizes.push_back(cpp_dim(size, plan));
+  arguments.push_back(fmt::format("index_type({})", fmt::join(sizes, ", ")));
   return fmt::format("{}[grid({}, {})]({})", launch.name, cpp_dim(launch.kernel.tasks(), plan),
                      launch.kernel.workers(), fmt::join(arguments, ", "));
 }

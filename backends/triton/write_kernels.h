@@ -33,7 +33,10 @@ void write_kernels(StepKernels& step, const ScanTask& task);
 void write_kernels(StepKernels& step, const ReduceTask& task);
 void write_kernels(StepKernels& step, const ArgReduceTask& task);
 void write_kernels(StepKernels& step, const RowTask& task);
+void write_kernels(StepKernels& step, const GroupNormTask& task);
 void write_kernels(StepKernels& step, const ProductTask& task);
 void write_kernels(StepKernels& step, const AttentionTask& task);
+void write_kernels(StepKernels& step, const ConvTask& task);
+void write_kernels(StepKernels& step, const PoolTask& task);
 
 }  // namespace ingot::triton

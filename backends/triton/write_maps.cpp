@@ -49,7 +49,7 @@ void write_kernels(StepKernels& step, const GatherTask& task) {
       begin_map(step, task.outer * task.count, task.inner, {task.data}, task.output);
   Place place = flat;
   if (task.outer != 1) {
-    out.line("outer, row = row // {0}, row % {0}", out.size(max(task.count, 1)));
+    out.line("outer, row = row // {0}, remainder(row, {0})", out.size(max(task.count, 1)));
     place.batch = {"outer", flat.row.mask};
   }
   const Place indexed{task.indices.batches.is_constant() ? Index{} : place.batch, place.row,

@@ -18,9 +18,10 @@ def compile_instead(kernel: Any, grid: object) -> Callable[..., None]:
     def launch(*arguments: object) -> None:
         signature = {
             parameter.name: parameter.annotation_type or mangle_type(argument)
-            for parameter, argument in zip(kernel.params, arguments, strict=True)
+            for parameter, argument in zip(kernel.params[:-1], arguments[:-1], strict=True)
         }
-        binary = triton.compile(ASTSource(kernel, signature), GPUTarget("cuda", 90, 32))
+        source = ASTSource(kernel, signature | {"index": "constexpr"}, {"index": arguments[-1]})
+        binary = triton.compile(source, GPUTarget("cuda", 90, 32))
         assert binary.metadata.shared <= MOST_SHARED_BYTES, kernel.__name__
         print(kernel.__name__)
 

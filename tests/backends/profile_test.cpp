@@ -37,7 +37,7 @@ TEST(Profiles, VersionOneOfOtherChipsOpensWhole) {
   EXPECT_EQ(rvv.vector_pipes, 1);
   EXPECT_EQ(rvv.toolchain.kernel_compiler, "clang++-19");
   EXPECT_EQ(rvv.emulator.at(2), "rv64,v=true,vlen=256,vext_spec=v1.0");
-  const auto [device, matrix_workers, bytes, stages, alignment, max_grid] =
+  const auto [device, matrix_workers, bytes, stages, alignment, max_grid, matrix_alignment] =
       parse_profile(sample("_triton")).triton;
   EXPECT_EQ(std::tie(device, matrix_workers, bytes, stages, alignment, max_grid),
             std::tuple("npu", 24, 196608, 2, 32, 65535));
@@ -91,7 +91,7 @@ TEST(Profiles, MistakesAreNamedWithTheirLine) {
   EXPECT_REFUSED(edited("kernel_compiler: c++", "kernel_compiler:"), "line 14: 'kernel_compiler'");
   EXPECT_EQ(edited("a profile with every key", "").description, "");
   EXPECT_REFUSED(edited("version: 1", "version: 2"), "version 1, not 2");
-  EXPECT_REFUSED(find_target("nvidia-h10"), "did you mean 'nvidia-h100'");
+  EXPECT_REFUSED(find_target("nvidia-h1000"), "did you mean 'nvidia-h100'");
 }
 
 }  // namespace

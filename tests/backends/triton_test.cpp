@@ -42,6 +42,8 @@ class Triton : public testing::Test {
     g.output("dot", dot(select(x, 1, 0), select(x, 1, 1)));
     g.output("rows", concat({softmax(x), layer_norm(x), gather(weight, ids), tanh(x)}, 1));
     g.output("attention", attention(heads, heads, heads));
+    const Value images = reshape(x, {1, 8, n, 6});
+    g.output("conv", conv(images, g.constant(Tensor(dtype, {5, 8, 3, 3})), {}, {.padding = {1}}));
     return g;
   }
 
@@ -71,13 +73,25 @@ TEST_F(Triton, BlocksFollowTheBuffer) {
   EXPECT_EQ(first_config(g, with_buffer_of(48 << 10)), "block 1x1024");
 }
 
+TEST_F(Triton, ProductsCountThePaddingOfTheirRows) {
+  Graph g;
+  g.output("y", matmul(g.input("a", {500, 500}, DType::f16), g.input("b", {500, 500}, DType::f16)));
+  // Each row of A, of B and of the sums takes 512 bytes.
+  EXPECT_EQ(first_config(g, "ascend-910b"), "block 64x128x64");
+}
+
+TEST_F(Triton, PositionsAvoidWhatAscendLacks) {
+  const std::string source = read_file(build(sampler(DType::f32)).folder() / "model.py");
+  EXPECT_THAT(source, testing::Not(HasSubstr(" % ")));
+  EXPECT_THAT(source, testing::ContainsRegex("index_type\\(.*n_n"));
+}
+
 TEST_F(Triton, OtherOpsAreRefusedByName) {
   Graph g;
   const Value x = g.input("x", {1, 4, 8, 8});
   g.output("y", cumsum(conv(x, g.constant(Tensor(DType::f32, {4, 4, 3, 3}))), 1));
   EXPECT_THAT([&] { build(g); },
-              testing::ThrowsMessage<Error>(testing::AllOf(
-                  HasSubstr("has no kernel for"), HasSubstr("conv"), HasSubstr("cumsum"))));
+              testing::ThrowsMessage<Error>(HasSubstr("has no kernel for cumsum")));
   EXPECT_FALSE(fs::exists(folder.path() / "out"));
 }
 
@@ -98,6 +112,25 @@ TEST_F(RunningTriton, DotsOfAnyLength) {
   check(61'441, "ascend-910b");  // One more than whole blocks.
   // Blocks of 1024 make parts of 8192; the second stage takes 128 of these 147 at a time.
   check(1'200'007, with_buffer_of(32 << 10));
+}
+
+TEST_F(RunningTriton, ConvolutionsAndPools) {
+  Cases c;
+  const Value x = c.input({c.dim({2, 1}), 20, c.dim({5, 3}), 6});
+  const ConvOptions uneven{.stride = {2, 1}, .padding = {1, 0, 2, 1}, .dilation = {1, 2}};
+  c.check("dense", relu(conv(x, c.weight({7, 20, 3, 2}), c.weight({7}), uneven)));
+  c.check("groups", conv(x, c.input({10, 10, 1, 3}), {}, {.groups = 2}));
+  c.check("small groups", conv(x, c.weight({20, 2, 3, 3}), {}, {.padding = {1}, .groups = 10}));
+  c.check("f16 in 3-D",
+          conv(c.input({1, 3, 3, 4, 5}, DType::f16), c.weight({4, 3, 2, 2, 2}, DType::f16)));
+  PoolOptions overhanging{.stride = {2}, .padding = {1}, .ceil_mode = true};
+  c.check("max", max_pool(x, {3}, overhanging));
+  for (const bool counts_padding : {false, true}) {
+    overhanging.count_include_pad = counts_padding;
+    c.check(fmt::format("average {}", counts_padding), avg_pool(x, {3}, overhanging));
+  }
+  c.run("ascend-910b");
+  if (has_gpu()) c.run("triton-cuda");
 }
 
 TEST_F(RunningTriton, BadRunsNameTheirCause) {

@@ -80,10 +80,8 @@ TEST_P(EveryOp, InOneArtifact) {
   if (is_triton && !triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
-  const std::vector<Recipe> some = with_every_op([&](const Recipe& one) {
-    return !is_triton || std::ranges::none_of(std::array{"conv", "cumsum", "max_pool", "avg_pool"},
-                                              [&](auto op) { return uses(one, op); });
-  });
+  const std::vector<Recipe> some =
+      with_every_op([&](const Recipe& one) { return !is_triton || !uses(one, "cumsum"); });
   if (profile.backend != DeviceProfile::Backend::cuda)
     return expect_no_fault({.target = target}, some);
 
@@ -94,6 +92,17 @@ TEST_P(EveryOp, InOneArtifact) {
   // Asking the driver would spoil it for the judge's child process.
   if (!find_program("nvidia-smi")) GTEST_SKIP() << "compiled, but there is no GPU to run it on";
   expect_no_fault(subject, some);
+}
+
+TEST(RandomGraphs, WithEveryOpCompileForEachCard) {
+  if (!test::wants_long_tests() || !find_program("nvcc")) GTEST_SKIP() << "a long test for nvcc";
+  const Graph graph = merged(with_every_op([](const Recipe&) { return true; })).graph();
+  const TemporaryFolder folder;
+  for (const std::string& target : builtin_targets()) {
+    if (!target.starts_with("nvidia")) continue;
+    EXPECT_NO_THROW(compile(
+        graph, {.target = target, .output = folder.path() / target, .precision = DType::f16}));
+  }
 }
 
 /// Plants a rule as a pass would apply it, and gives the fuzzer graphs with the op that it spoils.

@@ -29,6 +29,12 @@ def i32(number: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def remainder(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    """Of integers. On Ascend, `%` of int64 holds only within 2^24."""
+    return a - a // b * b
+
+
+@triton.jit
 def round_to_bf16(x: tl.tensor) -> tl.tensor:
     """To nearest, ties to even. The interpreter's own conversion truncates."""
     bits = x.to(tl.int32, bitcast=True)
@@ -158,7 +164,7 @@ def integer_div(a: tl.tensor, b: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def integer_fmod(a: tl.tensor, b: tl.tensor) -> tl.tensor:
-    return a % tl.where((b == 0) | (b == -1), 1, b)
+    return remainder(a, tl.where((b == 0) | (b == -1), 1, b))
 
 
 @triton.jit

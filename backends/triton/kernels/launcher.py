@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import torch
+import triton.language as tl
 
 
 def floor_div(a: int, b: int) -> int:
@@ -15,6 +16,11 @@ def floor_div(a: int, b: int) -> int:
 
 def broadcast_dim(a: int, b: int) -> int:
     return b if a == 1 else a
+
+
+def index_type(*sizes: int) -> tl.dtype:
+    """Ascend runs int64 as scalar code. Half of the range is spare, for lanes past an end."""
+    return tl.int32 if max(sizes, default=0) < 2**30 else tl.int64
 
 
 def grid(tasks: int, workers: int) -> tuple[int]:
