@@ -1,0 +1,98 @@
+"""The models of gpu.py, and their peers."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+import diffusion
+import zoo
+from gpu_artifact import GpuModel, compile_beside, require_close
+from gpu_timing import as_cuda_graph, in_turns, kernel_table, median_us, use_own_stream
+
+MODEL_SAMPLES = 7
+Sizes = Mapping[str, int]
+MODELS: dict[str, Sequence[Sizes]] = {
+    "head": zoo.batches(256),
+    "policy": zoo.batches(64),
+    "dlrm": zoo.batches(256),
+    "minilm": zoo.sequences((1, 128)),
+    "gpt2": zoo.sequences((1, 64)),
+    "bert": zoo.sequences((1, 128), (8, 512), (64, 128)),
+    "vit": zoo.batches(1),
+    "resnet50": zoo.batches(1, 64),
+    **{name: zoo.batches(batch) for name, batch in diffusion.BATCHES.items()},
+}
+
+
+def half_model(name: str) -> tuple[torch.nn.Module, list[list[Tensor]]]:
+    """The module, and the inputs of each of its rows."""
+    if name in diffusion.BATCHES:
+        return diffusion.build(name, "cuda"), [[x.cuda() for x in diffusion.inputs(name).values()]]
+    module, make_inputs = zoo.build(name)
+    rows = [zoo.cast(make_inputs(**sizes), torch.float16) for sizes in MODELS[name]]
+    return module.half().cuda(), [[x.cuda() for x in inputs.values()] for inputs in rows]
+
+
+@functools.cache
+def compiled_peer(name: str, row: int, mode: str) -> Callable[[], object]:
+    use_own_stream()
+    module, rows = half_model(name)
+    options: dict[str, str | int | bool] = {"freezing": True, "max_autotune": mode != "default"}
+    compiled = torch.compile(module, options=options)
+    compiled(*rows[row])
+    return lambda: compiled(*rows[row])
+
+
+def prepare_peer(name: str, row: int, mode: str) -> None:
+    compiled_peer(name, row, mode)
+
+
+@functools.cache
+def peer_graph(name: str, row: int, mode: str) -> Callable[[], None]:
+    return as_cuda_graph(compiled_peer(name, row, mode))
+
+
+def time_peer(name: str, row: int, mode: str) -> float:
+    return median_us(peer_graph(name, row, mode), MODEL_SAMPLES)
+
+
+def export(name: str, folder: Path, ingot: Path, target: str) -> Path:
+    if not (folder / "model.onnx").exists():
+        if name in diffusion.BATCHES:
+            diffusion.write(name, folder, "cuda")
+        else:
+            zoo.write(name, folder, half=True)
+    return compile_beside(ingot, folder / "model.onnx", target)
+
+
+def save_answers(name: str, path: Path) -> Path:
+    """Saves the inputs and the float64 outputs of each row."""
+    use_own_stream()
+    module, rows = half_model(name)
+    module.double()
+    outputs = [module(*(x.double() if x.is_floating_point() else x for x in row)) for row in rows]
+    tuples = [y if isinstance(y, tuple) else (y,) for y in outputs]
+    torch.save(list(zip(rows, tuples, strict=True)), path)
+    return path
+
+
+def time_model(
+    name: str,
+    library: Path,
+    answers: tuple[list[Tensor], Sequence[Tensor]],
+    peers: Sequence[Callable[[], float]],
+    by_kernel: bool,
+) -> tuple[list[float], str]:
+    """ingot's time and then each peer's."""
+    inputs, want = answers
+    with GpuModel(library) as model:
+        run, outputs = model.bind(inputs)
+        times = in_turns(lambda: median_us(run, MODEL_SAMPLES), *peers)
+        table = kernel_table(run) if by_kernel else ""
+        model.wait()
+    for got, expected in zip(outputs, want, strict=True):
+        require_close(name, got, expected, integer_share=0.02)
+    return times, table
