@@ -246,8 +246,8 @@ struct WarpgroupAttentionConfig {
   INGOT_INLINE Index shared_bytes() const {
     constexpr int for_barriers = 256;
     const Index key_panels = ceil_div(key_depth, PanelLayout::depth);
-    const Index lines = query_stages * tile_m() * key_panels +
-                        stages * tile_n * (key_panels + ceil_div(columns, PanelLayout::depth));
+    const Index lines = key_panels * query_stages * tile_m() +
+                        (key_panels + ceil_div(columns, PanelLayout::depth)) * stages * tile_n;
     return lines * PanelLayout::line_bytes + for_barriers;
   }
 };
