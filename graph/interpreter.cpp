@@ -22,8 +22,8 @@ void bind_input(const NamedValue& input, const Tensor& given, Sizes& sizes) {
     fail("input {} is {}, but the model takes {}", in_quotes(input.name), given.type(), type);
 }
 
-/// The nodes whose results reach a comparison or a truncation. There f64 is no better than the f32
-/// that the model asks for: log(2) / log(16) * 8 is 2 in f32, and just below it in f64.
+/// The nodes whose results reach a comparison, a truncation or a sine. There f64 is no better than
+/// the f32 that the model asks for: log(2) / log(16) * 8 is 2 in f32, and just below it in f64.
 std::unordered_set<int> before_edges(const std::vector<Value>& nodes) {
   std::unordered_set<int> found;
   for (const Value node : std::views::reverse(nodes)) {

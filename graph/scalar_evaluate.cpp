@@ -59,7 +59,8 @@ Tensor filled_block(Number number, DType dtype, int64_t count) {
 }  // namespace
 
 bool ScalarProgram::has_edges() const {
-  static const std::set steps{Fn::floor, Fn::ceil, Fn::round, Fn::sign, Fn::mod, Fn::fmod};
+  static const std::set steps{Fn::floor, Fn::ceil, Fn::round, Fn::sign,
+                              Fn::mod,   Fn::fmod, Fn::sin,   Fn::cos};
   return std::ranges::any_of(instructions_, [&](const Instruction& instruction) {
     if (instruction.arguments.empty() || !is_float(instructions_[instruction.arguments[0]].dtype))
       return false;

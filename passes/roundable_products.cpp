@@ -4,6 +4,7 @@
 
 #include "ops/ops.h"
 #include "ops/product.h"
+#include "passes/angles.h"
 
 namespace ingot {
 namespace {
@@ -87,12 +88,14 @@ int factor_count(Value node) {
 
 std::set<int> roundable_products(const Graph& graph) {
   std::unordered_map<int, MadeFrom> made_from;
+  const std::set<int> angles = angle_nodes(graph);
   std::set<int> roundable;
   for (const Value node : graph.nodes()) {
     std::vector<MadeFrom> operands;
     for (const Value operand : node.operands()) operands.push_back(made_from.at(operand.id()));
     const auto factors = std::span(operands).first(factor_count(node));
-    if (!factors.empty() && !is_short_sum(node) && std::ranges::none_of(factors, needs_all_bits))
+    if (!factors.empty() && !is_short_sum(node) && !angles.contains(node.id()) &&
+        std::ranges::none_of(factors, needs_all_bits))
       roundable.insert(node.id());
     made_from[node.id()] = result_of(node, std::move(operands));
   }

@@ -199,10 +199,11 @@ ingot_status Shapes::derive(ingot_error* error) {
 ingot_status Shapes::refuse(const char* why, ingot_error* error) const {
   ingot_error values{};
   for (int symbol = 0; symbol < program.symbol_count; ++symbol) {
+    constexpr int few_symbols = 8;  // More would push those that matter off the message's end.
+    if (program.symbol_count > few_symbols && !strstr(why, program.symbols[symbol].name)) continue;
     const size_t used = strlen(values.message);
     snprintf(values.message + used, sizeof values.message - used, "%s%s = %lld",
-             symbol == 0 ? ", with " : ", ", program.symbols[symbol].name,
-             printed(values_[symbol]));
+             used == 0 ? ", with " : ", ", program.symbols[symbol].name, printed(values_[symbol]));
   }
   return report(error, INGOT_BAD_SHAPE, "%s%s", why, values.message);
 }

@@ -47,6 +47,7 @@ TEST_P(Maps, EveryScalarFunction) {
   for (const Fn fn : {Fn::pow, Fn::mod, Fn::maximum, Fn::minimum})
     c.check("with a number", elementwise(fn, {x, -1.5}) + elementwise(fn, {1.5, x}));
   const Fill wholes = one_of({0.0, -0.0, 2, -2, 3, -6});
+  c.check("the sign of expm1's zero", 1 / expm1(c.input({n}, DType::f32, wholes)));
   c.check("the sign of mod's zero",
           1 / mod(c.input({n}, DType::f32, wholes), c.input({n}, DType::f32, wholes)));
   c.run(GetParam());

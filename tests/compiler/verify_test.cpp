@@ -91,6 +91,13 @@ TEST(Verify, AHalfOutputDoesNotExcuseAnother) {
   EXPECT_THAT(locate_difference(model(1.002), artifact, inputs), testing::HasSubstr("kernel mul"));
 }
 
+TEST(Verify, TheReferenceRoundsAnAngleAsTheModelDoes) {
+  Graph g;
+  const Value angle = matmul(g.constant(floats({1, 1}, {8191})), g.constant(floats({1, 1}, {0.7})));
+  const float rounded = 8191 * 0.7F;
+  EXPECT_FLOAT_EQ(result_of(cos(angle)).to_vector<float>()[0], std::cos(rounded));
+}
+
 /// T5's buckets, whose edges are at powers of two in f32 and just beside them in f64.
 TEST(Verify, TheReferenceTruncatesAndComparesInF32) {
   Graph g;

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "passes/angles.h"
 #include "passes/fusion.h"
 #include "tests/passes/fixture.h"
 #include "tests/support/errors.h"
@@ -172,6 +173,23 @@ TEST_F(Passes, LowPrecisionLeavesShortSums) {
              sin(matmul(input({batch, 8}), weight({8, 32})))},
             DType::bf16);
   for (const Value node : g.nodes()) EXPECT_EQ(node.dtype(), DType::f32);
+}
+
+TEST_F(Passes, LowPrecisionLeavesAngles) {
+  const auto layer = [&](Value x) { return matmul(x, weight({x.size(1).value(), 24})); };
+  const Value angles = layer(layer(input({batch, 16})) * 0.5), hidden = layer(input({batch, 16}));
+  optimized({layer(concat({sin(angles), cos(angles + 1)}, 1)), hidden + sin(hidden),
+             cos(layer(input({batch, 16})))},
+            DType::f16);
+  const std::set<int> angles_left = angle_nodes(g);
+  std::vector<DType> factors;
+  for (const Value node : g.nodes()) {
+    if (!node.as<Gemm>()) continue;
+    factors.push_back(node.operand(0).dtype());
+    EXPECT_EQ(angles_left.contains(node.id()), factors.back() == DType::f32);
+  }
+  using enum DType;
+  EXPECT_THAT(factors, ElementsAre(f32, f32, f16, f16, f32));
 }
 
 TEST_F(Passes, LowPrecisionLeavesWhatIsMadeFromPositions) {

@@ -68,7 +68,7 @@ INGOT_KERNEL_INLINE Vec expm1(Vec x) {
   const auto [n, fraction] = split_exp(clamped(x, -20, 89));
   const Vec half_scale = power_of_two(n - 1);  // 2^128 itself would overflow.
   const Vec half = fma(half_scale, fraction, half_scale - 0.5F);
-  return half + half;
+  return copy_sign(half + half, x);  // Or -0 would give 0.
 }
 
 /// Within 4 ulp.

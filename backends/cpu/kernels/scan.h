@@ -39,7 +39,8 @@ INGOT_KERNEL_INLINE Vec advance(DoubleTotals& totals, Vec terms) {
       return __builtin_convertvector(advance<scan>(total, Doubles{x[is]...}), Floats);
     };
     const Floats low = add(totals.low, load_bits<Floats>(&terms)),
-                 high = add(totals.high, load_bits<Floats>(reinterpret_cast<const Floats*>(&terms) + 1));
+                 high = add(totals.high,
+                            load_bits<Floats>(reinterpret_cast<const Floats*>(&terms) + 1));
     return Vec{low[is]..., high[is]...};
   });
 }
