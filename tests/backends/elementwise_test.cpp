@@ -63,6 +63,9 @@ TEST_P(Maps, GeluIsAccurateWhereItIsSmall) {
 }
 
 TEST_P(Maps, NamesStayText) {
+  const bool is_cpu = find_target(GetParam()).backend == DeviceProfile::Backend::cpu;
+  if (is_cpu && !is_at_hand(GetParam()) && !wants_long_tests())
+    GTEST_SKIP() << "a long test; all CPUs share the source writer";
   const std::string name = "a\"b'\\\n#error */ /* ?\?/ %s {0} `é` \"\"\" '''\r\\";
   Graph g;
   const Value x = g.input(name, {g.dim(name), 2});

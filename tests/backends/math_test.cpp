@@ -31,6 +31,7 @@ class Maths : public OnEachTarget {
 INGOT_ON_TARGETS(Maths, INGOT_CPU_TARGETS);
 
 TEST_P(Maths, StaysWithinItsBoundOverAllFloats) {
+  if (!is_at_hand(GetParam()) && !wants_long_tests()) GTEST_SKIP() << "a long test";
   std::vector<float> xs;
   for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 2039)
     xs.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
