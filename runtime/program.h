@@ -49,7 +49,17 @@ struct Frame {
 
 /// Sizes are known by number: first the symbols, then one for each formula.
 struct Formula {
-  enum Kind { constant, add, multiply, floor_div, min, max, broadcast_dim, equal, at_most };
+  enum Kind : uint8_t {
+    constant,
+    add,
+    multiply,
+    floor_div,
+    min,
+    max,
+    broadcast_dim,
+    equal,
+    at_most
+  };
 
   Kind kind;
   Index left, right;  ///< The numbers of earlier sizes, or in `left` the constant.

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t most_nesting = 64, most_inlined_bytes = 1U << 31;
 
 template <class Message>
-Functions::Key key_of(const Message& message, const std::string& name) {
+ModelFunctions::Key key_of(const Message& message, const std::string& name) {
   return {is_standard_domain(message.domain()) ? "" : message.domain(), name, overload_of(message)};
 }
 
@@ -70,7 +70,7 @@ void instantiate(onnx::NodeProto& node, const Rename& rename, const AttributeVal
 
 class Inliner {
  public:
-  Inliner(onnx::GraphProto& graph, const Functions& functions)
+  Inliner(onnx::GraphProto& graph, const ModelFunctions& functions)
       : graph_(graph), functions_(functions) {
     for (const auto& input : graph_.input()) names_.insert(input.name());
     for (const auto& output : graph_.output()) names_.insert(output.name());
@@ -158,7 +158,7 @@ class Inliner {
   }
 
   onnx::GraphProto& graph_;
-  const Functions& functions_;
+  const ModelFunctions& functions_;
   std::vector<const onnx::FunctionProto*> stack_;
   std::unordered_set<std::string> names_;
   NodeOpsets opsets_;
@@ -179,21 +179,21 @@ std::optional<int64_t> standard_opset(
   return highest;
 }
 
-Functions::Functions(const onnx::ModelProto& model) {
+ModelFunctions::ModelFunctions(const onnx::ModelProto& model) {
   for (const onnx::FunctionProto& function : model.functions()) {
     if (!by_key_.emplace(key_of(function, function.name()), &function).second)
       fail("function {} is defined twice", in_quotes(function.name()));
   }
 }
 
-const onnx::FunctionProto* Functions::called_by(const onnx::NodeProto& node) const {
+const onnx::FunctionProto* ModelFunctions::called_by(const onnx::NodeProto& node) const {
   const auto found = by_key_.find(key_of(node, node.op_type()));
   return found == by_key_.end() ? nullptr : found->second;
 }
 
 NodeOpsets inline_functions(onnx::ModelProto& model) {
   if (model.functions().empty()) return {};
-  return Inliner(*model.mutable_graph(), Functions(model)).run();
+  return Inliner(*model.mutable_graph(), ModelFunctions(model)).run();
 }
 
 }  // namespace ingot

@@ -16,12 +16,12 @@ std::optional<int64_t> standard_opset(
     const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports);
 
 /// The functions that a model defines.
-class Functions {
+class ModelFunctions {
  public:
   /// The domain, the name and the overload.
   using Key = std::array<std::string, 3>;
 
-  explicit Functions(const onnx::ModelProto& model);
+  explicit ModelFunctions(const onnx::ModelProto& model);
 
   /// Null if the node is an operator.
   const onnx::FunctionProto* called_by(const onnx::NodeProto& node) const;

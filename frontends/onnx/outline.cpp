@@ -42,7 +42,7 @@ std::optional<OnnxOutline> outline_onnx(const fs::path& path) try {
   for (const onnx::ValueInfoProto& output : graph.output())
     outline.outputs.push_back(declared_port(output));
   for (const auto& [type, nodes] : nodes_by_operator(
-           {graph.node().pointer_begin(), graph.node().pointer_end()}, Functions(model)))
+           {graph.node().pointer_begin(), graph.node().pointer_end()}, ModelFunctions(model)))
     outline.operators[type] = static_cast<int>(nodes.size());
   return outline;
 } catch (const Error&) {

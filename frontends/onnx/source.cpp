@@ -51,7 +51,7 @@ OnnxSource::OnnxSource(const fs::path& path)
   if (graph().sparse_initializer_size() > 0) fail("sparse initializers are not supported");
   drop_unread_indices(*model_.mutable_graph());
   nodes_ = needed_nodes_in_order(graph());
-  check_supported(nodes_by_operator(nodes_, Functions(model_)));
+  check_supported(nodes_by_operator(nodes_, ModelFunctions(model_)));
   for (onnx::TensorProto& tensor : *model_.mutable_graph()->mutable_initializer())
     stored_.emplace(tensor.name(), &tensor);
 }

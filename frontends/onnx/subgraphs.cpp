@@ -36,7 +36,7 @@ std::vector<std::string> captured_names(const onnx::NodeProto& node) {
 }
 
 NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nodes,
-                                  const Functions& functions) {
+                                  const ModelFunctions& functions) {
   NodesByOperator found;
   std::set<const onnx::FunctionProto*> entered;
   std::vector<const onnx::NodeProto*> all = nodes;

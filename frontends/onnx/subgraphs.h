@@ -12,6 +12,6 @@ std::vector<std::string> captured_names(const onnx::NodeProto& node);
 /// An operator of another domain is `domain.name`.
 using NodesByOperator = std::map<std::string, std::vector<const onnx::NodeProto*>>;
 NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nodes,
-                                  const Functions& functions);
+                                  const ModelFunctions& functions);
 
 }  // namespace ingot
