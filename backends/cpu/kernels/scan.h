@@ -89,11 +89,21 @@ void scan_strip(Index batch, Index length, Index first, Index last, const Source
                 const Sink sink) {
   decltype(totals_for(source(WholeLanes(0, 0, 0)))) totals[most_packs];
   __builtin_memset(totals, 0, ceil_div(last - first, width) * sizeof *totals);
-  for (Index step = 0; step < length; ++step) {
+  const auto add_rows = [&]<int rows>(Index step) INGOT_INLINE_LAMBDA {
     auto* next = totals;
-    for_lanes(batch, scan.position(step, length), first, last,
-              [&](auto at) INGOT_INLINE_LAMBDA { sink(advance<scan>(*next++, source(at)), at); });
-  }
+    for_lanes(batch, 0, first, last, [&](auto at) INGOT_INLINE_LAMBDA {
+      auto total = *next;
+#pragma GCC unroll 2
+      for (int i = 0; i < rows; ++i) {
+        at.row = scan.position(step + i, length);
+        sink(advance<scan>(total, source(at)), at);
+      }
+      *next++ = total;
+    });
+  };
+  // Two rows at a time halve the traffic of the totals.
+  for (Index step = 0; step + 1 < length; step += 2) add_rows.template operator()<2>(step);
+  if (length % 2 == 1) add_rows.template operator()<1>(length - 1);
 }
 
 /// sink(i, k, j) takes the sum of source(i, 0..k, j).
