@@ -62,9 +62,11 @@ bool reads_much_padding(const SlidingWindow& window) {
     // At each end, the outputs that a tap takes from the padding.
     double padded = 0;
     for (int64_t tap = 0; tap < axis.taps; ++tap) {
-      for (const Dim& pad : {axis.pad_before, axis.pad_after})
-        padded += static_cast<double>(std::max<int64_t>(pad.value() - tap * axis.dilation, 0) /
-                                      axis.stride);
+      for (const Dim& pad : {axis.pad_before, axis.pad_after}) {
+        const int64_t outputs =
+            std::max<int64_t>(pad.value() - tap * axis.dilation, 0) / axis.stride;
+        padded += static_cast<double>(outputs);
+      }
     }
     const double all = static_cast<double>(axis.taps) *
                        static_cast<double>(std::max<int64_t>(axis.outputs.value(), 1));

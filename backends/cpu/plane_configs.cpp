@@ -31,8 +31,8 @@ std::optional<PlaneConfig> fit_planes(const SlidingWindow& window, int64_t chann
                         static_cast<double>(down.count() * across.count());
   const auto most_floats = static_cast<int64_t>(room / planes);
   if (down.halo() > room || across.halo() > room) return std::nullopt;
-  for (int64_t columns = down.halo() == 0 ? positions : positions / 4; columns >= 4 * lanes;
-       columns /= 2) {
+  for (int64_t columns = down.halo() == 0 ? positions : positions / 4;
+       columns >= int64_t{4} * lanes; columns /= 2) {
     const int64_t pitch = std::clamp<int64_t>(x.outputs.range().max, 1, columns) + across.halo();
     // The rows of the halo are copied again for the next block.
     const int64_t rows = std::min(std::max({positions / pitch, 2 * down.halo(), int64_t{1}}),

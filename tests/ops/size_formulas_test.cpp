@@ -19,13 +19,13 @@ TEST(SizeFormulas, SlicesThatPartitionAnAxisAddUpToIt) {
   Graph g;
   const Value input = g.input("x", {g.dim("n")});
   for (const Value x : {input, from(input, 3), up_to(input, 512), from(input, 0, 2)}) {
-    const Dim n = x.size(0);
+    const Dim& n = x.size(0);
     for (const Dim& cut : {Dim(3), Dim(-3), floor_div(n, 2), g.dim("other")})
       EXPECT_EQ(to_string(rolled(x, cut).size(0)), to_string(n)) << to_string(cut);
     EXPECT_EQ(to_string(concat({up_to(x, 2), slice(x, 0, 2, 5), from(x, 5)}, 0).size(0)),
               to_string(n));
   }
-  const Dim n = input.size(0);
+  const Dim& n = input.size(0);
   EXPECT_EQ(rolled(input, remainder_of(-2, n)).size(0), n);
   EXPECT_EQ(concat({from(input, 0, 3), from(input, 1, 3), from(input, 2, 3)}, 0).size(0), n);
 }
@@ -61,7 +61,8 @@ TEST(SizeFormulas, AnyChainHasTheSizeThatItsSlicesCount) {
     std::vector<Value> chains{g.input("x", {g.dim("n")})};
     for (const int64_t n : lengths) chains.push_back(g.input(std::to_string(n), {n}));
     for (int layer = 0; layer < 3; ++layer) {
-      const int64_t a = position(), b = position(), c = position(), step = random() % 3 + 1;
+      const int64_t a = position(), b = position(), c = position(),
+                    step = static_cast<int64_t>(random() % 3) + 1;
       for (Value& x : chains)
         x = concat({from(x, a, step), slice(x, 0, b, c, layer == 2 ? -1 : 1), up_to(x, a)}, 0);
     }

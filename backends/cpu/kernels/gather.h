@@ -76,9 +76,12 @@ void gather_elements(Executor& executor, Index outer, Count count, Inner inner, 
     const auto pick = [=, &executor](Index i, Index j, Index column) INGOT_INLINE_LAMBDA {
       const Index index = *indices.at(i, j, column);
       Index row = index;
-      if (__builtin_expect(!is_inside(row, limit), 0) && !is_inside(row += limit, limit)) {
-        executor.bad_index.report(index, limit);
-        return false;
+      if (__builtin_expect(!is_inside(row, limit), 0)) {
+        row = wrapping_add(row, Index{limit});
+        if (!is_inside(row, limit)) {
+          executor.bad_index.report(index, limit);
+          return false;
+        }
       }
       if constexpr (picks_rows && !is_always<Inner, 1>)
         copy_row(output.at(i, j, 0), output.columns, data.at(i, row, 0), data.columns, inner);

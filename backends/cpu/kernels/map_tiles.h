@@ -86,7 +86,7 @@ void map_tiles(Pool& pool, double cycles, Index batches, Rows rows, Columns colu
   constexpr Index side = sizeof...(Views) <= 2 ? 128 : 32, stagger = 2;
   constexpr Index slot_bytes = (side + stagger) * side * sizeof(int64_t);
   static_assert(sizeof...(Views) * slot_bytes <= Pool::scratch_bytes);
-  const double packs = static_cast<double>(batches * rows * ceil_div(columns, width));
+  const auto packs = static_cast<double>(batches * rows * ceil_div(columns, width));
   const Index tiles = batches * ceil_div(rows, side) * ceil_div(columns, side);
 
   pool.share(tiles, (cycles + 3) * packs, [&](Index begin, Index end, int part) {
