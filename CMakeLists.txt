@@ -45,12 +45,13 @@ set_source_files_properties(ops/multiply_matrices.cpp PROPERTIES COMPILE_OPTIONS
 ingot_layer(frontends PUBLIC ingot_ops
             PRIVATE ingot_onnx_messages PkgConfig::YamlCpp PkgConfig::Zip ${json} spdlog::spdlog)
 ingot_layer(passes PUBLIC ingot_ops PRIVATE spdlog::spdlog)
-ingot_layer(backends PUBLIC ingot_frontends ingot_passes
-            PRIVATE PkgConfig::YamlCpp PkgConfig::XxHash ${json} spdlog::spdlog Threads::Threads
-                    ${CMAKE_DL_LIBS})
-target_compile_definitions(ingot_backends PUBLIC INGOT_VERSION="${PROJECT_VERSION}")
+ingot_layer(targets PUBLIC ingot_frontends PRIVATE PkgConfig::YamlCpp PkgConfig::CpuInfo ${CMAKE_DL_LIBS})
+ingot_layer(plan PUBLIC ingot_passes)
+ingot_layer(backends PUBLIC ingot_plan ingot_targets PRIVATE ${json} spdlog::spdlog)
+ingot_layer(artifact PUBLIC ingot_backends PRIVATE ${json} spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(ingot_artifact PUBLIC INGOT_VERSION="${PROJECT_VERSION}")
 include(cmake/ShippedFiles.cmake)
-ingot_layer(profiler PUBLIC ingot_backends
+ingot_layer(profiler PUBLIC ingot_artifact
             PRIVATE SQLite::SQLite3 ${json} spdlog::spdlog)
 ingot_layer(compiler PUBLIC ingot_profiler PRIVATE spdlog::spdlog)
 target_include_directories(ingot_compiler PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,4 +1,4 @@
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 #include "cli/options.h"
 #include "profiler/report/dataflow.h"
 #include "profiler/sample_inputs.h"

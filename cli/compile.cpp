@@ -3,9 +3,6 @@
 #include <spdlog/spdlog.h>
 #include <spdlog/stopwatch.h>
 
-#include "backends/build/library.h"
-#include "backends/build/weights.h"
-#include "backends/triton/module.h"
 #include "cli/options.h"
 #include "frontends/model.h"
 
@@ -52,17 +49,13 @@ void compile_model(CompileArguments arguments) {
       compile(load_model(arguments.model, arguments.dims, arguments.split_dims), options);
 
   const Manifest manifest = read_manifest(artifact.folder());
-  const bool is_module = manifest.target.backend == DeviceProfile::Backend::triton;
-  const fs::path library =
-      artifact.folder() / (is_module ? triton::module_file : library_file)(manifest.name);
+  const fs::path library = artifact.folder() / backend_of(manifest.target).main_file(manifest.name);
   std::error_code is_replaced;  // By another compile, a moment ago.
   const uintmax_t bytes = fs::file_size(library, is_replaced);
   std::string size = is_replaced ? "since replaced" : human_bytes(static_cast<double>(bytes));
-  if (const std::string file =
-          (is_module ? triton::weights_file : external_weights_file)(manifest.name);
-      std::ranges::count(manifest.files, file) > 0)
+  if (!manifest.weights_file.empty())
     size += fmt::format(", and {} in {}", human_bytes(static_cast<double>(manifest.weight_bytes)),
-                        file);
+                        manifest.weights_file);
   spdlog::info("compiled {} for {} in {:.2f} s: {} steps, {}", arguments.model,
                manifest.target.name, watch.elapsed().count(), manifest.steps.size(), size);
   fmt::print("{}\n", library.string());

@@ -1,4 +1,4 @@
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 #include "cli/options.h"
 #include "frontends/model.h"
 #include "frontends/onnx/outline.h"

@@ -5,7 +5,7 @@
 #include "frontends/tensor_folder.h"
 #include "profiler/sample_inputs.h"
 #include "profiler/sample_sizes.h"
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::cli {
 namespace {
@@ -50,7 +50,7 @@ void add_artifact_argument(CLI::App& command, std::string& folder) {
 
 void add_threads_option(CLI::App& command, int& threads) {
   command.add_option("--threads", threads, "CPU threads (default: one per core)")
-      ->check(CLI::Range(1, rt::Pool::max_threads).description(""))
+      ->check(CLI::Range(1, rt::ThreadPool::max_threads).description(""))
       ->type_name("N");
 }
 

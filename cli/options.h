@@ -1,7 +1,7 @@
 // The options that several commands take.
 #pragma once
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 #include "cli/commands.h"
 #include "graph/interpreter.h"
 

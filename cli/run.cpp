@@ -1,6 +1,6 @@
 #include <spdlog/spdlog.h>
 
-#include "backends/artifact/model.h"
+#include "artifact/model.h"
 #include "cli/options.h"
 #include "frontends/tensor_folder.h"
 #include "profiler/first_nan.h"

@@ -1,6 +1,6 @@
-#include "backends/targets.h"
+#include "targets/targets.h"
 
-#include "backends/usability.h"
+#include "artifact/usability.h"
 #include "cli/commands.h"
 #include "graph/format.h"
 #include "profiler/ceilings.h"

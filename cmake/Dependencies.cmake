@@ -6,6 +6,7 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(Protobuf REQUIRED IMPORTED_TARGET protobuf) # It knows of Abseil; CMake's module does not.
+pkg_check_modules(CpuInfo REQUIRED IMPORTED_TARGET libcpuinfo)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YamlCpp REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)

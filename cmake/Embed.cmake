@@ -4,7 +4,7 @@ foreach(path IN LISTS FILES)
   file(READ ${ROOT}/${path} text)
   string(APPEND entries "      {\"${path}\", R\"ingot_file(${text})ingot_file\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"backends/source/embedded_files.h\"
+file(WRITE ${OUTPUT} "#include \"graph/embedded_files.h\"
 
 const std::map<std::string_view, std::string_view>& ingot::embedded_files() {
   static const std::map<std::string_view, std::string_view> files{

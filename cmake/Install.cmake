@@ -9,8 +9,8 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ingot)
 
 install(TARGETS ingot EXPORT ingotCli)
-install(TARGETS ingot_graph ingot_ops ingot_frontends ingot_passes ingot_backends ingot_profiler
-                ingot_compiler
+get_directory_property(layers ingot_layers)
+install(TARGETS ${layers}
         EXPORT ingotLibraries INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 foreach(set ingotCli ingotLibraries)
   install(EXPORT ${set} NAMESPACE ingot:: DESTINATION ${package_folder})
@@ -36,6 +36,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
 # For linking with ingot::ingot; and OpenBLAS, for the profiler's baseline and `--allow-blas`.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libfmt-dev, libonnx-dev, libopenblas-dev, libprotobuf-dev, libspdlog-dev, libsqlite3-dev, \
+    "libcpuinfo-dev, libfmt-dev, libonnx-dev, libopenblas-dev, libprotobuf-dev, libspdlog-dev, libsqlite3-dev, \
 libxxhash-dev, libyaml-cpp-dev, libzip-dev, pkg-config")
 include(CPack)

@@ -1,6 +1,6 @@
 # The files that the compiler carries inside itself and copies into artifacts and reports.
 file(GLOB_RECURSE shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     runtime/* backends/kernels/* backends/profiles/* backends/cpu/kernels/* backends/cuda/kernels/*
+     runtime/* backends/kernels/* targets/profiles/* backends/cpu/kernels/* backends/cuda/kernels/*
      backends/triton/kernels/*.py profiler/ceiling_loops.h profiler/report/page/*)
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_custom_command(
@@ -10,5 +10,5 @@ add_custom_command(
   DEPENDS ${shipped_files} cmake/Embed.cmake
   COMMENT "Embedding the runtime, the kernels and the profiles"
   VERBATIM)
-target_sources(ingot_backends PRIVATE ${embedded_source})
+target_sources(ingot_graph PRIVATE ${embedded_source})
 set_source_files_properties(${embedded_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,16 +3,15 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
-#include "backends/artifact/manifest.h"
-#include "backends/artifact/staging.h"
-#include "backends/build/library.h"
-#include "backends/targets.h"
-#include "backends/triton/module.h"
+#include "artifact/build/build.h"
+#include "artifact/manifest.h"
+#include "artifact/staging.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
 #include "passes/pipeline.h"
 #include "profiler/tuning/tuner.h"
 #include "runtime/float_mode.h"
+#include "targets/targets.h"
 
 namespace ingot {
 namespace {
@@ -60,9 +59,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   check_complete(graph);
   announce_constant_inputs(graph);
   DeviceProfile target = find_target(options.target);
-  target.uses_tf32 = options.allow_tf32 && target.backend == DeviceProfile::Backend::cuda;
-  if (options.static_library && target.backend == DeviceProfile::Backend::triton)
-    fail("{} takes a Python module, so there is no static library", in_quotes(target.name));
+  target.uses_tf32 = options.allow_tf32 && backend_of(target).has_tf32();
   StagedArtifact staged(options.output);
   if (const fs::path& database = options.tuning.database; staged.redirect(database) != database)
     fail("the tuning database {} lies in the output folder, which a compile replaces",
@@ -72,18 +69,14 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   optimize(graph, options.precision, dump_into(staged.redirect(options.dump_passes)));
   Plan plan = make_plan(graph, target);
   const StepTrials trials = tune(plan, graph, target, options.tuning);
-  Emitted emitted = emit(std::move(plan), target, options.name);
+  const EmitOptions wanted{options.name, options.weights, options.static_library};
+  Emitted emitted = emit(std::move(plan), target, wanted);
 
   Manifest manifest = describe_artifact(options.name, graph, emitted, target);
   manifest.precision = options.precision;
   for (const auto& [step, list] : trials) manifest.steps[step].trials = list;
   graph = {};  // Frees the weights as they were before packing.
-  if (target.backend == DeviceProfile::Backend::triton)
-    triton::write_module(emitted, options.name, staged.path());
-  else
-    build_library(std::move(emitted), target, options.name, staged.path(),
-                  {options.weights, options.static_library});
-
+  build_artifact(std::move(emitted), target, wanted, staged.path());
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);
   write_manifest(staged.path(), manifest);

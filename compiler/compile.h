@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "backends/artifact/model.h"
-#include "backends/build/weight_storage.h"
+#include "artifact/model.h"
+#include "backends/weight_storage.h"
 #include "graph/graph.h"
 #include "profiler/tuning/options.h"
 

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 #include "profiler/tolerance.h"
 
 namespace ingot {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backends/artifact/model.h"
+#include "artifact/model.h"
 #include "profiler/tolerance.h"
 
 namespace ingot {

@@ -4,6 +4,7 @@
 
 #include "frontends/file_kind.h"
 #include "frontends/stored_elements.h"
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
@@ -59,11 +60,6 @@ std::string_view take(std::string_view& bytes, size_t count) {
   return taken;
 }
 
-std::string type_code(DType dtype) {
-  if (dtype == DType::boolean) return "|b1";
-  return fmt::format("<{}{}", is_float(dtype) ? 'f' : 'i', size_of(dtype));
-}
-
 }  // namespace
 
 Tensor parse_npy(std::string_view bytes) {
@@ -95,10 +91,10 @@ Tensor read_npy(const fs::path& path) {
 }
 
 NpyBytes::NpyBytes(const Tensor& tensor)
-    : stored_(tensor.dtype() == DType::bf16 ? tensor.cast(DType::f32) : tensor) {
+    : stored_(traits(tensor.dtype()).npy ? tensor : tensor.cast(DType::f32)) {
   constexpr size_t alignment = 64, prefix_size = magic.size() + 4;
   std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 type_code(stored_.dtype()), fmt::join(stored_.shape(), ", "),
+                                 traits(stored_.dtype()).npy, fmt::join(stored_.shape(), ", "),
                                  stored_.rank() == 1 ? "," : "");
   text.append(alignment - 1 - (prefix_size + text.size()) % alignment, ' ') += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),

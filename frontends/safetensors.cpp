@@ -5,25 +5,19 @@
 #include "frontends/file_kind.h"
 #include "frontends/json_reading.h"
 #include "frontends/spelling.h"
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
 
 StoredType parse_type(const std::string& name) {
+  const auto own = find_dtype([&](const ElementType& type) { return name == type.safetensors; });
+  if (own) return stored_type(*own);
   using enum StoredType::Kind;
-  static const std::map<std::string, StoredType> types{{"F64", {real, 8}},
-                                                       {"F32", {real, 4}},
-                                                       {"F16", {real, 2}},
-                                                       {"BF16", {brain_float, 2}},
-                                                       {"I64", {signed_integer, 8}},
-                                                       {"I32", {signed_integer, 4}},
-                                                       {"I16", {signed_integer, 2}},
-                                                       {"I8", {signed_integer, 1}},
-                                                       {"U64", {unsigned_integer, 8}},
-                                                       {"U32", {unsigned_integer, 4}},
-                                                       {"U16", {unsigned_integer, 2}},
-                                                       {"U8", {unsigned_integer, 1}},
-                                                       {"BOOL", {boolean, 1}}};
+  static const std::map<std::string, StoredType> types{
+      {"I16", {signed_integer, 2}},   {"I8", {signed_integer, 1}},
+      {"U64", {unsigned_integer, 8}}, {"U32", {unsigned_integer, 4}},
+      {"U16", {unsigned_integer, 2}}, {"U8", {unsigned_integer, 1}}};
   if (!types.contains(name)) fail("the element type {} is not supported", in_quotes(name));
   return types.at(name);
 }
@@ -79,13 +73,12 @@ Tensor SafetensorsFile::read(const std::string& name) const {
 }
 
 void write_safetensors(const fs::path& path, const std::map<std::string, Tensor>& tensors) {
-  constexpr std::array type_names{"F32", "F16", "BF16", "I64", "I32", "BOOL", "F64"};
   nlohmann::json header = nlohmann::json::object();
   std::vector<std::string_view> parts(2);  // The header's size, and the header.
   size_t end = 0;
   for (const auto& [name, tensor] : tensors) {
     const size_t begin = std::exchange(end, end + tensor.bytes().size());
-    header[name] = {{"dtype", type_names.at(static_cast<size_t>(tensor.dtype()))},
+    header[name] = {{"dtype", traits(tensor.dtype()).safetensors},
                     {"shape", tensor.shape()},
                     {"data_offsets", {begin, end}}};
     parts.emplace_back(reinterpret_cast<const char*>(tensor.bytes().data()), end - begin);

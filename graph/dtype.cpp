@@ -1,37 +1,28 @@
 #include "graph/dtype.h"
 
-#include <array>
+#include <algorithm>
+
+#include "runtime/element_types.h"
 
 namespace ingot {
-namespace {
 
-struct DTypeNames {
-  DType dtype;
-  std::string_view own, numpy;
-};
+static_assert(static_cast<int>(DType::boolean) == INGOT_BOOL &&
+              static_cast<size_t>(DType::f64) + 1 == std::size(element_types));
 
-constexpr std::array<DTypeNames, 7> dtype_names{{
-    {DType::f32, "f32", "float32"},
-    {DType::f16, "f16", "float16"},
-    {DType::bf16, "bf16", "bfloat16"},
-    {DType::i64, "i64", "int64"},
-    {DType::i32, "i32", "int32"},
-    {DType::boolean, "bool", "bool"},
-    {DType::f64, "f64", "float64"},
-}};
+const ElementType& traits(DType dtype) { return element_types[static_cast<int>(dtype)]; }
 
-}  // namespace
-
-std::string to_string(DType dtype) {
-  return std::string(dtype_names.at(static_cast<size_t>(dtype)).own);
+std::optional<DType> find_dtype(const std::function<bool(const ElementType&)>& test) {
+  const ElementType* found = std::ranges::find_if(element_types, test);
+  if (found == std::end(element_types)) return std::nullopt;
+  return static_cast<DType>(found - element_types);
 }
 
+std::string to_string(DType dtype) { return traits(dtype).name; }
+
 std::optional<DType> parse_dtype(std::string_view name) {
-  const std::string lower = lower_case(name);
-  for (const DTypeNames& names : dtype_names) {
-    if (lower == names.own || lower == names.numpy) return names.dtype;
-  }
-  return std::nullopt;
+  return find_dtype([lower = lower_case(name)](const ElementType& type) {
+    return lower == type.name || lower == type.numpy;
+  });
 }
 
 }  // namespace ingot

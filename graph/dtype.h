@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,11 @@ namespace ingot {
 
 /// `f64` is for tensors only (files, the reference); no value of a graph has it.
 enum class DType : uint8_t { f32, f16, bf16, i64, i32, boolean, f64 };
+
+/// Its names and numbers in other worlds; see runtime/element_types.h.
+const struct ElementType& traits(DType dtype);
+/// The type whose traits pass the test, if there is one.
+std::optional<DType> find_dtype(const std::function<bool(const ElementType&)>& test);
 
 std::string to_string(DType dtype);
 

@@ -29,4 +29,17 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(lower_case(text), is_word);
 }
 
+std::string shell_text(const std::vector<std::string>& command) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:";
+  std::vector<std::string> words;
+  for (const std::string& word : command) {
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    words.push_back(
+        !word.empty() && word.find_first_not_of(plain) == std::string::npos ? word : quoted + "'");
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
 }  // namespace ingot

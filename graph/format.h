@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ingot {
 
@@ -31,5 +32,8 @@ std::string lower_case(std::string_view text);
 
 /// Whether the text matches `[A-Za-z_][A-Za-z0-9_]*`.
 bool is_identifier(std::string_view text);
+
+/// The command as a shell would need it.
+std::string shell_text(const std::vector<std::string>& command);
 
 }  // namespace ingot

@@ -26,6 +26,7 @@ struct GraphStorage {
   Edges edges;
   std::vector<std::pair<std::string, int>> inputs, outputs;
   std::vector<std::string> constant_inputs;
+  std::vector<PinnedInput> pinned_inputs;
   DimRanges dims;
   std::vector<ShapeCheck> checks;
   std::vector<std::string> current_origins;
@@ -148,6 +149,11 @@ std::string node_label(Value node) {
   return "node " + in_quotes(node.origins().empty() ? node.op().name() : node.origins().front());
 }
 
+std::string PinnedInput::message() const {
+  return fmt::format("the input {} must be {}, as the shapes of the outputs declare",
+                     printable(name), elements);
+}
+
 Graph::Graph() : storage_(std::make_unique<GraphStorage>()) { storage_->owner = this; }
 
 Graph::Graph(const Graph& other) : storage_(std::make_unique<GraphStorage>(*other.storage_)) {
@@ -255,7 +261,10 @@ void Graph::add_constant_input(const std::string& name) {
   storage_->constant_inputs.push_back(name);
 }
 
+void Graph::pin_input(PinnedInput pinned) { storage_->pinned_inputs.push_back(std::move(pinned)); }
+
 const std::vector<std::string>& Graph::constant_inputs() const { return storage_->constant_inputs; }
+const std::vector<PinnedInput>& Graph::pinned_inputs() const { return storage_->pinned_inputs; }
 
 std::vector<NamedValue> Graph::inputs() const {
   std::vector<NamedValue> inputs;

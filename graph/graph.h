@@ -6,12 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "graph/op.h"
+#include "graph/tensor.h"
 
 namespace ingot {
 
 class Graph;
 struct GraphStorage;
+// For those who include op.h.
+class Op;
+class Validity;
+struct ShapeCheck;
 
 /// A node of a graph, and the one tensor that it computes. Valid while its graph lives.
 class Value {
@@ -29,10 +33,9 @@ class Value {
   /// Unique in its graph; a later node has a larger one.
   int id() const { return id_; }
   const Op& op() const;
-  template <OpDefinition T>
-  const T* as() const {
-    return op().as<T>();
-  }
+  /// Null unless the node's op is a `T`.
+  template <class T>
+  const T* as() const;
   /// Null unless this is a constant.
   const Tensor* constant() const;
 
@@ -66,6 +69,15 @@ struct NamedValue {
   Value value;
 };
 
+/// An input of integers that decides shapes. The graph is built for one value, which runs check.
+struct PinnedInput {
+  std::string name;
+  Extents elements;
+
+  /// For a run that gives another.
+  std::string message() const;
+};
+
 /// A dataflow graph. Each node is checked as it is added, so a mistake throws where it is made.
 class Graph {
  public:
@@ -93,8 +105,10 @@ class Graph {
 
   /// The model calls this an input but has a value for it, which the graph holds as a constant.
   void add_constant_input(const std::string& name);
+  void pin_input(PinnedInput pinned);
 
   const std::vector<std::string>& constant_inputs() const;
+  const std::vector<PinnedInput>& pinned_inputs() const;
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
   const DimRanges& dims() const;

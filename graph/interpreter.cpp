@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/op.h"
 #include "runtime/float_mode.h"
 
 namespace ingot {
@@ -65,6 +66,10 @@ NamedTensors evaluate_observed(const Graph& graph, const NamedTensors& inputs,
     if (given == inputs.end()) fail("input {} is missing", in_quotes(input.name));
     bind_input(input, given->second, sizes);
     values.emplace(input.value.id(), given->second);
+  }
+  for (const PinnedInput& pinned : graph.pinned_inputs()) {
+    if (inputs.at(pinned.name).to_vector<int64_t>() != pinned.elements)
+      throw Error(pinned.message());
   }
   for (const ShapeCheck& check : graph.checks()) {
     if (!check.holds(sizes)) fail("{} (with {})", check.message, sizes);

@@ -2,6 +2,16 @@
 
 namespace ingot {
 
+const Axes& NamedDim::axes_in(int operand) const {
+  const auto found = std::ranges::find(carriers, operand, &Carrier::operand);
+  expect(found != carriers.end(), "an operand that carries the dim");
+  return found->axes;
+}
+
+bool DimMap::contains(std::string_view name) const {
+  return std::ranges::count(dims, name, &NamedDim::name) > 0;
+}
+
 DimMap& DimMap::add(std::string_view name, Operands in, std::vector<NamedDim::Carrier> carriers) {
   const NamedDim::Carrier& first = carriers.front();
   const Dim size = element_count(dims_at(in[first.operand].shape, first.axes));

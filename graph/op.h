@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "graph/graph.h"
 #include "graph/scalar_program.h"
 #include "graph/validity.h"
 
@@ -35,6 +36,9 @@ struct NamedDim {
   std::string_view name;
   Dim size;
   std::vector<Carrier> carriers;
+
+  /// Those of an operand that carries it.
+  const Axes& axes_in(int operand) const;
 };
 
 struct DimMap {
@@ -43,6 +47,7 @@ struct DimMap {
   /// Adds a dim whose size is that of its first carrier.
   DimMap& add(std::string_view name, Operands in, std::vector<NamedDim::Carrier> carriers);
   const NamedDim& operator[](std::string_view name) const;
+  bool contains(std::string_view name) const;
 };
 
 /// As in `M=batch N=256 K=48`.
@@ -155,6 +160,11 @@ class Op {
 
   std::shared_ptr<const Interface> self_;
 };
+
+template <class T>
+const T* Value::as() const {
+  return op().as<T>();
+}
 
 /// The name, the attributes and the epilogue. Ops with equal text compute the same.
 std::string to_string(const Op& op);

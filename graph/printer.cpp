@@ -1,6 +1,7 @@
 #include "graph/printer.h"
 
 #include <unordered_map>
+#include "graph/op.h"
 
 namespace ingot {
 namespace {

@@ -4,8 +4,12 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <variant>
 
 namespace ingot {
+
+/// A float is a `double`; an integer or a boolean is an `int64_t`.
+using Number = std::variant<double, int64_t>;
 
 enum class Fn : uint8_t {
   neg,

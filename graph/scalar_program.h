@@ -14,9 +14,6 @@ namespace ingot {
 /// The position of an instruction in its program.
 using Register = int;
 
-/// A float is a `double`; an integer or a boolean is an `int64_t`.
-using Number = std::variant<double, int64_t>;
-
 struct Instruction {
   enum class Kind : uint8_t { input, constant, dim, cast, call };
 

@@ -23,11 +23,4 @@ struct Addmm {
   Tensor evaluate(Tensors in) const;
 };
 
-Value addmm(Value bias, Value a, Value b, double beta = 1, double alpha = 1,
-            Layout layout = Layout::rrr);
-/// PyTorch's `Linear`: the weight is [N, K].
-inline Value linear(Value x, Value weight, Value bias) {
-  return addmm(bias, x, weight, 1, 1, Layout::rcr);
-}
-
 }  // namespace ingot

@@ -60,4 +60,12 @@ Value arg_reduce(ArgReduce::Kind kind, Value x, std::optional<int64_t> axis, boo
                        {x});
 }
 
+Value argmax(Value x, std::optional<int64_t> axis, bool keepdim, bool last_wins) {
+  return arg_reduce(ArgReduce::Kind::max, x, axis, keepdim, last_wins);
+}
+
+Value argmin(Value x, std::optional<int64_t> axis, bool keepdim, bool last_wins) {
+  return arg_reduce(ArgReduce::Kind::min, x, axis, keepdim, last_wins);
+}
+
 }  // namespace ingot

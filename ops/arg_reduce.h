@@ -28,13 +28,4 @@ struct ArgReduce {
 Value arg_reduce(ArgReduce::Kind kind, Value x, std::optional<int64_t> axis, bool keepdim,
                  bool last_wins);
 
-inline Value argmax(Value x, std::optional<int64_t> axis = std::nullopt, bool keepdim = false,
-                    bool last_wins = false) {
-  return arg_reduce(ArgReduce::Kind::max, x, axis, keepdim, last_wins);
-}
-inline Value argmin(Value x, std::optional<int64_t> axis = std::nullopt, bool keepdim = false,
-                    bool last_wins = false) {
-  return arg_reduce(ArgReduce::Kind::min, x, axis, keepdim, last_wins);
-}
-
 }  // namespace ingot

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -31,17 +32,6 @@ struct Attention {
   static DimMap extract_dims(Operands in);
   Tensor evaluate(Tensors in) const;
 };
-
-struct AttentionOptions {
-  /// Booleans that say which keys count, or floats to add. It broadcasts to [..., M, N].
-  std::optional<Value> mask{};
-  bool causal = false;            ///< Query i sees the keys up to i.
-  std::optional<double> scale{};  ///< By default 1 / sqrt(D).
-};
-
-/// PyTorch's `scaled_dot_product_attention`. A query with no key left gives zeros. K and V may have
-/// fewer heads (axis -3) than Q: each then serves a group of neighbours.
-Value attention(Value q, Value k, Value v, const AttentionOptions& options = {});
 
 /// [..., H, N, D] as [..., heads, N, D], with each head repeated in place.
 Value repeat_heads(Value x, const Dim& heads);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -16,7 +17,5 @@ struct Broadcast {
   static DimMap extract_dims(Operands /*in*/) { return {}; }
   Tensor evaluate(Tensors in) const { return in[0].broadcast_to(ingot::evaluate(shape, in.sizes)); }
 };
-
-Value broadcast_to(Value x, const Shape& shape);
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -16,9 +17,5 @@ struct Concat {
   static DimMap extract_dims(Operands /*in*/) { return {}; }
   Tensor evaluate(Tensors in) const;
 };
-
-Value concat(const std::vector<Value>& parts, int64_t axis);
-/// Joins along a new axis.
-Value stack(std::vector<Value> parts, int64_t axis);
 
 }  // namespace ingot

@@ -25,16 +25,4 @@ struct Conv {
   Tensor evaluate(Tensors in) const;
 };
 
-/// See `Window::of` for the lists.
-struct ConvOptions {
-  Extents stride{};
-  Shape padding{};
-  Extents dilation{};
-  int64_t groups = 1;
-};
-
-/// PyTorch's `conv1d`, `conv2d` and `conv3d`: x is [batch, C, spatial...], the weight is
-/// [O, C / groups, taps...], and the bias is [O].
-Value conv(Value x, Value weight, std::optional<Value> bias = {}, const ConvOptions& options = {});
-
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -20,7 +21,5 @@ struct CumSum {
   DimMap extract_dims(Operands in) const;
   Tensor evaluate(Tensors in) const;
 };
-
-Value cumsum(Value x, int64_t axis, bool exclusive = false, bool reverse = false);
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -17,7 +18,5 @@ struct Dot {
   static DimMap extract_dims(Operands in) { return DimMap().add("K", in, {{0, {0}}, {1, {0}}}); }
   static Tensor evaluate(Tensors in);
 };
-
-Value dot(Value a, Value b);
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -20,7 +21,5 @@ struct Gather {
 
 /// An index counted from the start of its axis. Fails if it is out of range.
 int64_t checked_position(int64_t index, int64_t size);
-
-Value gather(Value data, Value indices, int64_t axis = 0);
 
 }  // namespace ingot

@@ -1,12 +1,9 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
-
-/// The storage order of A, B and the result: row-major or column-major. A column-major operand
-/// has its last two sizes swapped, so `rcr` takes A[M, K] and B[N, K], as `Linear` stores them.
-enum class Layout : uint8_t { rrr, rcr, crr, ccr };
 
 constexpr bool a_is_column_major(Layout layout) {
   return layout == Layout::crr || layout == Layout::ccr;
@@ -42,9 +39,5 @@ Validity takes_floats_of_one_type(Operands in, size_t count);
 
 /// For each matrix of a product, which of the operand's matrices it reads.
 std::vector<int64_t> matrix_numbers(const Extents& operand, const Extents& product);
-
-Value gemm(Value a, Value b, Layout layout = Layout::rrr);
-/// NumPy's `matmul`: either side may be 1-D, and integers work too.
-Value matmul(Value a, Value b);
 
 }  // namespace ingot

@@ -20,7 +20,4 @@ struct GemmRrrSmallNk {
   static Tensor evaluate(Tensors in) { return Gemm{}.evaluate(in); }
 };
 
-/// Compiling picks this op by itself; call it to be sure of it.
-Value gemm_rrr_small_nk(Value a, Value b);
-
 }  // namespace ingot

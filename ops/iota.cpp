@@ -14,4 +14,6 @@ Tensor Iota::evaluate(Tensors in) const {
   return result;
 }
 
+Value iota(Graph& graph, const Dim& count) { return graph.add(Iota{count}, {}); }
+
 }  // namespace ingot

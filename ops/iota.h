@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -18,7 +19,5 @@ struct Iota {
   static DimMap extract_dims(Operands /*in*/) { return {}; }
   Tensor evaluate(Tensors in) const;
 };
-
-inline Value iota(Graph& graph, const Dim& count) { return graph.add(Iota{count}, {}); }
 
 }  // namespace ingot

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -26,11 +27,5 @@ struct Norm {
 
 /// Over the axes from `first_axis` on, as f32 whatever the type of `x`.
 Value normalize(Norm::Kind kind, Value x, double epsilon, int64_t first_axis = -1);
-
-/// The scale and the bias broadcast to `x`.
-Value layer_norm(Value x, std::optional<Value> scale = {}, std::optional<Value> bias = {},
-                 double epsilon = 1e-5, int64_t first_axis = -1);
-Value rms_norm(Value x, std::optional<Value> scale = {}, double epsilon = 1e-5,
-               int64_t first_axis = -1);
 
 }  // namespace ingot

@@ -1,4 +1,4 @@
-// Every op and its builders.
+// The ops that passes look for, and all builders.
 #pragma once
 
 #include "ops/addmm.h"

@@ -41,23 +41,23 @@ Value fill_value(Value x, const Argument& fill) {
 
 }  // namespace
 
-std::string Pad::attributes() const {
+std::string Padding::attributes() const {
   return fmt::format("{} before={} after={}", pad_mode_names.at(static_cast<size_t>(mode)), before,
                      after);
 }
 
-Validity Pad::validate(Operands in) const {
-  Validity validity = takes_operands(in, mode == Mode::constant ? 2 : 1);
+Validity Padding::validate(Operands in) const {
+  Validity validity = takes_operands(in, mode == Pad::Mode::constant ? 2 : 1);
   if (!validity) return validity;
   const Type& x = in[0];
   validity.require(before.size() == x.shape.size() && after.size() == x.shape.size(),
                    "the margins {} and {} do not fit {}", before, after, x);
-  if (mode == Mode::constant)
+  if (mode == Pad::Mode::constant)
     validity.require(in[1] == Type{x.dtype, {}}, "{} cannot be padded with {}", x, in[1]);
   for (int axis = 0; validity && axis < x.rank(); ++axis) {
     for (const Dim& margin : {before[axis], after[axis]}) {
       validity.require_any({at_most(0, margin)}, "the margin {} is negative", margin);
-      if (mode == Mode::constant) continue;
+      if (mode == Pad::Mode::constant) continue;
       validity.require_any({equals(margin, 0), at_most(1, x.shape[axis])},
                            "axis {} of {} has no element to repeat", axis, x);
     }
@@ -65,7 +65,7 @@ Validity Pad::validate(Operands in) const {
   return validity;
 }
 
-Type Pad::infer(Operands in) const {
+Type Padding::infer(Operands in) const {
   Type type = in[0];
   for (int axis = 0; axis < type.rank(); ++axis) {
     if (const Dim margins = before[axis] + after[axis]; margins != 0)
@@ -74,7 +74,7 @@ Type Pad::infer(Operands in) const {
   return type;
 }
 
-Tensor Pad::evaluate(Tensors in) const {
+Tensor Padding::evaluate(Tensors in) const {
   Tensor x = in[0];
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t size = x.shape()[axis], front = before[axis].evaluate(in.sizes);
@@ -82,7 +82,7 @@ Tensor Pad::evaluate(Tensors in) const {
     if (positions.size() == size) continue;
     for (int64_t i = 0; i < positions.size(); ++i)
       positions.values<int64_t>()[i] = source_position(mode, i - front, size);
-    if (mode == Mode::constant) {
+    if (mode == Pad::Mode::constant) {
       Extents slab = x.shape();
       slab[axis] = 1;
       x = Concat{axis}.evaluate({std::vector{x, in[1].broadcast_to(slab)}, in.sizes});
@@ -100,7 +100,7 @@ Pad::Mode parse_pad_mode(std::string_view name) {
 }
 
 bool pads_with_zeros(Value node) {
-  const auto* op = node.as<Pad>();
+  const auto* op = node.as<Padding>();
   const Tensor* fill = op && op->mode == Pad::Mode::constant ? node.operand(1).constant() : nullptr;
   return fill && fill->to_vector<double>().front() == 0;
 }
@@ -108,7 +108,7 @@ bool pads_with_zeros(Value node) {
 Value pad(Value x, const Shape& before, const Shape& after, Pad::Mode mode, const Argument& fill) {
   if (std::ssize(before) != x.rank() || std::ssize(after) != x.rank())
     fail("the margins {} and {} do not fit {}", before, after, x.type());
-  Pad op{mode, {}, {}};
+  Padding op{mode, {}, {}};
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim start = max(-before[axis], 0), kept = x.size(axis) - start - max(-after[axis], 0);
     if (kept != x.size(axis)) {

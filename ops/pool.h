@@ -28,17 +28,4 @@ struct Pool {
 
 std::string to_string(Pool::Kind kind);
 
-/// See `Window::of` for the lists. Without a stride, windows lie side by side.
-struct PoolOptions {
-  Extents stride{};
-  Shape padding{};
-  Extents dilation{};
-  bool ceil_mode = false;
-  bool count_include_pad = true;  ///< Of an average.
-};
-
-/// PyTorch's `max_pool1d` to `max_pool3d`: x is [batch, channels, spatial...].
-Value max_pool(Value x, const Extents& kernel_size, const PoolOptions& options = {});
-Value avg_pool(Value x, const Extents& kernel_size, const PoolOptions& options = {});
-
 }  // namespace ingot

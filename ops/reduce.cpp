@@ -89,6 +89,26 @@ Value reduce(Kind kind, Value x, std::vector<int64_t> axes, bool keepdim,
   return x.graph().add(op, {x});
 }
 
+Value sum(Value x, const std::vector<int64_t>& axes, bool keepdim, std::optional<DType> dtype) {
+  return reduce(Reduce::Kind::sum, x, axes, keepdim, dtype);
+}
+
+Value mean(Value x, const std::vector<int64_t>& axes, bool keepdim, std::optional<DType> dtype) {
+  return reduce(Reduce::Kind::mean, x, axes, keepdim, dtype);
+}
+
+Value prod(Value x, const std::vector<int64_t>& axes, bool keepdim) {
+  return reduce(Reduce::Kind::prod, x, axes, keepdim);
+}
+
+Value amax(Value x, const std::vector<int64_t>& axes, bool keepdim) {
+  return reduce(Reduce::Kind::max, x, axes, keepdim);
+}
+
+Value amin(Value x, const std::vector<int64_t>& axes, bool keepdim) {
+  return reduce(Reduce::Kind::min, x, axes, keepdim);
+}
+
 Value global_avg_pool(Value x) {
   if (x.rank() < 3) fail("global_avg_pool takes [batch, channels, ...], not {}", x.shape());
   const Axes axes = axis_range(2, x.rank());

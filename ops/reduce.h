@@ -29,25 +29,4 @@ std::string to_string(Reduce::Kind kind);
 Value reduce(Reduce::Kind kind, Value x, std::vector<int64_t> axes = {}, bool keepdim = false,
              std::optional<DType> dtype = std::nullopt);
 
-inline Value sum(Value x, const std::vector<int64_t>& axes = {}, bool keepdim = false,
-                 std::optional<DType> dtype = std::nullopt) {
-  return reduce(Reduce::Kind::sum, x, axes, keepdim, dtype);
-}
-inline Value mean(Value x, const std::vector<int64_t>& axes = {}, bool keepdim = false,
-                  std::optional<DType> dtype = std::nullopt) {
-  return reduce(Reduce::Kind::mean, x, axes, keepdim, dtype);
-}
-inline Value prod(Value x, const std::vector<int64_t>& axes = {}, bool keepdim = false) {
-  return reduce(Reduce::Kind::prod, x, axes, keepdim);
-}
-inline Value amax(Value x, const std::vector<int64_t>& axes = {}, bool keepdim = false) {
-  return reduce(Reduce::Kind::max, x, axes, keepdim);
-}
-inline Value amin(Value x, const std::vector<int64_t>& axes = {}, bool keepdim = false) {
-  return reduce(Reduce::Kind::min, x, axes, keepdim);
-}
-
-/// The mean over all axes after batch and channel, which stay with size 1.
-Value global_avg_pool(Value x);
-
 }  // namespace ingot

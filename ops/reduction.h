@@ -1,7 +1,8 @@
 // What the ops that reduce over axes have in common.
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -16,14 +17,5 @@ struct Reshape {
   static DimMap extract_dims(Operands /*in*/) { return {}; }
   Tensor evaluate(Tensors in) const { return in[0].reshaped(ingot::evaluate(shape, in.sizes)); }
 };
-
-/// One size may be -1: what the others leave.
-Value reshape(Value x, Shape shape);
-/// Merges the axes from `first` to `last`, both included.
-Value flatten(Value x, int64_t first = 0, int64_t last = -1);
-/// Adds an axis of size 1, which is `axis` of the result.
-Value unsqueeze(Value x, int64_t axis);
-/// Removes an axis, which must have size 1.
-Value squeeze(Value x, int64_t axis);
 
 }  // namespace ingot

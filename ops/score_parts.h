@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -19,11 +20,5 @@ struct Slice {
   static DimMap extract_dims(Operands /*in*/) { return {}; }
   Tensor evaluate(Tensors in) const;
 };
-
-/// Python's `x[start:end:step]` on one axis: negative positions count from the end, and positions
-/// beyond either end are clamped.
-Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t step = 1);
-/// One position of an axis, without that axis. A negative one counts from the end.
-Value select(Value x, int64_t axis, const Dim& position);
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -18,8 +19,5 @@ struct Softmax {
   static DimMap extract_dims(Operands in);
   Tensor evaluate(Tensors in) const;
 };
-
-Value softmax(Value x, int64_t axis = -1);
-Value log_softmax(Value x, int64_t axis = -1);
 
 }  // namespace ingot

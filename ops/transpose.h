@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 
@@ -21,9 +22,5 @@ struct Transpose {
 Axes inverse_order(const Axes& order);
 /// The order of `rank` axes in which only the last two trade places.
 Axes last_two_swapped(int rank);
-
-Value permute(Value x, Axes order);
-/// Swaps two axes.
-Value transpose(Value x, int64_t first = -2, int64_t second = -1);
 
 }  // namespace ingot

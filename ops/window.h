@@ -2,7 +2,8 @@
 // which are tensors [batch, spatial..., channels] with one to three spatial axes.
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
+#include "ops/builders.h"
 
 namespace ingot {
 

@@ -27,7 +27,7 @@ std::vector<bool> angle_inputs(const ScalarProgram& program, bool gives_angle) {
 }
 
 bool is_linear(Value node) {
-  return is_view(node) || is_gather(node) || node.as<Concat>() || node.as<Pad>() ||
+  return is_view(node) || is_gather(node) || node.as<Concat>() || node.as<Padding>() ||
          node.as<CumSum>() || as_product(node);
 }
 

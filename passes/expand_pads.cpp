@@ -16,7 +16,7 @@ Value repeated_positions(Pad::Mode mode, Value positions, const Dim& size) {
 
 /// What stands at the `count` positions from `first` on, all outside `x` on one axis.
 Value margin(Value pad, Value x, int axis, const Dim& first, const Dim& count) {
-  const Pad::Mode mode = pad.as<Pad>()->mode;
+  const Pad::Mode mode = pad.as<Padding>()->mode;
   if (mode != Pad::Mode::constant)
     return gather(x, repeated_positions(mode, iota(x.graph(), count) + first, x.size(axis)), axis);
   Shape shape = x.shape();
@@ -25,7 +25,7 @@ Value margin(Value pad, Value x, int axis, const Dim& first, const Dim& count) {
 }
 
 std::optional<Value> expand_pad(Value node) {
-  const auto* op = node.as<Pad>();
+  const auto* op = node.as<Padding>();
   if (!op) return std::nullopt;
   // Nested concats cost no copies: the producer writes straight into the middle.
   Value x = node.operand(0);

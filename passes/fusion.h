@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

@@ -1,7 +1,7 @@
 // The graph passes, one file each. pipeline.cpp has their order.
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

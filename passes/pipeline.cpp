@@ -6,50 +6,44 @@
 namespace ingot {
 
 void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& observe) {
+  using Passes = std::vector<std::pair<std::string_view, std::function<void(Graph&)>>>;
   const auto apply_precision = [&](Graph& g) {
     if (precision) set_precision(g, *precision);
   };
-  const std::vector<std::pair<std::string_view, std::function<void(Graph&)>>> pipeline{
-      {"remove_dead_code", remove_dead_code},
-      {"fold_views", fold_views},  // First, so that a transposed weight is a layout, not a copy.
-      {"fold_constants", fold_constants},
-      {"remove_duplicates", remove_duplicates},
-      {"recover_attention", recover_attention},
-      {"recover_gelu", recover_gelu},
-      {"recover_group_norms", recover_group_norms},
-      {"sink_transposes", sink_transposes},
-      {"simplify_convolutions", simplify_convolutions},
-      {"nest_concats", nest_concats},
-      {"expand_pads", expand_pads},
-      {"recover_norms", recover_norms},
-      {"fold_views", fold_views},
-      {"push_selections", push_selections},
-      {"fold_views", fold_views},
-      {"fold_constants", fold_constants},
-      {"hoist_elementwise", hoist_elementwise},
-      {"form_addmm", form_addmm},
-      {"split_gated_products", split_gated_products},
-      {"merge_products", merge_products},
-      {"fold_constants", fold_constants},
-      {"specialize_gemm", specialize_gemm},
-      {"set_precision", apply_precision},
-      {"fuse_elementwise", fuse_elementwise},
-      {"hoist_elementwise", hoist_elementwise},
-      {"fuse_elementwise", fuse_elementwise},
-      {"fuse_epilogues", fuse_epilogues},
-      {"fuse_lookups", fuse_lookups},
-      {"merge_gathers", merge_gathers},
-      {"fold_views", fold_views},
-      {"fold_constants", fold_constants},
-      {"remove_duplicates", remove_duplicates},
-      {"share_kernels", share_kernels},
+  // Views go first, so that a transposed weight is a layout, not a copy.
+  const Passes tidying{{"fold_views", fold_views}, {"fold_constants", fold_constants}};
+  const Passes opening{{"remove_dead_code", remove_dead_code}};
+  const Passes recovery{
+      {"remove_duplicates", remove_duplicates}, {"recover_attention", recover_attention},
+      {"recover_gelu", recover_gelu},           {"recover_group_norms", recover_group_norms},
+      {"sink_transposes", sink_transposes},     {"simplify_convolutions", simplify_convolutions},
+      {"nest_concats", nest_concats},           {"expand_pads", expand_pads},
+      {"recover_norms", recover_norms}};
+  const Passes selection{{"push_selections", push_selections}};
+  const Passes products{{"hoist_elementwise", hoist_elementwise},
+                        {"form_addmm", form_addmm},
+                        {"split_gated_products", split_gated_products},
+                        {"merge_products", merge_products}};
+  const Passes fusion{
+      {"specialize_gemm", specialize_gemm},   {"set_precision", apply_precision},
+      {"fuse_elementwise", fuse_elementwise}, {"hoist_elementwise", hoist_elementwise},
+      {"fuse_elementwise", fuse_elementwise}, {"fuse_epilogues", fuse_epilogues},
+      {"fuse_lookups", fuse_lookups},         {"merge_gathers", merge_gathers}};
+  const Passes sharing{{"remove_duplicates", remove_duplicates}, {"share_kernels", share_kernels}};
+
+  const auto run = [&](const Passes& passes) {
+    for (const auto& [name, pass] : passes) {
+      pass(graph);
+      if (observe) observe(name, graph);
+      verify_graph(graph);
+    }
   };
   if (observe) observe("input", graph);
-  for (const auto& [name, pass] : pipeline) {
-    pass(graph);
-    if (observe) observe(name, graph);
-    verify_graph(graph);
+  for (const Passes* phase : {&opening, &recovery, &selection, &products, &fusion}) {
+    run(*phase);
+    run(tidying);
   }
+  run(sharing);
 }
 
 }  // namespace ingot

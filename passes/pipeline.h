@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

@@ -5,8 +5,8 @@
 #include "ops/product.h"
 #include "passes/fusion.h"
 #include "passes/passes.h"
+#include "passes/pattern.h"
 #include "passes/rewrite.h"
-#include "passes/term.h"
 
 namespace ingot {
 namespace {
@@ -55,16 +55,12 @@ std::optional<Weights> find_weights(Value x) {
       x = x.operand(0);
       continue;
     }
-    // where(is_nan(p), 0, p)
-    const std::vector<Term> guard = Term(x).arguments(Fn::where);
-    if (guard.empty() || guard[1].number() != 0.0 ||
-        guard[0].arguments(Fn::is_nan) != std::vector{guard[2]})
-      break;
-    const std::optional<Value> test = guard[0].value(), guarded = guard[2].value();
-    if (!test || !guarded || !test->has_one_user()) break;
+    const auto p = pattern::Pattern::value(), test = is_nan(p);
+    const auto guard = where(test, 0, p).match(x);
+    if (!guard || !guard->at(test).value() || !guard->value(test).has_one_user()) break;
     zeroes_nan = true;
     users = 2;
-    x = *guarded;
+    x = guard->value(p);
   }
   return std::nullopt;
 }
@@ -100,7 +96,7 @@ Value without_scale(Value x, std::vector<Value>& factors) {
     return bare == x.operand(0) ? x : x.graph().add(x.op(), {bare});
   }
   for (const Fn fn : {Fn::mul, Fn::div}) {
-    const std::vector<Term> terms = Term(x).arguments(fn);
+    const std::vector<Expression> terms = Expression(x).arguments(fn);
     for (size_t i = fn == Fn::div ? 1 : 0; i < terms.size(); ++i) {
       const std::optional<Value> bare = terms[1 - i].value();
       std::optional<Value> factor = terms[i].value();

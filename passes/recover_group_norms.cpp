@@ -17,7 +17,8 @@ bool lie_channels_last(Value images) {
     if (x.rank() < 3 || !seen.insert(x.id()).second) continue;
     if (const auto* op = x.as<Transpose>(); op && op->order[1] == x.rank() - 1) return true;
     for (const Value operand : x.operands()) {
-      const bool keeps_axes = x.as<Concat>() || x.as<Slice>() || x.as<Pad>() || x.as<Gather>() ||
+      const bool keeps_axes = x.as<Concat>() || x.as<Slice>() || x.as<Padding>() ||
+                              x.as<Gather>() ||
                               (x.as<Elementwise>() && operand.shape() == x.shape());
       const bool keeps_channels = (x.as<Reshape>() || x.as<Broadcast>()) && operand.rank() > 1 &&
                                   operand.size(0) == x.size(0) && operand.size(1) == x.size(1);

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

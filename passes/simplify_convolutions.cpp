@@ -15,8 +15,8 @@ bool absorb_zero_pad(Window& window, Value& images) {
   const Value padded = transpose ? images.operand(0) : images;
   if (!pads_with_zeros(padded)) return false;
   const Axes order = transpose ? transpose->order : axis_range(0, images.rank());
-  const Shape before = dims_at(padded.as<Pad>()->before, order),
-              after = dims_at(padded.as<Pad>()->after, order);
+  const Shape before = dims_at(padded.as<Padding>()->before, order),
+              after = dims_at(padded.as<Padding>()->after, order);
   if (before.front() != 0 || after.front() != 0 || before.back() != 0 || after.back() != 0)
     return false;
   for (int i = 0; i < window.rank(); ++i) {

@@ -12,7 +12,7 @@ namespace ingot {
 namespace {
 
 bool suits_any_layout(Value node) {
-  return node.as<Elementwise>() || node.as<Concat>() || node.as<Slice>() || node.as<Pad>();
+  return node.as<Elementwise>() || node.as<Concat>() || node.as<Slice>() || node.as<Padding>();
 }
 
 /// A value that broadcasts to a transpose of this order, as one that broadcasts to its source.
@@ -117,8 +117,8 @@ class TransposeSinker {
     if (const auto* op = node.as<Concat>()) return rebuilt(node, Concat{order[op->axis]}, order);
     if (const auto* op = node.as<Slice>())
       return rebuilt(node, Slice{order[op->axis], op->start, op->count, op->step}, order);
-    if (const auto* op = node.as<Pad>())
-      return rebuilt(node, Pad{op->mode, dims_at(op->before, back), dims_at(op->after, back)},
+    if (const auto* op = node.as<Padding>())
+      return rebuilt(node, Padding{op->mode, dims_at(op->before, back), dims_at(op->after, back)},
                      order);
     if (const auto* op = node.as<Broadcast>(); op && op->shape.size() == order.size())
       return rebuilt(node, Broadcast{dims_at(op->shape, back)}, order);

@@ -4,12 +4,12 @@
 
 #include <sstream>
 
-#include "backends/artifact/outside_run.h"
+#include "artifact/build/jobs.h"
+#include "artifact/build/process.h"
+#include "artifact/outside_run.h"
 #include "backends/backend.h"
-#include "backends/build/jobs.h"
-#include "backends/build/process.h"
-#include "backends/instruction_sets.h"
-#include "backends/targets.h"
+#include "targets/instruction_sets.h"
+#include "targets/targets.h"
 
 namespace ingot {
 namespace {
@@ -60,17 +60,22 @@ int main() {
 }
 )";
 
+CompileJob probe_job(const DeviceProfile& profile) {
+  if (!backend_of(profile).runs_on_host())
+    fail("only a CPU is measured; for a GPU, write the maker's figures under `peak`");
+  return backend_of(profile).kernel_job("probe.cpp", profile);
+}
+
 /// GFLOP/s and GB/s, as text.
 std::string run_probe(const DeviceProfile& profile) {
   require_real_device(profile);
-  if (profile.backend != DeviceProfile::Backend::cpu)
-    fail("only a CPU is measured; for a GPU, write the maker's figures under `peak`");
+  const CompileJob job = probe_job(profile);
   if (!has_instructions(profile)) fail("this processor lacks {}", needed_instructions(profile));
   spdlog::info("measuring the ceilings of one core");
   SourceTree tree;
   tree.add("probe.cpp", std::string(probe_source));
-  tree.jobs.push_back(cpu_kernel_job("probe.cpp", profile));
-  std::vector<std::string> link{profile.toolchain.compiler, tree.jobs[0].output, "-o", "probe"};
+  tree.jobs.push_back(job);
+  std::vector<std::string> link{profile.toolchain.compiler, job.output, "-o", "probe"};
   link.insert(link.end(), profile.toolchain.flags.begin(), profile.toolchain.flags.end());
 
   const TemporaryFolder folder;
@@ -102,8 +107,8 @@ DeviceProfile with_measured_peak(DeviceProfile profile) {
 
 DeviceProfile with_cached_peak(DeviceProfile profile, const fs::path& folder) {
   const BuildCache cache(folder);
-  const std::string key = content_hash(to_yaml(find_target("host")) +
-                                       shell_text(cpu_kernel_job("probe.cpp", profile).command));
+  const std::string key =
+      content_hash(to_yaml(find_target("host")) + shell_text(probe_job(profile).command));
   if (const auto known = cache.find(key)) return with_rates(std::move(profile), *known);
   const std::string rates = measure_rates(profile);
   profile = with_rates(std::move(profile), rates);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/build/cache.h"
-#include "backends/device_profile.h"
+#include "artifact/build/cache.h"
+#include "targets/device_profile.h"
 
 namespace ingot {
 

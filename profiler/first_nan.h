@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backends/artifact/model.h"
+#include "artifact/model.h"
 
 namespace ingot {
 

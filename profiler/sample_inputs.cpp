@@ -8,7 +8,9 @@ namespace {
 Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt19937& random) {
   const Type& type = input.port.type;
   Tensor values(DType::f32, evaluate(type.shape, sizes));
-  if (input.index_limit) {
+  if (input.pinned) {
+    values = Tensor::of(values.shape(), *input.pinned);
+  } else if (input.index_limit) {
     values = values.cast(DType::i64);
     std::uniform_int_distribution<int64_t> index(
         0, std::max<int64_t>(input.index_limit->evaluate(sizes), 1) - 1);
@@ -27,7 +29,7 @@ Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt199
 
 Sizes sizes_of(const Manifest& manifest, const NamedTensors& inputs) {
   Sizes sizes;
-  for (const auto& [port, index_limit] : manifest.inputs) {
+  for (const auto& [port, index_limit, pinned] : manifest.inputs) {
     const Extents& shape = inputs.at(port.name).shape();
     for (size_t axis = 0; axis < std::min(shape.size(), port.type.shape.size()); ++axis) {
       if (const auto name = port.type.shape[axis].symbol_name()) sizes.emplace(*name, shape[axis]);

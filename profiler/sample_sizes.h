@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 
 namespace ingot {
 

@@ -1,7 +1,7 @@
 #include "profiler/step_results.h"
 
-#include "backends/artifact/bound_call.h"
-#include "backends/artifact/outside_run.h"
+#include "artifact/bound_call.h"
+#include "artifact/outside_run.h"
 #include "profiler/sample_inputs.h"
 
 namespace ingot {
@@ -11,8 +11,8 @@ class StepReader {
  public:
   StepReader(const Artifact& artifact, const NamedTensors& inputs, const LoadOptions& options)
       : folder_(artifact.folder()), inputs_(inputs), options_(options) {
-    if (manifest_.target.backend == DeviceProfile::Backend::triton)
-      fail("a Triton module does not run step by step");
+    if (const auto runner = outside_runner(manifest_.target); runner && !runner->is_native)
+      fail("a module that runs {} does not run step by step", runner->manner);
     if (!std::ranges::all_of(manifest_.steps, [](const auto& step) { return bool{step.result}; }))
       fail("the manifest does not say where the steps leave their results; compile again");
   }

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "backends/artifact/manifest.h"
-#include "backends/artifact/model.h"
+#include "artifact/manifest.h"
+#include "artifact/model.h"
 
 namespace ingot {
 

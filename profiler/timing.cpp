@@ -39,8 +39,8 @@ Timing time_calls(const Session& session, const std::function<void()>& call, dou
     for (int i = 0; i < calls; ++i) call();
     return session.stop_timer();
   };
-  const bool is_gpu = session.manifest().target.backend == DeviceProfile::Backend::cuda;
-  const Timing timing = sample_calls(timed, seconds, is_gpu ? gpu_calls_per_sample : 0);
+  const Timing timing =
+      sample_calls(timed, seconds, session.is_queued() ? gpu_calls_per_sample : 0);
   session.call(session.api().wait);
   return timing;
 }

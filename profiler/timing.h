@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "backends/artifact/bound_call.h"
+#include "artifact/bound_call.h"
 
 namespace ingot {
 

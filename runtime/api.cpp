@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/device.h"
+#include "runtime/element_types.h"
 #include "runtime/heap.h"
 #include "runtime/shapes.h"
 #include "runtime/tools.h"
@@ -15,7 +16,7 @@ struct ingot_model {
 struct ingot_context {
   const char* weights = nullptr;
   ingot::rt::Executor* executor = nullptr;
-  ingot::rt::Shapes shapes;
+  ingot::rt::Shapes shapes{&ingot::rt::main_program};
   void* workspace = nullptr;
   ingot::Index workspace_bytes = 0;
 };
@@ -74,7 +75,7 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
   auto* context = create<ingot_context>();
   const ingot_status status =
       context && context->shapes.is_allocated()
-          ? create_executor(*model->device, options, context->executor, error)
+          ? create_executor(*model->device, &main_program, options, context->executor, error)
           : report(error, INGOT_OUT_OF_MEMORY, "no memory for the context");
   if (status != INGOT_OK) {
     destroy_context(context);
@@ -107,27 +108,47 @@ ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_er
   return INGOT_OK;
 }
 
+ingot_status check_pinned_inputs(const Frame& frame, ingot_error* error) {
+  for (const auto& [input, wanted, message] : frame.program->pinned_inputs) {
+    if (is_recording(frame.executor)) break;
+    const ingot_dtype dtype = frame.program->signature.inputs[input].dtype;
+    union {
+      int64_t wide[PinnedInput::most_elements];
+      int32_t narrow[PinnedInput::most_elements];
+    } given;
+    INGOT_TRY(copy(frame.executor, &given, frame.inputs[input].data,
+                   wanted.size() * traits(dtype).bytes, error));
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if ((dtype == INGOT_I64 ? given.wide[i] : given.narrow[i]) != wanted.begin()[i])
+        return report(error, INGOT_BAD_DATA, "%s", message);
+    }
+  }
+  return INGOT_OK;
+}
+
 ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                        const ingot_output* outputs, int32_t first, int32_t end,
                        ingot_error* error) {
-  if (first < 0 || end > program.step_count)
-    return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", program.step_count);
+  if (first < 0 || end > main_program.step_count)
+    return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", main_program.step_count);
   INGOT_TRY(reserve(context, inputs, error));
   const Shapes& shapes = context->shapes;
   INGOT_TRY(shapes.check_memory(inputs, outputs, error));
-  const Frame frame{*context->executor,
+  const Frame frame{&shapes.program(),
+                    *context->executor,
                     shapes.sizes(),
                     inputs,
                     outputs,
                     context->weights,
                     static_cast<char*>(context->workspace),
                     shapes.offsets()};
+  if (first == 0 && end > 0) INGOT_TRY(check_pinned_inputs(frame, error));
   return execute(frame, first, end, error);
 }
 
 ingot_status run(ingot_context* context, const ingot_input* inputs, const ingot_output* outputs,
                  ingot_error* error) {
-  return run_steps(context, inputs, outputs, 0, program.step_count, error);
+  return run_steps(context, inputs, outputs, 0, main_program.step_count, error);
 }
 
 ingot_status wait(ingot_context* context, ingot_error* error) {
@@ -136,7 +157,7 @@ ingot_status wait(ingot_context* context, ingot_error* error) {
 }
 
 void* buffer(ingot_context* context, int32_t number) {
-  if (number < 0 || number >= program.buffer_count || !context->workspace) return nullptr;
+  if (number < 0 || number >= main_program.buffer_count || !context->workspace) return nullptr;
   return static_cast<char*>(context->workspace) + context->shapes.offsets()[number];
 }
 
@@ -157,13 +178,13 @@ constexpr ingot_tools tools{
     },
     run_steps,
     buffer,
-    [] { return program.constant_inputs; },
+    [] { return main_program.constant_inputs; },
 };
 
 }  // namespace
 
 constexpr ingot_api api{sizeof(ingot_api),
-                        &program.signature,
+                        &main_program.signature,
                         open_model,
                         close_model,
                         create_context,

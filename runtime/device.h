@@ -13,12 +13,15 @@ ingot_status open_device(const ingot_model_options& options, Device*& device, in
 void close_device(Device* device);
 const char* device_weights(const Device& device);
 
-ingot_status create_executor(Device& device, const ingot_context_options& options,
-                             Executor*& executor, ingot_error* error);
+ingot_status create_executor(Device& device, const Program* program,
+                             const ingot_context_options& options, Executor*& executor,
+                             ingot_error* error);
 void destroy_executor(Executor* executor);
 
 /// Runs or enqueues the program's steps from `first` up to `end`.
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error);
+/// Whether work is only recorded for later, so that its inputs need not hold their values yet.
+bool is_recording(const Executor& executor);
 /// Returns when all that was enqueued is done, with its errors.
 ingot_status finish(Executor& executor, ingot_error* error);
 
@@ -30,10 +33,10 @@ ingot_status start_timer(Executor& executor, ingot_error* error);
 ingot_status stop_timer(Executor& executor, double& microseconds, ingot_error* error);
 
 /// What every device says of a gather's bad index.
-inline ingot_status report_bad_index(ingot_error* error, int step, Index index, Index size) {
+inline ingot_status report_bad_index(ingot_error* error, const StepInfo& step, Index index,
+                                     Index size) {
   return report(error, INGOT_BAD_DATA, "%s: index %lld is out of range for an axis of size %lld",
-                program.steps[step].origin, static_cast<long long>(index),
-                static_cast<long long>(size));
+                step.origin, static_cast<long long>(index), static_cast<long long>(size));
 }
 
 }  // namespace ingot::rt

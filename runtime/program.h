@@ -10,9 +10,11 @@ namespace ingot::rt {
 
 /// Runs kernels: a thread pool, or a stream. Each device defines it.
 struct Executor;
+struct Program;
 
 /// Everything that a step can reach.
 struct Frame {
+  const Program* program;
   Executor& executor;
   const Index* sizes;  ///< See Formula.
   const ingot_input* inputs;
@@ -98,6 +100,15 @@ struct SymbolInfo {
   Index min, max;
 };
 
+/// An input of integers that the model was compiled for one value of.
+struct PinnedInput {
+  static constexpr int most_elements = 2 * INGOT_MAX_RANK;
+
+  int input;
+  std::initializer_list<int64_t> elements;
+  const char* message;
+};
+
 struct StepInfo {
   void (*call)(const Frame& frame, const Index* places);
   /// What tells steps with one kernel apart: the numbers of sizes, ports and buffers, and offsets.
@@ -112,6 +123,7 @@ struct StepInfo {
 struct Program {
   ingot_signature signature;
   const char* const* constant_inputs;  ///< The last is null.
+  std::initializer_list<PinnedInput> pinned_inputs;
   int symbol_count;
   const SymbolInfo* symbols;
   int formula_count;
@@ -124,8 +136,5 @@ struct Program {
   int step_count;
   const StepInfo* steps;
 };
-
-/// Defined by the emitted code.
-extern const Program program;
 
 }  // namespace ingot::rt

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/element_types.h"
 #include "runtime/heap.h"
 #include "runtime/status.h"
 
@@ -12,11 +13,6 @@ constexpr Index most_bytes = Index{1} << 51;
 
 long long printed(Index value) { return value; }
 
-Index element_bytes(ingot_dtype dtype) {
-  constexpr Index bytes[] = {4, 2, 2, 8, 4, 1};
-  return bytes[dtype];
-}
-
 int total_rank(const ingot_tensor_info* tensors, int count) {
   int total = 0;
   for (int i = 0; i < count; ++i) total += tensors[i].rank;
@@ -24,7 +20,7 @@ int total_rank(const ingot_tensor_info* tensors, int count) {
 }
 
 /// Symbols are numbered as the inputs bring them up, so a new one is the `next`.
-int find_symbol(const char* name, int next) {
+int find_symbol(const Program& program, const char* name, int next) {
   if (next < program.symbol_count && strcmp(program.symbols[next].name, name) == 0) return next;
   int symbol = 0;
   while (strcmp(program.symbols[symbol].name, name) != 0) ++symbol;
@@ -49,7 +45,7 @@ Size value_of(const Formula& formula, const Size* sizes) {
 /// -1 if the tensor is too large. Empty axes count as 1 for that, since strides span the others.
 template <class Dimension>
 Index byte_count(const ingot_tensor_info& info, const Dimension* dims) {
-  Size span = element_bytes(info.dtype);
+  Size span = traits(info.dtype).bytes;
   bool is_empty = false;
   for (int axis = 0; axis < info.rank; ++axis) {
     const Size dim = dims[axis];
@@ -64,23 +60,23 @@ ingot_status check_pointer(const char* role, const ingot_tensor_info& info, cons
                            Index bytes, ingot_error* error) {
   if (bytes == 0) return INGOT_OK;
   if (!data) return report(error, INGOT_INVALID_ARGUMENT, "%s '%s' has no data", role, info.name);
-  if ((reinterpret_cast<uintptr_t>(data) & (element_bytes(info.dtype) - 1)) == 0) return INGOT_OK;
+  if ((reinterpret_cast<uintptr_t>(data) & (traits(info.dtype).bytes - 1)) == 0) return INGOT_OK;
   return report(error, INGOT_INVALID_ARGUMENT, "%s '%s' is not aligned to its %lld-byte elements",
-                role, info.name, printed(element_bytes(info.dtype)));
+                role, info.name, printed(traits(info.dtype).bytes));
 }
 
 }  // namespace
 
-Shapes::Shapes() {
-  const ingot_signature& signature = program.signature;
-  const int size_count = program.symbol_count + program.formula_count;
+Shapes::Shapes(const Program* program) : program_(program) {
+  const ingot_signature& signature = program_->signature;
+  const int size_count = program_->symbol_count + program_->formula_count;
   const struct {
     Index*& array;
     int length;
   } arrays[] = {{values_, size_count},
-                {symbol_givers_, program.symbol_count},
-                {offsets_, program.buffer_count},
-                {ends_, program.buffer_count},
+                {symbol_givers_, program_->symbol_count},
+                {offsets_, program_->buffer_count},
+                {ends_, program_->buffer_count},
                 {input_dims_, total_rank(signature.inputs, signature.input_count)},
                 {input_bytes_, signature.input_count},
                 {output_bytes_, signature.output_count}};
@@ -102,7 +98,7 @@ Shapes::~Shapes() {
 }
 
 ingot_status Shapes::bind(const ingot_input* inputs, ingot_error* error) {
-  if (!inputs && program.signature.input_count > 0)
+  if (!inputs && program_->signature.input_count > 0)
     return report(error, INGOT_INVALID_ARGUMENT, "the inputs are null");
   if (is_bound_ && matches(inputs)) return INGOT_OK;
   is_bound_ = false;
@@ -114,8 +110,8 @@ ingot_status Shapes::bind(const ingot_input* inputs, ingot_error* error) {
 
 bool Shapes::matches(const ingot_input* inputs) const {
   const Index* known = input_dims_;
-  for (int i = 0; i < program.signature.input_count; ++i) {
-    const int rank = program.signature.inputs[i].rank;
+  for (int i = 0; i < program_->signature.input_count; ++i) {
+    const int rank = program_->signature.inputs[i].rank;
     if (inputs[i].rank != rank || (rank > 0 && !inputs[i].shape)) return false;
     for (int axis = 0; axis < rank; ++axis) {
       if (inputs[i].shape[axis] != *known++) return false;
@@ -125,11 +121,11 @@ bool Shapes::matches(const ingot_input* inputs) const {
 }
 
 ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error) {
-  for (int symbol = 0; symbol < program.symbol_count; ++symbol) symbol_givers_[symbol] = -1;
+  for (int symbol = 0; symbol < program_->symbol_count; ++symbol) symbol_givers_[symbol] = -1;
   Index* known = input_dims_;
   int next_symbol = 0;
-  for (int i = 0; i < program.signature.input_count; ++i) {
-    const ingot_tensor_info& info = program.signature.inputs[i];
+  for (int i = 0; i < program_->signature.input_count; ++i) {
+    const ingot_tensor_info& info = program_->signature.inputs[i];
     if (inputs[i].rank != info.rank) {
       return report(error, INGOT_BAD_SHAPE, "input '%s' has rank %d, but the model takes rank %d",
                     info.name, inputs[i].rank, info.rank);
@@ -144,9 +140,9 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
                       "input '%s' has size %lld on axis %d, but the model takes %lld", info.name,
                       printed(size), axis, printed(info.shape[axis]));
       }
-      const int symbol = find_symbol(info.dim_names[axis], next_symbol);
+      const int symbol = find_symbol(*program_, info.dim_names[axis], next_symbol);
       if (symbol == next_symbol) ++next_symbol;
-      const SymbolInfo& limits = program.symbols[symbol];
+      const SymbolInfo& limits = program_->symbols[symbol];
       if (size < limits.min || size > limits.max) {
         return report(error, INGOT_BAD_SHAPE,
                       "input '%s' has %s = %lld, but the model takes %lld to %lld", info.name,
@@ -158,7 +154,7 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
                       "may differ, compile an ONNX model with --split-dim '%s' (split_dims in C++ "
                       "and Python)",
                       limits.name, printed(values_[symbol]),
-                      program.signature.inputs[symbol_givers_[symbol]].name, printed(size),
+                      program_->signature.inputs[symbol_givers_[symbol]].name, printed(size),
                       info.name, limits.name);
       }
       symbol_givers_[symbol] = i;
@@ -172,17 +168,17 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
 }
 
 ingot_status Shapes::derive(ingot_error* error) {
-  for (int i = 0, size = program.symbol_count; i < program.formula_count; ++i, ++size) {
-    sizes_[size] = value_of(program.formulas[i], sizes_);
+  for (int i = 0, size = program_->symbol_count; i < program_->formula_count; ++i, ++size) {
+    sizes_[size] = value_of(program_->formulas[i], sizes_);
     values_[size] = sizes_[size].value;
   }
-  for (int i = 0; i < program.check_count; ++i) {
-    if (values_[program.checks[i].holds] == 0) return refuse(program.checks[i].message, error);
+  for (int i = 0; i < program_->check_count; ++i) {
+    if (values_[program_->checks[i].holds] == 0) return refuse(program_->checks[i].message, error);
   }
 
-  const int* number = program.output_dims;
-  for (int i = 0; i < program.signature.output_count; ++i) {
-    const ingot_tensor_info& info = program.signature.outputs[i];
+  const int* number = program_->output_dims;
+  for (int i = 0; i < program_->signature.output_count; ++i) {
+    const ingot_tensor_info& info = program_->signature.outputs[i];
     Size dims[INGOT_MAX_RANK];
     for (int axis = 0; axis < info.rank; ++axis) dims[axis] = sizes_[*number++];
     output_bytes_[i] = byte_count(info, dims);
@@ -190,28 +186,30 @@ ingot_status Shapes::derive(ingot_error* error) {
   }
 
   Arena arena{offsets_, ends_};
-  for (int i = 0; i < program.buffer_count; ++i)
-    arena.place(i, sizes_[program.buffers[i].bytes], program.buffers[i].below);
+  for (int i = 0; i < program_->buffer_count; ++i)
+    arena.place(i, sizes_[program_->buffers[i].bytes], program_->buffers[i].below);
   workspace_bytes_ = arena.bytes.value;
   return arena.bytes <= most_bytes ? INGOT_OK : refuse("the workspace would be too large", error);
 }
 
 ingot_status Shapes::refuse(const char* why, ingot_error* error) const {
   ingot_error values{};
-  for (int symbol = 0; symbol < program.symbol_count; ++symbol) {
+  for (int symbol = 0; symbol < program_->symbol_count; ++symbol) {
     constexpr int few_symbols = 8;  // More would push those that matter off the message's end.
-    if (program.symbol_count > few_symbols && !strstr(why, program.symbols[symbol].name)) continue;
+    if (program_->symbol_count > few_symbols && !strstr(why, program_->symbols[symbol].name))
+      continue;
     const size_t used = strlen(values.message);
     snprintf(values.message + used, sizeof values.message - used, "%s%s = %lld",
-             used == 0 ? ", with " : ", ", program.symbols[symbol].name, printed(values_[symbol]));
+             used == 0 ? ", with " : ", ", program_->symbols[symbol].name,
+             printed(values_[symbol]));
   }
   return report(error, INGOT_BAD_SHAPE, "%s%s", why, values.message);
 }
 
 void Shapes::copy_output_shapes(ingot_shape* shapes) const {
-  const int* number = program.output_dims;
-  for (int i = 0; i < program.signature.output_count; ++i) {
-    shapes[i] = {program.signature.outputs[i].rank, {}};
+  const int* number = program_->output_dims;
+  for (int i = 0; i < program_->signature.output_count; ++i) {
+    shapes[i] = {program_->signature.outputs[i].rank, {}};
     for (int axis = 0; axis < shapes[i].rank; ++axis) shapes[i].dims[axis] = values_[*number++];
   }
 }
@@ -219,12 +217,12 @@ void Shapes::copy_output_shapes(ingot_shape* shapes) const {
 ingot_status Shapes::check_memory(const ingot_input* inputs, const ingot_output* outputs,
                                   ingot_error* error) const {
   if (!outputs) return report(error, INGOT_INVALID_ARGUMENT, "the outputs are null");
-  for (int i = 0; i < program.signature.input_count; ++i) {
-    INGOT_TRY(check_pointer("input", program.signature.inputs[i], inputs[i].data, input_bytes_[i],
+  for (int i = 0; i < program_->signature.input_count; ++i) {
+    INGOT_TRY(check_pointer("input", program_->signature.inputs[i], inputs[i].data, input_bytes_[i],
                             error));
   }
-  for (int i = 0; i < program.signature.output_count; ++i) {
-    const ingot_tensor_info& info = program.signature.outputs[i];
+  for (int i = 0; i < program_->signature.output_count; ++i) {
+    const ingot_tensor_info& info = program_->signature.outputs[i];
     INGOT_TRY(check_pointer("output", info, outputs[i].data, output_bytes_[i], error));
     if (outputs[i].capacity < static_cast<size_t>(output_bytes_[i])) {
       return report(error, INGOT_INVALID_ARGUMENT,

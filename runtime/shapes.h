@@ -7,11 +7,12 @@ namespace ingot::rt {
 /// All that follows from the inputs' shapes. It is worked out again only when they change.
 class Shapes {
  public:
-  Shapes();
+  explicit Shapes(const Program* program);
   Shapes(const Shapes&) = delete;
   Shapes& operator=(const Shapes&) = delete;
   ~Shapes();
 
+  const Program& program() const { return *program_; }
   bool is_allocated() const { return indices_ && sizes_; }
 
   ingot_status bind(const ingot_input* inputs, ingot_error* error);
@@ -31,6 +32,7 @@ class Shapes {
   ingot_status derive(ingot_error* error);
   ingot_status refuse(const char* why, ingot_error* error) const;
 
+  const Program* program_;
   bool is_bound_ = false;
   Index workspace_bytes_ = 0;
   Index* indices_ = nullptr;  // Owns the arrays of Index below.

@@ -3,12 +3,12 @@
 #include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/kernels/winograd_points.h"
 #include "backends/cpu/register_tiles.h"
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::cpu {
 namespace {
 
-constexpr int64_t floats_per_line = 16, scratch_floats = rt::Pool::scratch_bytes / 4;
+constexpr int64_t floats_per_line = 16, scratch_floats = rt::ThreadPool::scratch_bytes / 4;
 
 int64_t usable_l2_floats(const DeviceProfile& profile) {
   return std::min(profile.l2_bytes / 4, scratch_floats);

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "backends/device_profile.h"
-#include "backends/plan/window_tasks.h"
+#include "plan/tasks/windows.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cpu {
 

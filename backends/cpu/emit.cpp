@@ -1,10 +1,11 @@
-#include "backends/backend.h"
+#include "backends/cpu/emit.h"
+
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/write_kernels.h"
-#include "backends/instruction_sets.h"
 #include "backends/source/shared_sizes.h"
+#include "targets/instruction_sets.h"
 
-namespace ingot {
+namespace ingot::cpu {
 namespace {
 
 struct CpuKernel {
@@ -47,38 +48,37 @@ const char* ingot::rt::missing_instructions() {{ return {} ? nullptr : "{}"; }}
 
 }  // namespace
 
-CompileJob cpu_kernel_job(const std::string& source, const DeviceProfile& profile) {
+CompileJob kernel_job(const std::string& source, const DeviceProfile& profile) {
   CompileJob job = host_job(source, profile);
   job.command.front() = profile.toolchain.kernel_compiler;
   // Kernels say where they want an FMA, so that an element's bits do not depend on its place.
-  std::vector<std::string> flags{
-      "-ffp-contract=off",
-      "-fno-math-errno",
-      "-fwrapv",
-      "-fno-stack-protector",
-      "-Wno-psabi",
-      "-DINGOT_ISA_" + profile.instruction_set,
-      fmt::format("-DINGOT_VECTOR_BITS={}", 32 * cpu::Packs(profile).lanes),
-      fmt::format("-DINGOT_REGISTER_GROUP={}", profile.register_group),
-      fmt::format("-DINGOT_SUMS_IN_FLIGHT={}", cpu::sums_in_flight(profile))};
+  std::vector<std::string> flags{"-ffp-contract=off",
+                                 "-fno-math-errno",
+                                 "-fwrapv",
+                                 "-fno-stack-protector",
+                                 "-Wno-psabi",
+                                 "-DINGOT_ISA_" + profile.instruction_set,
+                                 fmt::format("-DINGOT_VECTOR_BITS={}", 32 * Packs(profile).lanes),
+                                 fmt::format("-DINGOT_REGISTER_GROUP={}", profile.register_group),
+                                 fmt::format("-DINGOT_SUMS_IN_FLIGHT={}", sums_in_flight(profile))};
   flags.insert(flags.end(), profile.toolchain.kernel_flags.begin(),
                profile.toolchain.kernel_flags.end());
   job.command.insert(std::ranges::find(job.command, "-c"), flags.begin(), flags.end());
   return job;
 }
 
-SourceTree emit_cpu(Plan& plan, const DeviceProfile& profile) {
+SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile) {
   KernelNames names;
   std::vector<CpuKernel> kernels;
   std::vector<std::string> signatures;
   const auto write = [&](KernelWriter& writer, const Step& step) {
-    return std::visit([&](const auto& task) { return cpu::write_kernel(writer, task, profile); },
+    return std::visit([&](const auto& task) { return write_kernel(writer, task, profile); },
                       step.task);
   };
   const std::set<const Step*> sharing = steps_that_share_sizes(plan, write);
   for (Step& step : plan.steps) {
     KernelWriter writer(plan, step, sharing.contains(&step));
-    const cpu::Written written = write(writer, step);
+    const Written written = write(writer, step);
     const auto [name, is_new] =
         names.find_or_add(step, kernel_signature("", writer) + writer.body());
     step.call = writer.call(name, written.config);
@@ -95,13 +95,13 @@ SourceTree emit_cpu(Plan& plan, const DeviceProfile& profile) {
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string source = fmt::format("kernels{}.cpp", i);
     tree.add(source, kernel_file(files[i]));
-    tree.jobs.push_back(cpu_kernel_job(source, profile));
+    tree.jobs.push_back(kernel_job(source, profile));
   }
   if (tree.files.contains("backends/cpu/kernels/blas.h")) tree.libraries.insert("-lopenblas");
   tree.add("instructions.cpp", instruction_check(profile));
-  add_host_jobs(tree, {"instructions.cpp", "runtime/cpu/device.cpp", "runtime/cpu/pool.cpp"},
+  add_host_jobs(tree, {"instructions.cpp", "runtime/cpu/device.cpp", "runtime/cpu/thread_pool.cpp"},
                 profile);
   return tree;
 }
 
-}  // namespace ingot
+}  // namespace ingot::cpu

@@ -4,7 +4,6 @@
 
 #include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/register_tiles.h"
-#include "backends/search/candidates.h"
 
 namespace ingot::cpu {
 namespace {
@@ -30,7 +29,7 @@ int64_t even_block(const Dim& size, int64_t most, int64_t multiple) {
 
 GemmBlocking blocking_for(const ProductTask& task, Caches caches, int tile_m, int tile_n) {
   // A tile's rows of A take three quarters of L1. Half of the scratch is for a panel.
-  const int64_t half_scratch = rt::Pool::scratch_bytes / 2;
+  const int64_t half_scratch = rt::ThreadPool::scratch_bytes / 2;
   int64_t most_k = caches.l1 * 3 / 4 / (tile_m * float_bytes);
   // The blocks' results make a running sum too.
   if (const std::optional<int64_t> rows = resident_panel_rows(tile_n, caches.l1);
@@ -56,25 +55,7 @@ int usual_vectors(const ProductTask& task, Packs packs) {
   return static_cast<int>(std::min<uint64_t>(std::bit_ceil(needed), packs.best_tile_vectors()));
 }
 
-}  // namespace
-
-std::string to_string(rt::Sharing sharing) {
-  constexpr std::array names{"best", "alone", "everyone", "rows", "columns"};
-  return names.at(static_cast<size_t>(sharing));
-}
-
-std::string to_string(const GemmBlocking& b) {
-  return fmt::format("tile {}x{}, block {}x{}x{}{}", b.tile_m, b.tile_n, b.block_m, b.block_n,
-                     b.block_k,
-                     b.sharing == rt::Sharing::best ? "" : ", threads: " + to_string(b.sharing));
-}
-
-bool has_constant_b(const ProductTask& task, const Plan& plan) {
-  const bool is_repeated =
-      std::ranges::count(task.b.batches.axes, Dim(0), &IndexMap::Axis::stride) > 0;
-  return plan.is_constant(task.b) && is_static({task.batch, task.k, task.n}) && !is_repeated;
-}
-
+/// The values of M, if any, for `InPlace`.
 std::optional<Range> rows_for_b_in_place(const ProductTask& task, const Plan& plan,
                                          const DeviceProfile& profile) {
   constexpr int64_t least_packs = 8;
@@ -102,22 +83,50 @@ bool suits_blas(const ProductTask& task) {
           is_matrix(task.b.rows, task.k, task.b.columns));
 }
 
-std::vector<RangedBlocking> rank_gemm(const ProductTask& task, const DeviceProfile& profile) {
-  const Packs packs(profile);
-  const int width = packs.lanes, vectors = usual_vectors(task, packs);
-  const Caches caches{profile.l1_bytes, profile.l2_bytes};
-  const Range m = task.m.range();
-  std::vector<RangedBlocking> ranking;
-  if (m.min <= 1 && m.max > 1)
-    ranking.push_back({{1, 1}, blocking_for(task, caches, 1, vectors * width)});
-  ranking.push_back(
-      {{m.min, max_size},
-       blocking_for(task, caches, tallest_tile(task, packs, vectors), vectors * width)});
-  return ranking;
+}  // namespace
+
+std::string to_string(rt::Sharing sharing) {
+  constexpr std::array names{"best", "alone", "everyone", "rows", "columns"};
+  return names.at(static_cast<size_t>(sharing));
 }
 
-std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& plan,
-                                        const DeviceProfile& profile) {
+std::string to_string(const GemmBlocking& b) {
+  return fmt::format("tile {}x{}, block {}x{}x{}{}", b.tile_m, b.tile_n, b.block_m, b.block_n,
+                     b.block_k,
+                     b.sharing == rt::Sharing::best ? "" : ", threads: " + to_string(b.sharing));
+}
+
+bool has_constant_b(const ProductTask& task, const Plan& plan) {
+  const bool is_repeated =
+      std::ranges::count(task.b.batches.axes, Dim(0), &IndexMap::Axis::stride) > 0;
+  return plan.is_constant(task.b) && is_static({task.batch, task.k, task.n}) && !is_repeated;
+}
+
+std::string candidate_name(const GemmConfig& config) {
+  if (const auto* blocking = std::get_if<GemmBlocking>(&config)) return to_string(*blocking);
+  return std::string(std::holds_alternative<Blas>(config) ? blas_config : "B in place");
+}
+
+GemmBlocking usual_blocking(const ProductTask& task, const DeviceProfile& profile) {
+  const Packs packs(profile);
+  const int vectors = usual_vectors(task, packs);
+  return blocking_for(task, {profile.l1_bytes, profile.l2_bytes},
+                      tallest_tile(task, packs, vectors), vectors * packs.lanes);
+}
+
+Ranking<GemmConfig> rank_gemm(const ProductTask& task, const Plan& plan,
+                              const DeviceProfile& profile) {
+  const GemmBlocking usual = usual_blocking(task, profile);
+  if (const std::optional<Range> few_rows = rows_for_b_in_place(task, plan, profile))
+    return {{InPlace{}, {task.m, few_rows->min, few_rows->max}}, {usual}};
+  if (task.m.range().max <= 1) return {{usual}};
+  return {
+      {blocking_for(task, {profile.l1_bytes, profile.l2_bytes}, 1, usual.tile_n), {task.m, 1, 1}},
+      {usual}};
+}
+
+Ranking<GemmConfig> gemm_rivals(const ProductTask& task, const Plan& plan,
+                                const DeviceProfile& profile) {
   constexpr int least_registers = 16;
   constexpr int64_t kib = 1024;
   constexpr Caches common{32 * kib, 512 * kib};
@@ -127,14 +136,17 @@ std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& pla
   const int width = packs.lanes, vectors = usual_vectors(task, packs),
             tile_m = tallest_tile(task, packs, vectors);
 
-  std::vector<RangedBlocking> rivals;
+  Ranking<GemmConfig> rivals;
   const auto add = [&](Range m, Caches caches, int rows, int tile_vectors,
                        rt::Sharing sharing = rt::Sharing::best) {
     GemmBlocking blocking = blocking_for(task, caches, rows, tile_vectors * width);
     blocking.sharing = sharing;
-    const bool is_reachable = m.min <= task.m.range().max && task.m.range().min <= m.max;
-    if (is_reachable && std::ranges::count(rivals, blocking, &RangedBlocking::blocking) == 0)
-      rivals.push_back({m, blocking});
+    const Condition suits{task.m, m.min, m.max};
+    const auto is_same = [&](const auto& other) {
+      return std::get<GemmBlocking>(other.config) == blocking;
+    };
+    if (!suits.never_holds() && std::ranges::none_of(rivals, is_same))
+      rivals.push_back({blocking, suits});
   };
   for (const rt::Sharing sharing : {rt::Sharing::best, rt::Sharing::alone, rt::Sharing::everyone}) {
     add(one_row, common, 1, vectors, sharing);
@@ -155,6 +167,7 @@ std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& pla
       add(several_rows, common, tallest_tile(task, packs, other), other);
     if (!provably_le(task.n, 3 * width)) add(one_row, common, 1, 4);
   }
+  if (suits_blas(task)) rivals.push_back({Blas{}});
   return rivals;
 }
 
@@ -164,9 +177,10 @@ std::vector<Candidate> candidates(const Step& step, const Plan& plan, const Devi
   if (!task || is_integer(task->a.dtype)) return {};
   std::vector<Candidate> list;
   // The ranges are of M, which need not be the size that the search goes by.
-  for (const auto& [m, blocking] : gemm_rivals(*task, plan, profile))
-    list.push_back({to_string(blocking), task->m.is_static() ? Range{} : m});
-  if (allow_blas && suits_blas(*task)) list.push_back({std::string(blas_config), {}});
+  for (const auto& [config, suits] : gemm_rivals(*task, plan, profile)) {
+    if (allow_blas || !std::holds_alternative<Blas>(config))
+      list.push_back({candidate_name(config), task->m.is_static() ? Range{} : suits.range()});
+  }
   return list;
 }
 

@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "backends/cpu/kernels/gemm_split.h"
-#include "backends/device_profile.h"
-#include "backends/plan/plan.h"
+#include "backends/search/candidates.h"
+#include "backends/search/ranking.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cpu {
 
@@ -21,25 +22,28 @@ struct GemmBlocking {
 std::string to_string(rt::Sharing sharing);
 std::string to_string(const GemmBlocking& blocking);
 
-struct RangedBlocking {
-  Range m;
-  GemmBlocking blocking;
-};
+/// B is read as it lies, where packing it as the product runs would cost more than it gains.
+struct InPlace {};
+struct Blas {};
+using GemmConfig = std::variant<GemmBlocking, InPlace, Blas>;
 
-/// The choices without tuning, from the profile's numbers. The first whose range holds M applies,
-/// and the last holds any. They have one `tile_n`, and so share the packed weights.
-std::vector<RangedBlocking> rank_gemm(const ProductTask& task, const DeviceProfile& profile);
+std::string candidate_name(const GemmConfig& config);
+
+/// For any M, from the profile's numbers.
+GemmBlocking usual_blocking(const ProductTask& task, const DeviceProfile& profile);
+
+/// The choices without tuning, by M. They have one `tile_n`, and so share the packed weights.
+Ranking<GemmConfig> rank_gemm(const ProductTask& task, const Plan& plan,
+                              const DeviceProfile& profile);
 
 /// What the tuner may try, each with the M at which it might win. These do not trust the profile.
-std::vector<RangedBlocking> gemm_rivals(const ProductTask& task, const Plan& plan,
-                                        const DeviceProfile& profile);
+Ranking<GemmConfig> gemm_rivals(const ProductTask& task, const Plan& plan,
+                                const DeviceProfile& profile);
 
 /// Whether B can be packed at compile time: it is constant, and not repeated across the batch.
 bool has_constant_b(const ProductTask& task, const Plan& plan);
 
-/// The values of M, if any, at which packing B as the product runs would cost more than it gains.
-std::optional<Range> rows_for_b_in_place(const ProductTask& task, const Plan& plan,
-                                         const DeviceProfile& profile);
-bool suits_blas(const ProductTask& task);
+std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile,
+                                  bool allow_blas);
 
 }  // namespace ingot::cpu

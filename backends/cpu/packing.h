@@ -1,7 +1,7 @@
 // Weights in the order in which the CPU's products read them.
 #pragma once
 
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
 
 namespace ingot::cpu {
 

@@ -3,7 +3,7 @@
 #include "backends/cpu/kernels/plane_phases.h"
 #include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/register_tiles.h"
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::cpu {
 namespace {
@@ -24,7 +24,7 @@ bool is_quick_to_deal(const SlidingWindow& window, const Dim& channels, int lane
 std::optional<PlaneConfig> fit_planes(const SlidingWindow& window, int64_t channels, int lanes) {
   // A plane of this many outputs stays in L1. All take half of the scratch, which leaves room for
   // their slack.
-  constexpr int64_t positions = 1024, room = rt::Pool::scratch_bytes / 2 / sizeof(float);
+  constexpr int64_t positions = 1024, room = rt::ThreadPool::scratch_bytes / 2 / sizeof(float);
   const auto& [z, y, x] = window.axes;
   const rt::Phases down(y.taps, y.stride, y.dilation), across(x.taps, x.stride, x.dilation);
   const double planes = static_cast<double>(channels) * static_cast<double>(z.taps) *

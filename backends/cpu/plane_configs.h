@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "backends/device_profile.h"
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cpu {
 

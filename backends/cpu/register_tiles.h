@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "backends/device_profile.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cpu {
 

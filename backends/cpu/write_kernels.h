@@ -1,8 +1,8 @@
 // The body of each task's kernel.
 #pragma once
 
-#include "backends/device_profile.h"
 #include "backends/source/kernel_writer.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cpu {
 
@@ -11,18 +11,9 @@ struct Written {
   std::string config;             ///< The choices made, for people.
 };
 
-Written write_kernel(KernelWriter& out, const MapTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const ReduceTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const ArgReduceTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const ProductTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const GatherTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const MultiGatherTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const LookupTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const RowTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const GroupNormTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const AttentionTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const ScanTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const ConvTask& task, const DeviceProfile& profile);
-Written write_kernel(KernelWriter& out, const PoolTask& task, const DeviceProfile& profile);
+#define INGOT_DECLARE(Kind) \
+  Written write_kernel(KernelWriter& out, const Kind& task, const DeviceProfile& profile);
+INGOT_FOR_EACH_TASK(INGOT_DECLARE)
+#undef INGOT_DECLARE
 
 }  // namespace ingot::cpu

@@ -56,7 +56,7 @@ Written write_integer_product(KernelWriter& out, const ProductTask& task,
       provably_le(task.m, rt::most_rows_in_place) ? 1 : task.batch * (task.m + task.n) * task.k;
   const std::string room = out.scratch("room", DType::f32, floats), sink = out.sink(task.sink);
   out.line("{}, {}, {}, {}, {}, {}, {}, {}, {});",
-           blocked_call("gemm_integers", rank_gemm(task, profile).back().blocking, task.k),
+           blocked_call("gemm_integers", usual_blocking(task, profile), task.k),
            out.size(task.batch), out.size(task.m), out.size(task.n), out.size(task.k), a, b, room,
            sink);
   return {{"gemm_integers.h", "map_tiles.h"}, "as floats where that is exact"};
@@ -82,37 +82,24 @@ bool is_symmetric(const ProductTask& task) {
          task.sink.operands.empty() && task.sink.output.dtype == DType::f32;
 }
 
-/// Empty if the choice always applies.
-std::string condition(KernelWriter& out, const Choice& choice) {
-  if (choice.always_applies()) return "";
-  const std::string size = out.size(choice.size);
-  if (choice.range.min == choice.range.max) return fmt::format("{} == {}", size, choice.range.min);
-  std::vector<std::string> tests;
-  if (!provably_le(choice.range.min, choice.size))
-    tests.push_back(fmt::format("{} >= {}", size, choice.range.min));
-  if (choice.has_upper_limit()) tests.push_back(fmt::format("{} <= {}", size, choice.range.max));
-  return fmt::format("{}", fmt::join(tests, " && "));
-}
-
-/// Writes one call for each choice, up to one that always applies.
+/// Writes one call for each entry of a ranking.
 class GemmCalls {
  public:
   GemmCalls(KernelWriter& out, const ProductTask& task)
       : out_(out), task_(task), a_(declare_a(out, task)), sink_(out.sink(task.sink)) {}
 
-  /// No blocking stands for OpenBLAS.
-  void add(const Choice& choice, const std::optional<GemmBlocking>& blocking) {
-    if (!is_complete_) add_call(choice, blocking ? gemm_call(*blocking, choice) : blas_call());
-  }
-
-  void add_in_place(Range m) {
-    if (is_complete_) return;
-    headers_.insert("gemm_in_place.h");
-    add_call({task_.m, m, "B in place"},
-             fmt::format("{}(executor.pool, {}, {}, {}, {}, {})",
-                         task_.b.columns.stride() == 1 ? "gemm_in_place" : "gemm_by_dots",
-                         out_.size(task_.batch), sizes(task_.m), a_, out_.input_view("b", task_.b),
-                         sink_));
+  void add(const GemmConfig& config, const Condition& when) {
+    const std::string call =
+        std::visit([&](const auto& any) { return call_of(any, when); }, config);
+    if (when.always_holds()) {
+      out_.line("{};", call);
+      configs_.push_back(candidate_name(config));
+      return;
+    }
+    out_.line("if ({})\n    return {};", to_string(when, out_.size(when.size)), call);
+    configs_.push_back(fmt::format(
+        "{}: {}", range_label(when.size == task_.m ? "M" : to_string(when.size), when.range()),
+        candidate_name(config)));
   }
 
   Written written() const {
@@ -123,35 +110,27 @@ class GemmCalls {
   }
 
  private:
-  void add_call(const Choice& choice, const std::string& call) {
-    const std::string when = condition(out_, choice);
-    is_complete_ = when.empty();
-    if (is_complete_)
-      out_.line("{};", call);
-    else
-      out_.line("if ({})\n    return {};", when, call);
-    configs_.push_back(
-        is_complete_
-            ? choice.config
-            : fmt::format(
-                  "{}: {}",
-                  range_label(choice.size == task_.m ? "M" : to_string(choice.size), choice.range),
-                  choice.config));
-  }
-
   std::string sizes(const Dim& m) {
     return fmt::format("{}, {}, {}", out_.size(m), out_.size(task_.n), out_.size(task_.k));
   }
 
-  std::string gemm_call(const GemmBlocking& b, const Choice& choice) {
+  std::string call_of(const GemmBlocking& b, const Condition& when) {
     if (!panels_.contains(b.tile_n)) panels_[b.tile_n] = declare_panels(out_, task_, b.tile_n);
-    const bool is_one_row = choice.size == task_.m && choice.range == Range{1, 1};
+    const bool is_one_row = when.size == task_.m && when.range() == Range{1, 1};
     return fmt::format("{}, {}, {}, {}, {}, {})", blocked_call("gemm", b, task_.k),
                        out_.size(task_.batch), sizes(is_one_row ? 1 : task_.m), a_,
                        panels_[b.tile_n], is_symmetric(task_) ? sink_ + ", symmetric(y)" : sink_);
   }
 
-  std::string blas_call() {
+  std::string call_of(InPlace /*config*/, const Condition& /*when*/) {
+    headers_.insert("gemm_in_place.h");
+    return fmt::format("{}(executor.pool, {}, {}, {}, {}, {})",
+                       task_.b.columns.stride() == 1 ? "gemm_in_place" : "gemm_by_dots",
+                       out_.size(task_.batch), sizes(task_.m), a_, out_.input_view("b", task_.b),
+                       sink_);
+  }
+
+  std::string call_of(Blas /*config*/, const Condition& /*when*/) {
     headers_.insert("blas.h");
     return fmt::format("blas_gemm(executor.pool, {}, {}, {}, {}, {})", sizes(task_.m), a_,
                        out_.input_view("b", task_.b),
@@ -164,7 +143,6 @@ class GemmCalls {
   std::map<int, std::string> panels_;  // By tile_n.
   std::set<std::string> headers_{"gemm.h", "map_tiles.h"};
   std::vector<std::string> configs_;
-  bool is_complete_ = false;
 };
 
 }  // namespace
@@ -173,18 +151,12 @@ Written write_kernel(KernelWriter& out, const ProductTask& task, const DevicePro
   if (is_integer(task.a.dtype)) return write_integer_product(out, task, profile);
   if (task.is_small_nk && task.k != 0) return write_small_nk(out, task);
   GemmCalls calls(out, task);
-  for (const Choice& choice : out.choices()) {
-    if (choice.config == blas_config && suits_blas(task)) calls.add(choice, std::nullopt);
-    for (const RangedBlocking& rival : gemm_rivals(task, out.plan(), profile)) {
-      if (to_string(rival.blocking) == choice.config) calls.add(choice, rival.blocking);
-    }
-  }
-  const std::optional<Range> few_rows = rows_for_b_in_place(task, out.plan(), profile);
-  if (few_rows) calls.add_in_place(*few_rows);
-  for (const auto& [range, blocking] : rank_gemm(task, profile)) {
-    if (!few_rows || range.max > few_rows->max)
-      calls.add({task.m, range, to_string(blocking)}, blocking);
-  }
+  std::vector<GemmConfig> rivals;
+  for (const auto& [config, suits] : gemm_rivals(task, out.plan(), profile))
+    rivals.push_back(config);
+  const auto ranking =
+      tuned(out.choices(), rivals, rank_gemm(task, out.plan(), profile), candidate_name);
+  for (const auto& [config, when] : reachable(ranking)) calls.add(config, when);
   return calls.written();
 }
 

@@ -2,7 +2,7 @@
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/source/cpp_text.h"
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::cpu {
 
@@ -28,7 +28,7 @@ Written write_kernel(KernelWriter& out, const AttentionTask& task, const DeviceP
   const int64_t key_bytes =
       (task.key_depth + rt::ceil_div(task.value_depth, tile_n) * tile_n) * float_bytes;
   const int64_t most_keys =
-      std::min({std::min(profile.l2_bytes, rt::Pool::scratch_bytes) * 3 / 8 / key_bytes,
+      std::min({std::min(profile.l2_bytes, rt::ThreadPool::scratch_bytes) * 3 / 8 / key_bytes,
                 profile.l1_bytes / 2 / (tile_m * float_bytes), int64_t{1024}});
   const int64_t block_keys = std::max<int64_t>(most_keys / tile_n, 1) * tile_n;
 

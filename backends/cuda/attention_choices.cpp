@@ -32,9 +32,9 @@ std::optional<rt::WarpgroupAttentionConfig> on_warpgroups(int warpgroups, const 
                                         .query_stages = 2,
                                         .stages = 2,
                                         .copies_by_threads = !has_whole_panels};
-    if (config.shared_bytes() > profile.l1_bytes) config.query_stages = 1;
+    if (config.shared_bytes() > profile.gpu.shared_bytes) config.query_stages = 1;
     // A thread holds its sums, its scores, and the weights of the tile before in 16 bits.
-    if (keys > most_keys || config.shared_bytes() > profile.l1_bytes ||
+    if (keys > most_keys || config.shared_bytes() > profile.gpu.shared_bytes ||
         config.columns / 2 + keys * 3 / 4 > registers_for_tiles)
       break;
     if (keys % 16 == 0) best = config;
@@ -47,7 +47,7 @@ std::optional<rt::WarpgroupAttentionConfig> on_warpgroups(int warpgroups, const 
 
 Ranking<rt::WarpgroupAttentionConfig> rank_warpgroup_attentions(const AttentionTask& task,
                                                                 const DeviceProfile& profile) {
-  if (profile.instruction_set != "sm_90a" || task.q.dtype == DType::f32 ||
+  if (!profile.has_warpgroups() || task.q.dtype == DType::f32 ||
       !suits_copy_engine(task.q, task.key_depth) || !suits_copy_engine(task.k, task.key_depth) ||
       !suits_copy_engine(task.v, task.value_depth))
     return {};
@@ -85,7 +85,8 @@ Ranking<rt::AttentionConfig> rank_attentions(const AttentionTask& task,
                                warps_n,
                                covering(ceil_div(task.n, warps_n), 16, warp_keys)};
     const auto shrink = [&](int& size, int least) {
-      while (config.shared_bytes() + static_bytes > profile.l1_bytes && size > least) size /= 2;
+      while (config.shared_bytes() + static_bytes > profile.gpu.shared_bytes && size > least)
+        size /= 2;
     };
     shrink(config.warp_keys, 16);
     shrink(config.warps_n, 1);

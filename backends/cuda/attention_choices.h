@@ -1,7 +1,9 @@
 // Which kernel runs an attention, and with what config.
 #pragma once
 
-#include "backends/cuda/choices.h"
+#include "backends/cuda/vectors.h"
+#include "backends/search/ranking.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cuda {
 

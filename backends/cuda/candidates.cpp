@@ -1,4 +1,4 @@
-#include "backends/search/candidates.h"
+#include "backends/cuda/candidates.h"
 
 #include "backends/cuda/lowering.h"
 

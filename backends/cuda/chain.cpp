@@ -192,7 +192,7 @@ std::optional<Chain> as_chain(std::vector<Task> tasks, const Plan& plan,
   for (const auto& [id, uses] : by_buffer) {
     if (!place(chain, id, uses, plan)) return std::nullopt;
   }
-  if (chain.constant_bytes + least_tile_rows * chain.row_bytes > profile.l1_bytes)
+  if (chain.constant_bytes + least_tile_rows * chain.row_bytes > profile.gpu.shared_bytes)
     return std::nullopt;
   return chain;
 }
@@ -201,7 +201,7 @@ Ranking<rt::ChainConfig> rank_chains(const Chain& chain, const DeviceProfile& pr
   // A large tile saves reading the weights, so it is worth no more room than they take.
   constexpr int64_t least_budget = 32 << 10;
   const int64_t budget = std::min(std::max(chain.constant_bytes, least_budget),
-                                  profile.l1_bytes - chain.constant_bytes);
+                                  profile.gpu.shared_bytes - chain.constant_bytes);
   const auto with_rows = [&](int most) {
     return rt::ChainConfig{std::max(tile_rows_within(chain, budget, most), 1),
                            static_cast<int>(chain.constant_bytes),
@@ -213,9 +213,8 @@ Ranking<rt::ChainConfig> rank_chains(const Chain& chain, const DeviceProfile& pr
 }
 
 Dim block_count(const Chain& chain, const rt::ChainConfig& config, const DeviceProfile& profile) {
-  constexpr int most_threads = 2048;
-  const int64_t resident =
-      std::min<int64_t>(profile.l1_bytes / config.shared_bytes(), most_threads / config.threads());
+  const int64_t resident = std::min<int64_t>(profile.gpu.shared_bytes / config.shared_bytes(),
+                                             profile.gpu.threads / config.threads());
   return min(ceil_div(chain.rows, config.tile_rows), resident * profile.workers);
 }
 

@@ -3,7 +3,9 @@
 
 #include <map>
 
-#include "backends/cuda/choices.h"
+#include "backends/cuda/vectors.h"
+#include "backends/search/ranking.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cuda {
 

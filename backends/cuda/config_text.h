@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "backends/cuda/fold_choices.h"
 #include "backends/cuda/product_choices.h"
 
 namespace ingot::cuda {

@@ -1,9 +1,9 @@
 // The files of a CUDA artifact: kernels in .cu files, and host functions that launch them.
-#include "backends/backend.h"
+#include "backends/cuda/emit.h"
+
 #include "backends/cuda/lowering.h"
 
-namespace ingot {
-namespace cuda {
+namespace ingot::cuda {
 namespace {
 
 /// nvcc uses one core, so a large model's kernels are spread over files that compile side by side.
@@ -15,14 +15,9 @@ struct DeviceFile {
   int kernel_count = 0;
 };
 
-/// As in 90 for sm_90a.
-long generation(const DeviceProfile& profile) {
-  return std::strtol(profile.instruction_set.c_str() + std::size("sm"), nullptr, 10);
-}
-
 void check_instruction_set(const DeviceProfile& profile) {
-  constexpr long first_supported = 80;
-  if (generation(profile) < first_supported)
+  constexpr int first_supported = 80;
+  if (profile.generation() < first_supported)
     fail("the CUDA backend needs sm_80 or later, but the profile has {}", profile.instruction_set);
 }
 
@@ -165,9 +160,9 @@ class Emitter {
     DeviceFile& file = files_.back();
     for (int kernel = 0; const Launch& launch : all_launches(task)) {
       const std::string name = kernel_name(kernel++);
-      if (launch.shared_bytes > profile_.l1_bytes) {
+      if (launch.shared_bytes > profile_.gpu.shared_bytes) {
         fail("{} needs {} bytes of shared memory, but the profile gives a block {}",
-             origin_in_errors(step), launch.shared_bytes, profile_.l1_bytes);
+             origin_in_errors(step), launch.shared_bytes, profile_.gpu.shared_bytes);
       }
       file.headers.insert(launch.header);
       file.kernels += fmt::format(
@@ -230,7 +225,7 @@ constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels}}
 )",
                        fmt::join(modules, "[], "), kernel_names_, kernel_infos_,
                        fmt::join(modules, ", "), profile_.instruction_set,
-                       generation(profile_) >= 90, modules.size(), host_functions_);
+                       profile_.overlaps_kernels(), modules.size(), host_functions_);
   }
 
   Plan& plan_;
@@ -242,13 +237,12 @@ constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels}}
 };
 
 }  // namespace
-}  // namespace cuda
 
-SourceTree emit_cuda(Plan& plan, const DeviceProfile& profile) {
-  cuda::check_instruction_set(profile);
-  cuda::Emitter emitter(plan, profile);
+SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile) {
+  check_instruction_set(profile);
+  Emitter emitter(plan, profile);
   for (Step& step : plan.steps) emitter.add(step);
   return emitter.finish();
 }
 
-}  // namespace ingot
+}  // namespace ingot::cuda

@@ -1,6 +1,6 @@
 #include "backends/cuda/chain.h"
 #include "backends/cuda/product_pair.h"
-#include "backends/plan/costs.h"
+#include "plan/task.h"
 
 namespace ingot::cuda {
 namespace {

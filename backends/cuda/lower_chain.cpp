@@ -73,10 +73,10 @@ struct StageWriter {
 };
 
 /// The rows from which a chain of products is slower than a kernel on warpgroups for each, whose
-/// results go through memory; nothing if it never is. The rates were measured on an H200.
+/// results go through memory; nothing if it never is.
 std::optional<int64_t> rows_that_repay_kernels(const Chain& chain, const Plan& plan,
                                                const DeviceProfile& profile) {
-  constexpr double chain_flops_in_us = 65e6, bytes_in_us = 3e6, us_for_kernel = 3;
+  const GpuTraits::Costs& cost = profile.gpu.costs;
   double gain = 0;
   for (const Task& stage : chain.stages) {
     const auto* product = std::get_if<ProductTask>(&stage);
@@ -85,10 +85,10 @@ std::optional<int64_t> rows_that_repay_kernels(const Chain& chain, const Plan& p
       return std::nullopt;
     const auto n = static_cast<double>(product->n.value()),
                k = static_cast<double>(product->k.value());
-    gain += 2 * n * k / chain_flops_in_us - 2 * (n + k) / bytes_in_us;
+    gain += 2 * n * k * cost.chain_flop - 2 * (n + k) * cost.byte;
   }
   if (gain <= 0) return std::nullopt;
-  return static_cast<int64_t>(us_for_kernel * static_cast<double>(chain.stages.size()) / gain);
+  return static_cast<int64_t>(cost.kernel * static_cast<double>(chain.stages.size()) / gain);
 }
 
 /// Each task's kernel for the most rows. What the chain keeps on the chip gets memory in such runs.

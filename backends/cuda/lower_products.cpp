@@ -134,7 +134,8 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
     writer.sink(problem.sink);
   const ProductLaunch launch(problem, writer, profile);
   return {alternatives(
-      tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile)),
+      tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile),
+            candidate_name),
       [&](const ProductConfig& config) { return std::vector{std::visit(launch, config)}; })};
 }
 

@@ -1,4 +1,4 @@
-// Reductions and running sums.
+// Reductions.
 #include "backends/cuda/lowering.h"
 #include "backends/source/cpp_text.h"
 
@@ -51,8 +51,8 @@ LoweredTask reduction(const FoldProblem& problem, KernelWriter& writer,
                   fmt::format("fold_columns<config>({}, source", outer), writer);
   };
   const auto lowered = [&](const auto& ranking, const auto& launches_of) {
-    return LoweredTask{
-        alternatives(tuned(writer.choices(), rival_folds(ranking), ranking), launches_of)};
+    return LoweredTask{alternatives(
+        tuned(writer.choices(), rival_folds(ranking), ranking, candidate_name), launches_of)};
   };
   return space.along_rows ? lowered(rank_row_folds(space, source, profile), rows)
                           : lowered(rank_column_folds(space, source, profile), columns);
@@ -88,18 +88,6 @@ LoweredTask lower(const ReduceTask& task, KernelWriter& writer, const DeviceProf
 
 LoweredTask lower(const ArgReduceTask& task, KernelWriter& writer, const DeviceProfile& profile) {
   return reduction(as_fold(task), writer, profile);
-}
-
-LoweredTask lower(const ScanTask& task, KernelWriter& writer, const DeviceProfile& profile) {
-  writer.source(task.source);
-  writer.sink(task.sink);
-  const std::string call =
-      fmt::format("scan<config, {}, {}>({{{}}}, source, sink)", task.exclusive, task.reverse,
-                  sizes(writer, {task.outer, task.length, task.inner}));
-  return {alternatives(rank_scans(task, profile), [&](const rt::ScanConfig& config) {
-    return std::vector<Launch>{{"scan.cuh", to_text(config), call, rt::ScanConfig::threads,
-                                ceil_div(task.outer * task.inner, config.lines())}};
-  })};
 }
 
 }  // namespace ingot::cuda

@@ -33,19 +33,11 @@ struct LoweredTask {
 };
 
 // What all of a task's kernels declare before their call goes to `writer`.
-LoweredTask lower(const MapTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const GatherTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const MultiGatherTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const LookupTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const ReduceTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const ArgReduceTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const ScanTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const RowTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const GroupNormTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const AttentionTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const ConvTask& task, KernelWriter& writer, const DeviceProfile& profile);
-LoweredTask lower(const PoolTask& task, KernelWriter& writer, const DeviceProfile& profile);
+#define INGOT_DECLARE(Kind) \
+  LoweredTask lower(const Kind& task, KernelWriter& writer, const DeviceProfile& profile);
+INGOT_FOR_EACH_TASK(INGOT_DECLARE)
+#undef INGOT_DECLARE
+
 // For a step that has `earlier_tasks`: a pair of products (product_pair.h), or else a chain.
 std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
                                       const DeviceProfile& profile);
@@ -89,29 +81,10 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
 /// Lowers the configs that a run can reach.
 template <class Config, class Lower>
 std::vector<Alternative> alternatives(const Ranking<Config>& ranking, Lower launches_of) {
-  std::vector<Alternative> reachable;
-  for (const auto& [config, when] : ranking) {
-    if (when.never_holds()) continue;
-    reachable.push_back({when, launches_of(config)});
-    if (when.always_holds()) break;
-  }
-  return reachable;
-}
-
-/// The tuner's choices among the rivals, and then the ranking.
-template <class Config>
-Ranking<Config> tuned(const std::vector<Choice>& choices, const std::vector<Config>& rivals,
-                      const Ranking<Config>& untuned) {
-  Ranking<Config> ranking;
-  for (const Choice& choice : choices) {
-    const auto rival = std::ranges::find(
-        rivals, choice.config, [](const Config& config) { return candidate_name(config); });
-    if (rival == rivals.end()) continue;
-    ranking.push_back({*rival, {choice.size, choice.range.min}});
-    if (choice.has_upper_limit()) ranking.back().when.most = choice.range.max;
-  }
-  ranking.insert(ranking.end(), untuned.begin(), untuned.end());
-  return ranking;
+  std::vector<Alternative> lowered;
+  for (const auto& [config, when] : reachable(ranking))
+    lowered.push_back({when, launches_of(config)});
+  return lowered;
 }
 
 }  // namespace ingot::cuda

@@ -7,9 +7,6 @@
 namespace ingot::cuda {
 namespace {
 
-/// Shared memory that the system takes for each block.
-constexpr int reserved_bytes = 1024;
-
 int64_t steps_of(const ProductTask& task, int splits) {
   return rt::ceil_div(task.k.value(), int64_t{rt::PanelLayout::depth} * splits);
 }
@@ -32,7 +29,7 @@ std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceP
     const int64_t useful_stages =
         std::max<int64_t>(steps_of(task, config.splits), config.splits > 1 ? 2 : 4);
     while (config.stages > 2 &&
-           (config.stages > useful_stages || config.shared_bytes() > profile.l1_bytes))
+           (config.stages > useful_stages || config.shared_bytes() > profile.gpu.shared_bytes))
       --config.stages;
     const bool has_work = config.splits == 1 || steps_of(task, 1) >= int64_t{2} * config.splits;
     // The narrowest tile of 128 rows is for patches that the copy engine gathers for few outputs.
@@ -44,11 +41,12 @@ std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceP
   return configs;
 }
 
-/// Microseconds for a number of rows. The constants are fitted to an H100.
+/// Microseconds for a number of rows.
 struct Estimate {
   const ProductProblem& task;
   int64_t m;
   const DeviceProfile& profile;
+  const GpuTraits::Costs& cost = profile.gpu.costs;
 
   /// Blocks for each multiprocessor.
   double load(int tile_m, int tile_n) const {
@@ -70,22 +68,23 @@ struct Estimate {
     const double blocks = load(c.tile_m, c.tile_n) * c.splits / usable, turns = std::ceil(blocks);
     const double waves = std::ceil(blocks / resident_blocks(c, profile)),
                  area = c.tile_m * c.tile_n;
-    const double arithmetic = turns * area * 1.6e-5,
-                 traffic = blocks * (c.tile_m + c.tile_n) * 0.0013;
+    const double arithmetic = turns * area * cost.step_element,
+                 traffic = blocks * (c.tile_m + c.tile_n) * cost.step_line;
     const bool has_vectors = task.has_patches || may_have_vectors(task.k, task.a);
     const double latency = waves * (has_vectors ? 0.08 + 0.5 / c.stages : c.tile_m * 0.01);
     const double step = std::max({arithmetic, traffic, latency});
-    const double ending =
-        turns * area * 1.3e-4 + (c.splits > 1 ? std::max(0.9, area * 1.1e-4) * waves : 0);
-    return 1.1 + static_cast<double>(steps_of(task, c.splits)) * step + ending;
+    const double ending = turns * area * cost.end_element +
+                          (c.splits > 1 ? std::max(cost.cluster_sum, area * 1.1e-4) * waves : 0);
+    return cost.start + static_cast<double>(steps_of(task, c.splits)) * step + ending;
   }
 
   double operator()(const rt::NarrowProductConfig& c) const {
     const auto rounds =
         static_cast<double>(rt::ceil_div(task.k.value(), int64_t{c.warps} * c.unroll * c.step_k));
     const auto lines = static_cast<double>((c.tile_m + c.tile_n) * steps_of(task, 1));
-    const double block = 0.3 * rounds + 0.0014 * lines + c.tile_m * c.tile_n * 6e-4;
-    return 0.9 + std::ceil(load(c.tile_m, c.tile_n)) * block;
+    const double block = cost.narrow_round * rounds + cost.narrow_line * lines +
+                         c.tile_m * c.tile_n * cost.narrow_element;
+    return cost.narrow_start + std::ceil(load(c.tile_m, c.tile_n)) * block;
   }
 
   template <class Other>
@@ -175,10 +174,11 @@ bool maps_rows(const ProductProblem& task, const rt::WarpgroupProductConfig& con
 }
 
 int resident_blocks(const rt::WarpgroupProductConfig& config, const DeviceProfile& profile) {
-  constexpr int registers = 1 << 16, beside_sums = 48;
-  const int64_t by_memory =
-      (profile.l1_bytes + reserved_bytes) / (config.shared_bytes() + reserved_bytes);
-  const int by_registers = registers / (config.threads() * (config.tile_n / 2 + beside_sums));
+  constexpr int beside_sums = 48;
+  const GpuTraits& gpu = profile.gpu;
+  const int64_t by_memory = (gpu.shared_bytes + gpu.reserved_shared_bytes) /
+                            (config.shared_bytes() + gpu.reserved_shared_bytes);
+  const int by_registers = gpu.registers / (config.threads() * (config.tile_n / 2 + beside_sums));
   return static_cast<int>(std::clamp<int64_t>(std::min<int64_t>(by_memory, by_registers), 1, 4));
 }
 

@@ -40,7 +40,7 @@ rt::TiledProductConfig tiled(const ProductProblem& task, int side, const DeviceP
       .is_long = !provably_le(task.k, longest_plain_sum),
       .uses_tf32 = uses_tf32};
   // With two blocks on a multiprocessor, one computes while the other starts or ends.
-  while (config.stages > 2 && 2 * config.shared_bytes() > profile.l1_bytes) --config.stages;
+  while (config.stages > 2 && 2 * config.shared_bytes() > profile.gpu.shared_bytes) --config.stages;
   return config;
 }
 
@@ -107,7 +107,7 @@ std::vector<ProductConfig> rival_products(const ProductProblem& task,
     rt::TiledProductConfig config = tiled(task, side, profile);
     rivals.emplace_back(config);
     config.stages = config.stages == 2 ? 3 : 2;
-    if (!provably_le(task.k, config.tile_k) && config.shared_bytes() <= profile.l1_bytes)
+    if (!provably_le(task.k, config.tile_k) && config.shared_bytes() <= profile.gpu.shared_bytes)
       rivals.emplace_back(config);
   }
   for (const int side : is_f32 || task.has_patches ? std::vector<int>{} : std::vector{32, 16}) {

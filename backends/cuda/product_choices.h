@@ -1,8 +1,10 @@
 // Which kernel runs a product, and with what config.
 #pragma once
 
-#include "backends/cuda/choices.h"
 #include "backends/cuda/product_problem.h"
+#include "backends/cuda/vectors.h"
+#include "backends/search/ranking.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cuda {
 

@@ -1,7 +1,7 @@
 #include "backends/cuda/product_problem.h"
 
-#include "backends/cuda/choices.h"
-#include "backends/plan/strided.h"
+#include "backends/cuda/vectors.h"
+#include "plan/strided.h"
 
 namespace ingot::cuda {
 namespace {
@@ -12,7 +12,7 @@ Packing packing_of(const ProductTask& task, const Plan& plan, const DeviceProfil
   constexpr int64_t least_k = 32, most_k = 32768;
   const Shape b = shape_of_b(task);
   if (!is_static(b) || element_count(b) == 0 || !plan.is_constant(task.b)) return Packing::none;
-  const bool suits_warpgroups = profile.instruction_set == "sm_90a" && task.a.dtype != DType::f32 &&
+  const bool suits_warpgroups = profile.has_warpgroups() && task.a.dtype != DType::f32 &&
                                 task.k.value() >= least_k && task.k.value() <= most_k &&
                                 task.n.value() >= least_n;
   return suits_warpgroups ? Packing::panels : Packing::rows;

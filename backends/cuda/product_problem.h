@@ -1,8 +1,8 @@
 // Products and convolutions as the one problem that the product kernels solve.
 #pragma once
 
-#include "backends/device_profile.h"
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
+#include "targets/device_profile.h"
 
 namespace ingot::cuda {
 

@@ -23,14 +23,6 @@ SearchSize search_size(const Task& task) {
   return dynamic == sizes.end() ? sizes.front() : *dynamic;
 }
 
-std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile,
-                                  bool allow_blas) {
-  if (!step.needs_search) return {};
-  return profile.backend == DeviceProfile::Backend::cpu
-             ? cpu::candidates(step, plan, profile, allow_blas)
-             : cuda::candidates(step, plan, profile);
-}
-
 std::string range_label(std::string_view name, Range range) {
   if (range.min == range.max) return fmt::format("{}={}", name, range.min);
   return fmt::format("{}={}..{}", name, range.min,

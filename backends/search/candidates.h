@@ -2,8 +2,8 @@
 // and a Choice hands it back. A name that the backend no longer lists is ignored.
 #pragma once
 
-#include "backends/device_profile.h"
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
+#include "targets/device_profile.h"
 
 namespace ingot {
 
@@ -22,19 +22,7 @@ struct SearchSize {
 
 SearchSize search_size(const Task& task);
 
-/// None if the step needs no search.
-std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile,
-                                  bool allow_blas);
-
 /// As in `M=1`, `M=2..8` and `M=513..`.
 std::string range_label(std::string_view name, Range range);
-
-namespace cpu {
-std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile,
-                                  bool allow_blas);
-}
-namespace cuda {
-std::vector<Candidate> candidates(const Step& step, const Plan& plan, const DeviceProfile& profile);
-}
 
 }  // namespace ingot

@@ -1,7 +1,7 @@
 #include "backends/search/keys.h"
 
-#include "backends/build/cache.h"
-#include "backends/source/embedded_files.h"
+#include "graph/content_hash.h"
+#include "graph/embedded_files.h"
 
 namespace ingot {
 namespace {
@@ -51,12 +51,12 @@ std::string device_key(const DeviceProfile& p) {
   return fmt::format(
       "{}; {}, {} registers in groups of {}, {} pipes, {} workers, caches {} {}; {}{}",
       p.description, p.instruction_set, p.vector_registers, p.register_group, p.vector_pipes,
-      p.workers, p.l1_bytes, p.l2_bytes, fmt::join(p.toolchain.kernel_flags, " "),
-      p.uses_tf32 ? "; TF32" : "");
+      p.workers, std::max(p.l1_bytes, p.gpu.shared_bytes), p.l2_bytes,
+      fmt::join(p.toolchain.kernel_flags, " "), p.uses_tf32 ? "; TF32" : "");
 }
 
 std::string kernels_key(const DeviceProfile& profile) {
-  const std::string own = fmt::format("backends/{}/", to_string(profile.backend));
+  const std::string own = fmt::format("backends/{}/", profile.backend);
   std::string source;
   for (const auto& [path, text] : embedded_files()) {
     if (path.starts_with(own) || path.starts_with("backends/kernels/")) source += text;

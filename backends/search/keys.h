@@ -1,8 +1,8 @@
 // What decides whether a measurement holds for another compile.
 #pragma once
 
-#include "backends/device_profile.h"
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
+#include "targets/device_profile.h"
 
 namespace ingot {
 

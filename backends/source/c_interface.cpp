@@ -1,7 +1,7 @@
 #include "backends/source/c_interface.h"
 
 #include "backends/source/cpp_text.h"
-#include "backends/source/embedded_files.h"
+#include "graph/embedded_files.h"
 
 namespace ingot {
 namespace {

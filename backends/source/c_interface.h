@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
 
 namespace ingot {
 

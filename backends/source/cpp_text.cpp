@@ -1,6 +1,7 @@
 #include "backends/source/cpp_text.h"
 
 #include <cmath>
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
@@ -30,10 +31,7 @@ std::string cpp_comment(std::string_view text) {
   return text.size() > longest ? comment + "..." : comment;
 }
 
-std::string_view cpp_type(DType dtype) {
-  constexpr std::array names{"float", "Half", "BFloat16", "int64_t", "int32_t", "Bool"};
-  return names.at(static_cast<size_t>(dtype));
-}
+std::string_view cpp_type(DType dtype) { return traits(dtype).storage; }
 
 std::string cpp_number(const Number& number, DType dtype) {
   if (const auto* whole = std::get_if<int64_t>(&number)) {
@@ -58,12 +56,5 @@ std::string cpp_dim(const Dim& dim, const Plan& plan) {
 }
 
 std::string part_identifier(const std::string& name) { return "part_" + name.substr(1); }
-
-std::string size_parameter(const Dim& dim, const Plan& plan, size_t position) {
-  constexpr size_t most_named_symbols = 8;
-  return dim.symbol_name() && plan.symbols.size() <= most_named_symbols
-             ? cpp_dim(dim, plan)
-             : fmt::format("size{}", position);
-}
 
 }  // namespace ingot

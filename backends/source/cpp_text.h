@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "backends/plan/plan.h"
+#include "plan/plan.h"
 
 namespace ingot {
 
@@ -18,8 +18,4 @@ std::string cpp_number(const Number& number, DType dtype);
 /// A formula over the identifiers of symbols and parts.
 std::string cpp_dim(const Dim& dim, const Plan& plan);
 std::string part_identifier(const std::string& name);
-/// What a kernel calls its parameter for this size. Where a model has many symbols, none is named,
-/// so that kernels that differ only in their symbols are equal.
-std::string size_parameter(const Dim& dim, const Plan& plan, size_t position);
-
 }  // namespace ingot

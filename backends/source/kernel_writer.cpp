@@ -13,36 +13,25 @@ std::string returned(const std::string& result) { return "return " + result; }
 
 }  // namespace
 
-std::string KernelWriter::parameter_for(const Dim& size) {
-  const size_t position = std::ranges::find(sizes_, size) - sizes_.begin();
-  if (position == sizes_.size()) {
-    sizes_.push_back(size);
-    size_names_.push_back(size_parameter(size, plan_, position));
-  }
-  return size_names_[position];
-}
-
 /// The host compiler sees a short polynomial, for the multiples in it. Its atoms, and a long one,
 /// are worked out when the shapes change.
 std::string KernelWriter::formula(const Dim& dim) {
   constexpr size_t most_terms = 4;
-  if (dim.terms().size() > (shares_sizes_ ? 0 : most_terms)) return parameter_for(dim);
-  return polynomial_text(dim, [&](const Dim::Atom& atom) { return parameter_for(alone(atom)); });
+  if (dim.terms().size() > (shares_sizes_ ? 0 : most_terms)) return size_parameter(dim);
+  return polynomial_text(dim, [&](const Dim::Atom& atom) { return size_parameter(alone(atom)); });
 }
 
 std::string KernelWriter::size(const Dim& dim) {
   constexpr int64_t longest_unrolled = 16;
-  if (shares_sizes_ && dim.is_static() && dim.value() > longest_unrolled) return parameter_for(dim);
+  if (shares_sizes_ && dim.is_static() && dim.value() > longest_unrolled)
+    return size_parameter(dim);
   return formula(dim) + (dim.is_static() ? "_c" : "");
 }
 
 std::string KernelWriter::pointer(const std::string& name, const KernelCall::Pointer& pointer) {
   if (const auto start = relocated_.find(pointer.buffer); start != relocated_.end())
     return start->second + (pointer.offset == 0 ? "" : " + " + formula(pointer.offset));
-  pointers_.push_back(pointer);
-  const bool is_taken = std::ranges::count(pointer_names_, name) > 0;
-  return pointer_names_.emplace_back(is_taken ? fmt::format("{}_{}", name, pointers_.size())
-                                              : name);
+  return pointer_parameter(name, pointer);
 }
 
 std::string KernelWriter::input_pointer(const std::string& name, BufferId buffer,
@@ -154,20 +143,6 @@ std::string KernelWriter::sink(const Sink& sink, const DeclareOperand& declare_o
                              }));
 }
 
-std::string KernelWriter::take_body(int levels) {
-  std::string text;
-  std::istringstream lines(std::exchange(body_, {}));
-  for (std::string one; std::getline(lines, one);)
-    text += fmt::format("{:{}}{}\n", "", 2 * levels, one);
-  return text;
-}
-
-std::vector<std::string> KernelWriter::parameter_names() const {
-  std::vector<std::string> names = size_names_;
-  names.insert(names.end(), pointer_names_.begin(), pointer_names_.end());
-  return names;
-}
-
 std::vector<std::string> KernelWriter::parameters() const {
   std::vector<std::string> declarations;
   declarations.reserve(size_names_.size() + pointers_.size());
@@ -178,29 +153,6 @@ std::vector<std::string> KernelWriter::parameters() const {
                                        pointer_names_[i]));
   }
   return declarations;
-}
-
-KernelCall KernelWriter::call(std::string kernel, std::string config) const {
-  return {std::move(kernel), std::move(config), sizes_, pointers_};
-}
-
-KernelNames::Entry KernelNames::find_or_add(const Step& step, const std::string& text) {
-  constexpr size_t most_operations = 3;
-  const auto named =
-      std::span(step.operations).first(std::min(step.operations.size(), most_operations));
-  const auto [entry, is_new] =
-      by_text_.try_emplace(text, fmt::format("{}_{}", fmt::join(named, "_"), by_text_.size()));
-  return {entry->second, is_new};
-}
-
-std::string describe_step(const Step& step) {
-  const std::string origin = step.origins.empty() ? "" : step.origins.front() + ": ";
-  return cpp_comment(fmt::format("{}{}, {}", origin, fmt::join(step.operations, " + "), step.dims));
-}
-
-std::string origin_in_errors(const Step& step) {
-  const std::string origin = step.origins.empty() ? step.operations.front() : step.origins.front();
-  return "node " + in_quotes(origin) + (step.origins.size() > 1 ? " or one fused with it" : "");
 }
 
 std::string kernel_signature(const std::string& name, const KernelWriter& writer) {

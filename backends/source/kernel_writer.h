@@ -4,20 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "backends/plan/plan.h"
+#include "backends/source/kernel_function.h"
 
 namespace ingot {
 
 /// Writes the function of one step. Asking for a size or a tensor makes it a parameter, and gives
 /// the text that names it in the body. Lambdas call the scalar functions by their names in
 /// graph/scalar_function.h, and `at.load`, `at.store`, `at.splat` and `cast<T>`.
-class KernelWriter {
+class KernelWriter : public KernelFunction {
  public:
   /// With `shares_sizes`, each size is a parameter as a whole, bar the smallest static ones.
   KernelWriter(Plan& plan, const Step& step, bool shares_sizes = false)
-      : plan_(plan), step_(step), shares_sizes_(shares_sizes) {}
+      : KernelFunction(plan, 2), step_(step), shares_sizes_(shares_sizes) {}
 
-  Plan& plan() const { return plan_; }
   const std::vector<Choice>& choices() const { return step_.choices; }
 
   /// `384_c` if the size is static, else an Index.
@@ -55,58 +54,23 @@ class KernelWriter {
 
   /// Adds `const auto name = value;` to the body, and returns the name.
   std::string declare(const std::string& name, const std::string& value);
-  template <class... Args>
-  void line(fmt::format_string<Args...> text, Args&&... args) {
-    body_ += fmt::format("  {}\n", fmt::format(text, std::forward<Args>(args)...));
-  }
 
-  const std::string& body() const { return body_; }
-  /// Empties the body, and returns it with more levels of indentation.
-  std::string take_body(int levels);
-  /// The sizes, then the pointers: as declarations, and as names.
+  /// As declarations.
   std::vector<std::string> parameters() const;
-  std::vector<std::string> parameter_names() const;
-  KernelCall call(std::string kernel, std::string config) const;
 
  private:
   std::string pointer(const std::string& name, const KernelCall::Pointer& pointer);
   std::string view(const std::string& data, const Access& access);
   std::string index_map(std::span<const IndexMap::Axis> axes);
   std::string formula(const Dim& dim);
-  std::string parameter_for(const Dim& size);
   /// The statements of a lambda, in which `finish` wraps the program's result.
   std::string lambda_body(const ScalarProgram& program, const std::vector<std::string>& inputs,
                           const std::function<std::string(const std::string&)>& finish);
 
-  Plan& plan_;
   const Step& step_;
   bool shares_sizes_;
-  std::vector<Dim> sizes_;
-  std::vector<std::string> size_names_;
-  std::vector<KernelCall::Pointer> pointers_;
-  std::vector<std::string> pointer_names_;
   std::map<BufferId, std::string> relocated_;
-  std::string body_;
 };
-
-/// Names kernels after their steps, and gives equal kernels one name.
-class KernelNames {
- public:
-  struct Entry {
-    std::string name;
-    bool is_new;
-  };
-  /// `text` is all that tells the kernel from others.
-  Entry find_or_add(const Step& step, const std::string& text);
-
- private:
-  std::map<std::string, std::string> by_text_;
-};
-
-/// The text of the comment above a step's kernel.
-std::string describe_step(const Step& step);
-/// How a run's error names a step.
-std::string origin_in_errors(const Step& step);
 
 /// `void NAME(Executor& executor, PARAMETERS)`: what a backend defines, and the program calls.
 std::string kernel_signature(const std::string& name, const KernelWriter& writer);

@@ -4,6 +4,7 @@
 #include "backends/source/kernel_writer.h"
 #include "backends/source/size_table.h"
 #include "graph/dim_parts.h"
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
@@ -17,8 +18,6 @@ std::string array_source(std::string_view type, std::string_view name,
 }
 
 std::string ports_source(const std::string& role, const std::vector<Port>& ports) {
-  constexpr std::array dtypes{"INGOT_F32", "INGOT_F16", "INGOT_BF16",
-                              "INGOT_I64", "INGOT_I32", "INGOT_BOOL"};
   std::string text;
   std::vector<std::string> infos;
   for (const Port& port : ports) {
@@ -33,8 +32,7 @@ std::string ports_source(const std::string& role, const std::vector<Port>& ports
     text +=
         fmt::format("constexpr const char* {}_names[] = {{{}}};\n", prefix, fmt::join(names, ", "));
     infos.push_back(fmt::format("{{{0}, {1}, {2}, {3}_shape, {3}_names}}", cpp_string(port.name),
-                                dtypes.at(static_cast<size_t>(port.type.dtype)), port.type.rank(),
-                                prefix));
+                                traits(port.type.dtype).enumerator, port.type.rank(), prefix));
   }
   return text + array_source("ingot_tensor_info", role + "s", infos);
 }
@@ -57,6 +55,17 @@ class Functions {
   std::string result_, stem_, parameters_, source_;
   std::map<std::string, std::string> names_;
 };
+
+std::string pinned_inputs_source(const Plan& plan) {
+  std::vector<std::string> entries;
+  entries.reserve(plan.pinned_inputs.size());
+  for (const PinnedInput& pinned : plan.pinned_inputs) {
+    const auto port = std::ranges::find(plan.inputs, pinned.name, &Port::name);
+    entries.push_back(fmt::format("{{{}, {{{}}}, {}}}", port - plan.inputs.begin(),
+                                  fmt::join(pinned.elements, ", "), cpp_string(pinned.message())));
+  }
+  return fmt::format("{}", fmt::join(entries, ", "));
+}
 
 std::string checks_source(const Plan& plan, SizeTable& sizes) {
   std::vector<std::string> checks;
@@ -135,7 +144,7 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
   const std::string steps = steps_source(plan, memory, sizes);
   return fmt::format(R"(// The model's signature, shapes, buffers and steps. Emitted by ingot.
 #include "kernels.h"
-#include "runtime/program.h"
+#include "runtime/api.h"
 
 namespace ingot::rt {{
 namespace {{
@@ -150,9 +159,10 @@ namespace {{
 {}
 }}  // namespace
 
-constexpr Program program{{
+constexpr Program main_program{{
     .signature = {{{}, inputs, {}, outputs}},
     .constant_inputs = constant_inputs,
+    .pinned_inputs = {{{}}},
     .symbol_count = {},
     .symbols = symbols,
     .formula_count = {},
@@ -172,9 +182,9 @@ constexpr Program program{{
                      array_source("const char*", "constant_inputs", constant_inputs),
                      array_source("SymbolInfo", "symbols", symbols),
                      array_source("Formula", "formulas", sizes.rows()), checks, buffers, steps,
-                     plan.inputs.size(), plan.outputs.size(), plan.symbols.size(),
-                     sizes.rows().size(), plan.checks.size(), memory.slots.size(),
-                     plan.steps.size());
+                     plan.inputs.size(), plan.outputs.size(), pinned_inputs_source(plan),
+                     plan.symbols.size(), sizes.rows().size(), plan.checks.size(),
+                     memory.slots.size(), plan.steps.size());
 }
 
 }  // namespace ingot

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "backends/plan/plan.h"
 #include "graph/dim_terms.h"
+#include "plan/plan.h"
 
 namespace ingot {
 

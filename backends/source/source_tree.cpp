@@ -1,6 +1,6 @@
 #include "backends/source/source_tree.h"
 
-#include "backends/source/embedded_files.h"
+#include "graph/embedded_files.h"
 #include "graph/error.h"
 
 namespace ingot {

@@ -14,6 +14,13 @@ struct CompileJob {
   std::vector<std::string> command;
 };
 
+/// A file that is linked from the outputs of some jobs.
+struct LinkJob {
+  std::string output;
+  std::vector<CompileJob> jobs;
+  std::vector<std::string> other_inputs, command;
+};
+
 /// A file whose bytes the library holds between the symbols NAME_begin and NAME_end.
 struct Blob {
   std::string name, file;

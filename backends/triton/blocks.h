@@ -1,8 +1,8 @@
 // Blocks that fit a core's buffer. Their sides are powers of two, as Triton wants.
 #pragma once
 
-#include "backends/device_profile.h"
-#include "backends/plan/task.h"
+#include "plan/task.h"
+#include "targets/device_profile.h"
 
 namespace ingot::triton {
 

@@ -1,6 +1,5 @@
 #include "backends/triton/kernel.h"
 
-#include "backends/source/cpp_text.h"
 #include "backends/triton/python_text.h"
 
 namespace ingot::triton {
@@ -22,10 +21,10 @@ std::string Place::mask() const {
   return fmt::format("{}", fmt::join(masks, " & "));
 }
 
-Kernel::Kernel(const Plan& plan, const Dim& tasks, int workers)
-    : plan_(plan), tasks_(tasks), workers_(workers) {
+Kernel::Kernel(Plan& plan, const Dim& tasks, int workers)
+    : KernelFunction(plan, 4), tasks_(tasks), workers_(workers) {
   line("for task in range(tl.program_id(0).to(index), {}, tl.num_programs(0)):", size(tasks));
-  ++depth_;
+  open_block();
 }
 
 Kernel::Scope Kernel::loop(const std::string& variable, const std::string& begin,
@@ -41,13 +40,7 @@ void Kernel::reach(const Dim& size) {
 
 std::string Kernel::size(const Dim& dim) {
   reach(dim);
-  if (dim.is_static()) return to_string(dim);
-  for (const auto& [name, argument] : parameters_) {
-    if (const Dim* known = std::get_if<Dim>(&argument); known && *known == dim) return name;
-  }
-  std::string name = dim == tasks_ ? "tasks" : size_parameter(dim, plan_, parameters_.size());
-  parameters_.push_back({name, dim});
-  return name;
+  return dim.is_static() ? to_string(dim) : size_parameter(dim, dim == tasks_ ? "tasks" : "");
 }
 
 std::string Kernel::digit(const Dim& period, const Dim& count) {
@@ -79,10 +72,8 @@ Index Kernel::task_index(const std::string& name, const Dim& period, int64_t len
 std::string Kernel::pointer(const std::string& name, const Access& access, bool is_written) {
   reach(plan_.buffers[access.buffer].count);
   std::string parameter = name + "_data";
-  if (std::ranges::count(parameters_, parameter, &Parameter::name) == 0)
-    parameters_.push_back(
-        {parameter, KernelCall::Pointer{access.buffer, access.offset, is_written}});
-  return parameter;
+  if (std::ranges::count(pointer_names_, parameter) > 0) return parameter;
+  return pointer_parameter(parameter, {access.buffer, access.offset, is_written});
 }
 
 std::string Kernel::offset(const IndexMap& map, const std::string& index) {
@@ -138,7 +129,7 @@ void Kernel::store(const std::string& name, const Access& access, const Place& p
 Index Kernel::look_up(const std::string& name, const Access& indices, const Place& place,
                       const Dim& limit) {
   load_block(name, indices, place);
-  parameters_.push_back({name + "_report", IndexReport{limit}});
+  reports_.push_back({name + "_report", limit});
   line("{0} = check_index({0}, {1}, {2}, {0}_report).to(index)", name, size(limit), place.mask());
   line("has_{0} = {0} >= 0", name);
   return {name, "has_" + name};
@@ -160,12 +151,13 @@ void Kernel::sink(const Sink& sink, const std::string& accumulator, const Place&
 
 std::string Kernel::definition() const {
   std::string declarations, casts;
-  for (const auto& [name, argument] : parameters_) {
-    const bool is_size = std::holds_alternative<Dim>(argument);
-    declarations += name + (is_size ? ": tl.int64, " : ", ");
-    if (is_size) casts += fmt::format("    {0} = tl.cast({0}, index)\n", name);
+  for (const std::string& name : size_names_) {
+    declarations += name + ": tl.int64, ";
+    casts += fmt::format("    {0} = tl.cast({0}, index)\n", name);
   }
-  return fmt::format("({}index: tl.constexpr):\n{}{}", declarations, casts, body_);
+  for (const std::string& name : pointer_names_) declarations += name + ", ";
+  for (const IndexReport& report : reports_) declarations += report.name + ", ";
+  return fmt::format("({}index: tl.constexpr):\n{}{}", declarations, casts, body());
 }
 
 }  // namespace ingot::triton

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/plan/plan.h"
+#include "backends/source/kernel_function.h"
 
 namespace ingot::triton {
 
@@ -19,36 +19,17 @@ struct Place {
 
 /// Writes one Triton kernel, and keeps what its launch must pass. Asking for a size or a tensor
 /// makes it a parameter.
-class Kernel {
+class Kernel : public KernelFunction {
  public:
-  /// What the host passes: a size, a tensor, or the place to report an index beyond a size.
+  /// The parameter through which the host learns of an index beyond a size.
   struct IndexReport {
-    Dim size;
-  };
-  struct Parameter {
     std::string name;
-    std::variant<Dim, KernelCall::Pointer, IndexReport> argument;
-  };
-
-  /// An indented block, which ends with this object.
-  class Scope {
-   public:
-    explicit Scope(Kernel& kernel) : kernel_(kernel) { ++kernel_.depth_; }
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope() { --kernel_.depth_; }
-
-   private:
-    Kernel& kernel_;
+    Dim size;
   };
 
   /// At most `workers` programs share the tasks. The loop over them is open from here on.
-  Kernel(const Plan& plan, const Dim& tasks, int workers);
+  Kernel(Plan& plan, const Dim& tasks, int workers);
 
-  template <class... Args>
-  void line(fmt::format_string<Args...> text, Args&&... args) {
-    body_ += std::string(4 * depth_, ' ') + fmt::format(text, std::forward<Args>(args)...) + '\n';
-  }
   /// Counts `variable` from `begin` up to `end`.
   [[nodiscard]] Scope loop(const std::string& variable, const std::string& begin,
                            const std::string& end, int64_t step);
@@ -85,7 +66,8 @@ class Kernel {
 
   const Dim& tasks() const { return tasks_; }
   int workers() const { return workers_; }
-  const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// These follow the sizes and the pointers.
+  const std::vector<IndexReport>& reports() const { return reports_; }
   /// Those that may need 64-bit indices. The launch passes the type of `index` last.
   const Shape& large_sizes() const { return large_sizes_; }
   /// From the parameters' bracket to the end.
@@ -99,12 +81,9 @@ class Kernel {
                                               const Place& place, bool spans_block);
   void reach(const Dim& size);
 
-  const Plan& plan_;
   Dim tasks_;
   int workers_;
-  std::vector<Parameter> parameters_;
-  std::string body_;
-  size_t depth_ = 1;
+  std::vector<IndexReport> reports_;
   Shape large_sizes_;
 };
 

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
+#include "backends/emitted.h"
 #include "backends/source/cpp_text.h"
-#include "backends/source/kernel_writer.h"
 #include "backends/triton/python_text.h"
 #include "graph/dim_parts.h"
 
@@ -17,7 +17,7 @@ std::string variable_of(BufferId id, const Plan& plan, const MemoryPlan& memory)
   switch (buffer.kind) {
     case Buffer::Kind::input: return fmt::format("input{}", buffer.port);
     case Buffer::Kind::output: return fmt::format("output{}", buffer.port);
-    case Buffer::Kind::constant: return fmt::format("weights[\"{}\"]", weight_name(id));
+    case Buffer::Kind::constant: return fmt::format("weights[\"{}\"]", packed_name(id));
     case Buffer::Kind::workspace: break;
   }
   return fmt::format("buffer{}", memory.slot_of.at(id));
@@ -53,11 +53,8 @@ DimParts parts_of(const Plan& plan, const std::vector<std::vector<Launch>>& laun
   for (const Buffer& buffer : plan.buffers) parts.add(buffer.count);
   for (const Launch& launch : std::views::join(launches)) {
     // The size in a report of an index is a parameter too.
-    for (const auto& [name, argument] : launch.kernel.parameters()) {
-      if (const auto* size = std::get_if<Dim>(&argument)) parts.add(*size);
-      if (const auto* pointer = std::get_if<KernelCall::Pointer>(&argument))
-        parts.add(pointer->offset);
-    }
+    for (const Dim& size : launch.call.sizes) parts.add(size);
+    for (const KernelCall::Pointer& pointer : launch.call.pointers) parts.add(pointer.offset);
   }
   return parts;
 }
@@ -66,6 +63,10 @@ Lines opening(const Plan& plan, const DimParts& parts) {
   Lines lines{"weights = self.weights"};
   for (const std::string& name : plan.constant_inputs)
     lines.push_back(fmt::format("run.refuse_value_for({})", python_string(name)));
+  for (const PinnedInput& pinned : plan.pinned_inputs)
+    lines.push_back(fmt::format("run.require(run.inputs[{}].flatten().tolist() == {}, {})",
+                                python_string(pinned.name), pinned.elements,
+                                python_string(pinned.message())));
   for (const Symbol& symbol : plan.symbols)
     lines.push_back(
         fmt::format("{} = run.sizes[{}]", symbol.identifier, python_string(symbol.name)));
@@ -94,29 +95,25 @@ Lines opening(const Plan& plan, const DimParts& parts) {
 std::string launch_line(const Launch& launch, const Step& step, const Plan& plan,
                         const MemoryPlan& memory) {
   Lines arguments;
-  for (const auto& [name, argument] : launch.kernel.parameters()) {
-    if (const auto* size = std::get_if<Dim>(&argument)) {
-      arguments.push_back(cpp_dim(*size, plan));
-    } else if (const auto* pointer = std::get_if<KernelCall::Pointer>(&argument)) {
-      arguments.push_back(
-          variable_of(pointer->buffer, plan, memory) +
-          (pointer->offset == 0 ? "" : fmt::format("[{} :]", cpp_dim(pointer->offset, plan))));
-    } else {
-      arguments.push_back(fmt::format("run.index_report({}, {})",
-                                      python_string(origin_in_errors(step)),
-                                      cpp_dim(std::get<Kernel::IndexReport>(argument).size, plan)));
-    }
+  for (const Dim& size : launch.call.sizes) arguments.push_back(cpp_dim(size, plan));
+  for (const auto& [buffer, offset, is_written] : launch.call.pointers) {
+    arguments.push_back(variable_of(buffer, plan, memory) +
+                        (offset == 0 ? "" : fmt::format("[{} :]", cpp_dim(offset, plan))));
+  }
+  for (const Kernel::IndexReport& report : launch.kernel.reports()) {
+    arguments.push_back(fmt::format("run.index_report({}, {})",
+                                    python_string(origin_in_errors(step)),
+                                    cpp_dim(report.size, plan)));
   }
   Lines sizes;
   for (const Dim& size : launch.kernel.large_sizes()) sizes.push_back(cpp_dim(size, plan));
   arguments.push_back(fmt::format("index_type({})", fmt::join(sizes, ", ")));
-  return fmt::format("{}[grid({}, {})]({})", launch.name, cpp_dim(launch.kernel.tasks(), plan),
-                     launch.kernel.workers(), fmt::join(arguments, ", "));
+  return fmt::format("{}[grid({}, {})]({})", launch.call.kernel,
+                     cpp_dim(launch.kernel.tasks(), plan), launch.kernel.workers(),
+                     fmt::join(arguments, ", "));
 }
 
 }  // namespace
-
-std::string weight_name(BufferId buffer) { return fmt::format("w{}", buffer); }
 
 std::string model_class(const Plan& plan, const MemoryPlan& memory,
                         const std::vector<std::vector<Launch>>& launches,

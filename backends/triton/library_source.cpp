@@ -3,7 +3,7 @@
 #include <ranges>
 #include <vector>
 
-#include "backends/source/embedded_files.h"
+#include "graph/embedded_files.h"
 #include "graph/format.h"
 
 namespace ingot::triton {

@@ -1,13 +1,9 @@
 #include "backends/triton/module.h"
 
-#include "backends/build/jobs.h"
-#include "backends/build/process.h"
-#include "backends/source/embedded_files.h"
-#include "backends/source/kernel_writer.h"
 #include "backends/triton/launch_source.h"
 #include "backends/triton/library_source.h"
 #include "backends/triton/write_kernels.h"
-#include "frontends/safetensors.h"
+#include "graph/embedded_files.h"
 
 namespace ingot::triton {
 namespace {
@@ -50,13 +46,10 @@ std::vector<Launch> write_step(Step& step, Plan& plan, const DeviceProfile& prof
       source += fmt::format("# {}\n@triton.jit\ndef {}{}\n\n", describe_step(step), name,
                             kernel.definition());
     }
-    launches.push_back({name, kernel});
-    for (const Kernel::Parameter& parameter : kernel.parameters()) {
-      if (const auto* pointer = std::get_if<KernelCall::Pointer>(&parameter.argument))
-        step.call.pointers.push_back(*pointer);
-    }
+    launches.push_back({kernel.call(name, written.config), kernel});
+    std::ranges::copy(launches.back().call.pointers, std::back_inserter(step.call.pointers));
   }
-  step.call.kernel = launches.front().name;
+  step.call.kernel = launches.front().call.kernel;
   step.call.config = written.config;
   return launches;
 }
@@ -73,8 +66,8 @@ Emitted emit_module(Plan plan, const DeviceProfile& profile, const std::string& 
   MemoryPlan memory = plan_memory(plan);
 
   SourceTree tree;
-  tree.files[std::string(runner_file)] =
-      embedded_files().at(fmt::format("backends/triton/kernels/{}", runner_file));
+  tree.files[std::string(runner_script)] =
+      embedded_files().at(fmt::format("backends/triton/kernels/{}", runner_script));
   tree.files[module_file(name)] = fmt::format(
       R"("""The model {0} as Triton kernels. Emitted by ingot.
 
@@ -98,23 +91,11 @@ INTERPRETED = tl.constexpr(os.environ.get("TRITON_INTERPRET") == "1")
 {1}{2}{3}{4})",
       name, functions_for(kernels), kernels, launcher_source(),
       model_class(plan, memory, launches, profile.triton.device));
-  return {std::move(plan), std::move(memory), std::move(tree)};
-}
-
-void write_module(const Emitted& emitted, const std::string& name, const fs::path& folder) {
-  write_sources(emitted.tree, folder);
-  std::map<std::string, Tensor> weights;
-  for (const auto& [buffer, offset] : emitted.memory.weight_offsets)
-    weights.emplace(weight_name(buffer), emitted.plan.buffers[buffer].value);
-  write_safetensors(folder / weights_file(name), weights);
-}
-
-bool is_installed() {
-  const std::string test =
-      "from importlib.util import find_spec\n"
-      "raise SystemExit(not all(map(find_spec, ['triton', 'torch', 'numpy'])))";
-  return find_program(std::string(python)) &&
-         run_program({std::string(python), "-c", test}, "/").failure.empty();
+  return {.plan = std::move(plan),
+          .memory = std::move(memory),
+          .tree = std::move(tree),
+          .weights_file = name + ".safetensors",
+          .weight_format = WeightFormat::safetensors};
 }
 
 }  // namespace ingot::triton

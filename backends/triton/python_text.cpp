@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "runtime/element_types.h"
 
 namespace ingot::triton {
 namespace {
@@ -61,11 +62,7 @@ std::string python_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string_view torch_type(DType dtype) {
-  constexpr std::array names{"torch.float32", "torch.float16", "torch.bfloat16",
-                             "torch.int64",   "torch.int32",   "torch.bool"};
-  return names.at(static_cast<size_t>(dtype));
-}
+std::string torch_type(DType dtype) { return fmt::format("torch.{}", traits(dtype).numpy); }
 
 std::string_view computed_type(DType dtype) {
   if (is_float(dtype)) return "tl.float32";

@@ -6,7 +6,7 @@
 namespace ingot::triton {
 
 std::string python_string(const std::string& text);
-std::string_view torch_type(DType dtype);
+std::string torch_type(DType dtype);
 
 /// The Triton type that `dtype` is computed in.
 std::string_view computed_type(DType dtype);

@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "backends/device_profile.h"
 #include "backends/triton/kernel.h"
+#include "targets/device_profile.h"
 
 namespace ingot::triton {
 

@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "backends/artifact/bound_call.h"
+#include "artifact/bound_call.h"
 #include "bench/cpu_kernels/ceilings.h"
 #include "bench/cpu_kernels/contest.h"
 #include "bench/cpu_kernels/peers.h"

@@ -42,7 +42,7 @@ Value read_mask(OnnxNode& node, Value given, const Shape& scores) {
   if (is_integer(mask.dtype())) mask = cast(mask, DType::f32);
   if (node.opset() >= 24 && given.rank() > 0 && mask.size(-1) != scores[3]) {
     // The keys beyond a short mask are left out.
-    Pad op{Pad::Mode::constant, Shape(mask.rank(), 0), Shape(mask.rank(), 0)};
+    Padding op{Pad::Mode::constant, Shape(mask.rank(), 0), Shape(mask.rank(), 0)};
     op.after.back() = scores[3] - mask.size(-1);
     node.graph().require(Validity().require_any({at_most(0, op.after.back())},
                                                 "the mask {} is longer than the {} keys",

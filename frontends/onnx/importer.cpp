@@ -151,7 +151,7 @@ class Importer {
         fail("it is declared as {}, but computed as {}", onnx_dtype(declared), value.type());
     });
     solve_pinned_inputs(output, value.shape());
-    graph_.output(output.name(), findings_.pinned.guarded(value));
+    graph_.output(output.name(), value);
   }
 
   Value find_value(const std::string& name) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/files.h"
-#include "graph/graph.h"
+#include "graph/op.h"
 
 namespace ingot {
 

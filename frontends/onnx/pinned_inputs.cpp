@@ -2,11 +2,12 @@
 
 #include "graph/leaves.h"
 #include "ops/ops.h"
+#include "runtime/program.h"
 
 namespace ingot {
 namespace {
 
-constexpr int64_t largest_pinned_value = 1 << 20, most_pinned_elements = int64_t{2} * max_rank;
+constexpr int64_t largest_pinned_value = 1 << 20;
 
 }  // namespace
 
@@ -14,7 +15,8 @@ void PinnedInputs::note_sources_of(Value value) {
   for (const Value source : inputs_behind(value)) {
     const auto* input = source.as<Input>();
     const Dim count = element_count(source.shape());
-    if (!is_integer(source.dtype()) || !count.is_static() || count.value() > most_pinned_elements)
+    if (!is_integer(source.dtype()) || !count.is_static() ||
+        count.value() > rt::PinnedInput::most_elements)
       continue;
     Shape unknowns;
     unknowns.reserve(count.value());
@@ -32,6 +34,7 @@ bool PinnedInputs::is_solved() const {
 Value PinnedInputs::stand_in(const std::string& name, Value input) const {
   const auto pinned = inputs_.find(name);
   if (pinned == inputs_.end()) return input;
+  if (is_static(pinned->second)) input.graph().pin_input({name, evaluate(pinned->second, {})});
   return reshape(sizes_value(input.graph(), pinned->second, input.dtype()), input.shape());
 }
 
@@ -48,20 +51,6 @@ void PinnedInputs::solve(const Dim& size, int64_t declared) {
       if (solutions.size() == 1) element = solutions.front();
     }
   }
-}
-
-Value PinnedInputs::guarded(Value output) const {
-  Graph& graph = output.graph();
-  for (const auto& [name, input] : graph.inputs()) {
-    if (!inputs_.contains(name)) continue;
-    // Only a gather can fail a run, and its message starts with its origin.
-    graph.set_origins(
-        {fmt::format("{} must be {}, as the outputs declare", name, inputs_.at(name))});
-    const Value differences = cast(logical_not(equal(input, stand_in(name, input))), DType::i64);
-    const Value never = gather(graph.constant(Tensor(DType::boolean, {1})), sum(differences));
-    output = where(never, 0, output);
-  }
-  return output;
 }
 
 }  // namespace ingot

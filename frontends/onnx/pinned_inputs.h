@@ -20,8 +20,6 @@ class PinnedInputs {
   Value stand_in(const std::string& name, Value input) const;
   /// If `size` takes the `declared` value for just one value of one unknown, keeps that.
   void solve(const Dim& size, int64_t declared);
-  /// The same value, but computing it fails a run in which a pinned input differs.
-  Value guarded(Value output) const;
 
  private:
   std::map<std::string, Shape> inputs_;

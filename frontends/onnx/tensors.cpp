@@ -6,6 +6,7 @@
 
 #include "frontends/onnx/external_data.h"
 #include "frontends/stored_elements.h"
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
@@ -48,19 +49,13 @@ std::string element_type_name(int64_t element_type) {
 }
 
 DType onnx_dtype(int64_t element_type) {
-  switch (element_type) {
-    case Proto::FLOAT: return DType::f32;
-    case Proto::FLOAT16: return DType::f16;
-    case Proto::BFLOAT16: return DType::bf16;
-    case Proto::INT64: return DType::i64;
-    case Proto::INT32: return DType::i32;
-    case Proto::BOOL: return DType::boolean;
-    default:
-      fail(
-          "the element type {} is not supported, only float32, float16, bfloat16, int64, int32 "
-          "and bool",
-          element_type_name(element_type));
-  }
+  const std::optional<DType> dtype = find_dtype(
+      [&](const ElementType& type) { return type.onnx == element_type && type.enumerator; });
+  if (dtype) return *dtype;
+  fail(
+      "the element type {} is not supported, only float32, float16, bfloat16, int64, int32 and "
+      "bool",
+      element_type_name(element_type));
 }
 
 Tensor read_onnx_tensor(const Proto& proto, const fs::path& model_path) {

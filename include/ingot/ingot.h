@@ -8,4 +8,4 @@
 #include "graph/graph.h"
 #include "graph/interpreter.h"
 #include "graph/printer.h"
-#include "ops/ops.h"
+#include "ops/builders.h"

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 
 namespace ingot::profiling {
 namespace {

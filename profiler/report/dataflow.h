@@ -1,7 +1,7 @@
 // Where a run's tensors lie, and between which kernels they pass.
 #pragma once
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 
 namespace ingot::profiling {
 

@@ -1,4 +1,4 @@
-#include "backends/source/embedded_files.h"
+#include "graph/embedded_files.h"
 #include "profiler/report/formats.h"
 
 namespace ingot::profiling {

@@ -1,4 +1,4 @@
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 
 #include "profiler/report/formats.h"
 

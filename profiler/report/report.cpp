@@ -4,18 +4,16 @@
 
 #include <cmath>
 
-#include "backends/processor.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/ceilings.h"
 #include "profiler/sample_inputs.h"
 #include "runtime/cpu/cores.h"
+#include "targets/processor.h"
 
 namespace ingot::profiling {
 namespace {
 
-bool is_on_cpu(const Manifest& manifest) {
-  return manifest.target.backend == DeviceProfile::Backend::cpu;
-}
+bool is_on_cpu(const Manifest& manifest) { return backend_of(manifest.target).runs_on_host(); }
 
 /// A CPU's artifact may have been compiled elsewhere, so this machine is asked for its name.
 std::string device_name(const Manifest& manifest) {

@@ -8,8 +8,7 @@ namespace {
 /// A GPU's profile gives the tensor cores' peak alone, so the plain one is estimated from above.
 double plain_gpu_gflops(const DeviceProfile& profile) {
   constexpr double gigahertz = 2;
-  const int lanes = profile.instruction_set == "sm_80" ? 64 : 128;
-  return std::min(profile.peak_gflops, 2 * gigahertz * lanes * profile.workers);
+  return std::min(profile.peak_gflops, 2 * gigahertz * profile.f32_lanes() * profile.workers);
 }
 
 }  // namespace
@@ -21,7 +20,7 @@ double Ceilings::gflops_for(const Manifest::Step& step) const {
 
 Ceilings ceilings_of(const DeviceProfile& profile, int cores) {
   constexpr double call_microseconds = 0.1, launch_microseconds = 5;
-  if (profile.backend == DeviceProfile::Backend::cpu) {
+  if (backend_of(profile).runs_on_host()) {
     return {profile.peak_gflops * cores, profile.peak_gflops * cores,
             profile.peak_gbytes_per_second * cores, profile.l2_bytes * cores, call_microseconds};
   }

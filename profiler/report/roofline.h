@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 
 namespace ingot::profiling {
 

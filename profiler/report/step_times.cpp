@@ -137,8 +137,7 @@ std::vector<StepTime> differences(std::vector<Stretch>& stretches, int step_coun
 
 StepRunner step_runner(const BoundCall& call) {
   const Session& session = call.session();
-  return {static_cast<int>(session.manifest().steps.size()),
-          session.manifest().target.backend != DeviceProfile::Backend::cpu,
+  return {static_cast<int>(session.manifest().steps.size()), session.is_queued(),
           [&call](int first, int end) { call.run_steps(first, end); },
           [&session] { session.start_timer(); }, [&session] { return session.stop_timer(); }};
 }

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 #include "profiler/report/formats.h"
 
 namespace ingot::profiling {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/op.h"
 #include "profiler/tuning/child_process.h"
 #include "profiler/tuning/search.h"
 

@@ -1,7 +1,7 @@
 // An Outcome as JSON, for the database and for the pipe from the measuring process.
 #pragma once
 
-#include "backends/artifact/json.h"
+#include "artifact/json.h"
 #include "profiler/tuning/search.h"
 
 namespace ingot {

@@ -206,8 +206,7 @@ class Heat {
 void run_races(const TrialModel& model, const RaceObserver& observer) {
   std::deque<Session> sessions;
   sessions.emplace_back(model.folder(), LoadOptions{});
-  if (sessions.front().manifest().target.backend == DeviceProfile::Backend::cpu &&
-      available_cores() > 1) {
+  if (!sessions.front().is_queued() && available_cores() > 1) {
     sessions.emplace_back(model.folder(), LoadOptions{.threads = 1});
   }
   // In the order of the symbols, so the quick heats come first.

@@ -1,5 +1,6 @@
 #include "profiler/tuning/search.h"
 
+#include "backends/backend.h"
 #include "backends/search/keys.h"
 #include "profiler/sample_sizes.h"
 
@@ -71,7 +72,8 @@ std::vector<Search> list_searches(const Plan& plan, const DeviceProfile& profile
   std::map<std::string, double> flops;
   for (int i = 0; i < std::ssize(plan.steps); ++i) {
     const Step& step = plan.steps[i];
-    std::vector<Candidate> list = candidates(step, plan, profile, allow_blas);
+    if (!step.needs_search) continue;
+    std::vector<Candidate> list = backend_of(profile).candidates(step, plan, profile, allow_blas);
     if (list.empty()) continue;
     std::string key = task_key(step.task, plan);
     if (list.back().config == blas_config) key += "; with OpenBLAS";

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backends/build/library.h"
+#include "artifact/build/build.h"
 #include "profiler/sample_inputs.h"
 #include "profiler/tolerance.h"
 
@@ -42,10 +42,6 @@ Tensor picked(const Tensor& buffer, const std::vector<int64_t>& offsets) {
   return result;
 }
 
-bool is_gpu(const Session& session) {
-  return session.manifest().target.backend == DeviceProfile::Backend::cuda;
-}
-
 }  // namespace
 
 TrialModel::TrialModel(Graph graph, const DeviceProfile& target,
@@ -62,11 +58,12 @@ TrialModel::TrialModel(Graph graph, const DeviceProfile& target,
       ++number;
     }
   }
-  emitted_ = emit(std::move(plan), target, "trials");
+  const EmitOptions options{.name = "trials"};
+  emitted_ = emit(std::move(plan), target, options);
   if (is_built) return;
-  build_library(emitted_, target, "trials", folder);
+  build_artifact(emitted_, target, options, folder);
   write_file(folder / Manifest::file_name,
-             to_json(describe_artifact("trials", graph, emitted_, target)));
+             to_json(describe_artifact(options.name, graph, emitted_, target)));
 }
 
 TrialRun::TrialRun(const TrialModel& model, const Session& session, const Sizes& symbols)
@@ -81,7 +78,7 @@ TrialRun::TrialRun(const TrialModel& model, const Session& session, const Sizes&
   microseconds_ = time_model(untuned);
   call_.wait();
   repeats_ = std::max(static_cast<int>(std::ceil(least_sample_microseconds / (microseconds_ + 1))),
-                      is_gpu(session) ? gpu_repeats : 1);
+                      session.is_queued() ? gpu_repeats : 1);
 }
 
 Selection TrialRun::only(int search, int candidate) const {
@@ -160,8 +157,8 @@ double TrialRun::time_model(const Selection& selection) {
 std::vector<double> TrialRun::time_steps(const Selection& selection,
                                          const std::vector<int>& wanted) {
   std::vector<double> times =
-      is_gpu(session_) ? std::vector<double>(selection.size()) : time_in_sequence(selection);
-  for (size_t i = 0; is_gpu(session_) && i < wanted.size(); ++i)
+      session_.is_queued() ? std::vector<double>(selection.size()) : time_in_sequence(selection);
+  for (size_t i = 0; session_.is_queued() && i < wanted.size(); ++i)
     times[wanted[i]] = time_by_difference(wanted[i], selection[wanted[i]]);
   return times;
 }

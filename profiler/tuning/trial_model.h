@@ -3,7 +3,7 @@
 // data and in the caches that those leave, through the ordinary entry.
 #pragma once
 
-#include "backends/artifact/bound_call.h"
+#include "artifact/bound_call.h"
 #include "profiler/tuning/search.h"
 
 namespace ingot {

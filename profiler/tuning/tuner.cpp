@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "backends/artifact/outside_run.h"
-#include "backends/build/cache.h"
+#include "artifact/build/cache.h"
+#include "artifact/outside_run.h"
 #include "backends/search/keys.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/tuning/database.h"
@@ -110,8 +110,7 @@ class Tuner {
   void add_blas_baseline(const Search& search, SearchRange& range) const {
     constexpr double seconds = 0.005;
     const auto* product = std::get_if<ProductTask>(&plan_.steps[search.steps.front()].task);
-    if (!product || target_.backend != DeviceProfile::Backend::cpu || elapsed() > options_.seconds)
-      return;
+    if (!product || !backend_of(target_).runs_on_host() || elapsed() > options_.seconds) return;
     const Extents sizes =
         evaluate({product->batch, product->m, product->n, product->k}, range.points.front());
     const double time =
@@ -184,7 +183,7 @@ StepTrials tune(Plan& plan, const Graph& graph, const DeviceProfile& target,
   if (!(options.seconds >= 0 && options.seconds <= longest))
     fail("the time for tuning must be from 0 to {} seconds, not {}", longest, options.seconds);
   if (options.seconds > 0) in_context("cannot tune", [&] { require_real_device(target); });
-  if (options.ignore_database || target.backend == DeviceProfile::Backend::triton) return {};
+  if (options.ignore_database) return {};
   StepTrials trials;
   for (const Search& search : settle_searches(plan, graph, target, options)) {
     for (const int step : search.steps) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 #include "profiler/tuning/options.h"
 
 namespace ingot {

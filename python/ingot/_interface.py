@@ -4,8 +4,9 @@ import ctypes as ct
 from typing import Any
 
 API_VERSION, MAX_RANK, MESSAGE_BYTES = 1, 12, 512
-# By ingot_dtype, as NumPy and PyTorch name them.
-DTYPES = ("float32", "float16", "bfloat16", "int64", "int32", "bool")
+# In the order of ingot_dtype, as NumPy and PyTorch name them.
+ELEMENT_BYTES = {"float32": 4, "float16": 2, "bfloat16": 2, "int64": 8, "int32": 4, "bool": 1}
+DTYPES = tuple(ELEMENT_BYTES)
 
 
 class TensorInfo(ct.Structure):

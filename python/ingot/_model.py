@@ -15,8 +15,6 @@ from ingot._error import Error
 from ingot._library import Library, call
 from ingot._tensors import finished_output, input_memory, is_torch, new_output
 
-_ELEMENT_BYTES = dict(zip(c.DTYPES, (4, 2, 2, 8, 4, 1), strict=True))
-
 
 @dataclass(frozen=True)
 class TensorInfo:
@@ -34,7 +32,7 @@ def _describe(info: c.TensorInfo) -> TensorInfo:
 
 
 def _byte_count(memory: Memory) -> int:
-    return math.prod(memory.shape) * _ELEMENT_BYTES[memory.dtype]
+    return math.prod(memory.shape) * c.ELEMENT_BYTES[memory.dtype]
 
 
 class Model:

@@ -49,11 +49,12 @@ void close_device(Device* device) { destroy(device); }
 
 const char* device_weights(const Device& device) { return device.weights.data(); }
 
-ingot_status create_executor(Device& /*device*/, const ingot_context_options& options,
-                             Executor*& executor, ingot_error* error) {
-  if (options.threads < 0 || options.threads > Pool::max_threads) {
+ingot_status create_executor(Device& /*device*/, const Program* /*program*/,
+                             const ingot_context_options& options, Executor*& executor,
+                             ingot_error* error) {
+  if (options.threads < 0 || options.threads > ThreadPool::max_threads) {
     return report(error, INGOT_INVALID_ARGUMENT, "%d threads were asked for; the limit is %d",
-                  options.threads, Pool::max_threads);
+                  options.threads, ThreadPool::max_threads);
   }
   const int threads = options.threads > 0 ? options.threads : available_cores();
   executor = create<Executor>();
@@ -68,12 +69,15 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   frame.executor.pool.recover_from_fork();
   BadIndex& bad = frame.executor.bad_index;
   bad.found = 0;
+  const StepInfo* steps = frame.program->steps;
   for (int step = first; step < end; ++step) {
-    program.steps[step].run(frame);
-    if (bad.found != 0) return report_bad_index(error, step, bad.index, bad.size);
+    steps[step].run(frame);
+    if (bad.found != 0) return report_bad_index(error, steps[step], bad.index, bad.size);
   }
   return INGOT_OK;
 }
+
+bool is_recording(const Executor& /*executor*/) { return false; }
 
 ingot_status finish(Executor& /*executor*/, ingot_error* /*error*/) { return INGOT_OK; }
 

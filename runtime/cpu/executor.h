@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::rt {
 
@@ -17,7 +17,7 @@ struct BadIndex {
 };
 
 struct Executor {
-  Pool pool;
+  ThreadPool pool;
   BadIndex bad_index;
   double timer_start = 0;
 };

@@ -9,6 +9,7 @@ namespace ingot::rt {
 
 struct Executor {
   const Device* device = nullptr;
+  const Program* program = nullptr;
   cuda::Stream stream = nullptr;
   bool owns_stream = false;
   cuda::Event timer_start = nullptr, timer_stop = nullptr;
@@ -38,11 +39,15 @@ struct Executor {
   }
 };
 
-ingot_status create_executor(Device& device, const ingot_context_options& options,
-                             Executor*& executor, ingot_error* error) {
+ingot_status create_executor(Device& device, const Program* program,
+                             const ingot_context_options& options, Executor*& executor,
+                             ingot_error* error) {
   executor = create<Executor>();
-  if (executor) executor->device = &device;
-  if (!executor || !executor->bad_indices_on_host.resize(program.step_count + 1))
+  if (executor) {
+    executor->device = &device;
+    executor->program = program;
+  }
+  if (!executor || !executor->bad_indices_on_host.resize(program->step_count + 1))
     return report(error, INGOT_OUT_OF_MEMORY, "no memory for the context");
   const DeviceScope scope(device);
   executor->stream = static_cast<cuda::Stream>(options.stream);
@@ -95,7 +100,7 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   executor.status = INGOT_OK;
   executor.error = error;
   for (executor.step = first; executor.step < end; ++executor.step)
-    program.steps[executor.step].run(frame);
+    frame.program->steps[executor.step].run(frame);
   INGOT_TRY(executor.status);
 
   const bool is_captured = executor.is_being_captured();
@@ -106,6 +111,11 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   return executor.graphs.replay(device, executor.launches, executor.stream, error);
 }
 
+bool is_recording(const Executor& executor) {
+  const DeviceScope scope(*executor.device);
+  return executor.is_being_captured();
+}
+
 ingot_status finish(Executor& executor, ingot_error* error) {
   const cuda::Driver& driver = executor.driver();
   const DeviceScope scope(*executor.device);
@@ -114,12 +124,12 @@ ingot_status finish(Executor& executor, ingot_error* error) {
                    executor.bad_indices, executor.bad_index_bytes(), executor.stream);
   }
   INGOT_CUDA_TRY(driver, cuStreamSynchronize, executor.stream);
-  for (int step = 0; executor.has_gathered && step < program.step_count; ++step) {
+  for (int step = 0; executor.has_gathered && step < executor.program->step_count; ++step) {
     const BadIndex& bad = executor.bad_indices_on_host[step];
     if (bad.found == 0) continue;
     INGOT_CUDA_TRY(driver, cuMemsetD8Async, executor.bad_indices, 0, executor.bad_index_bytes(),
                    executor.stream);
-    return report_bad_index(error, step, bad.index, bad.size);
+    return report_bad_index(error, executor.program->steps[step], bad.index, bad.size);
   }
   return INGOT_OK;
 }

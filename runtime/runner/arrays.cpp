@@ -14,8 +14,6 @@
 namespace ingot::runner {
 namespace {
 
-constexpr size_t element_bytes[] = {4, 2, 2, 8, 4, 1};
-constexpr const char* descriptions[] = {"'<f4'", "'<f2'", "'<f4'", "'<i8'", "'<i4'", "'|b1'"};
 constexpr char magic[] = "\x93NUMPY\x01";  // With the 0 at its end, version 1.0.
 
 template <class T>
@@ -72,7 +70,7 @@ Array::Array(ingot_dtype dtype, std::vector<int64_t> sizes)
     if (__builtin_mul_overflow(count, size, &count) || count >> 56 != 0)
       quit("a tensor is too large");
   }
-  bytes = count * element_bytes[dtype];
+  bytes = count * traits(dtype).bytes;
   const size_t page = sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
   void* memory =
       mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -98,11 +96,12 @@ Array read_npy(const std::string& path, ingot_dtype dtype) {
   if (!file) quit("cannot read %s: %s", path.c_str(), strerror(errno));
   const std::string header = read_header(file);
   const auto says = [&](const char* text) { return header.find(text) != std::string::npos; };
-  const ingot_dtype stored = dtype <= INGOT_BF16 && says("'<f4'") ? INGOT_F32 : dtype;
-  if (feof(file) != 0 || ferror(file) != 0 || !says(descriptions[stored]) || !says("False") ||
+  const bool is_f32 = traits(dtype).is_float && (says(traits(INGOT_F32).npy) || !traits(dtype).npy);
+  const ingot_dtype stored = is_f32 ? INGOT_F32 : dtype;
+  if (feof(file) != 0 || ferror(file) != 0 || !says(traits(stored).npy) || !says("False") ||
       !says(")")) {
-    quit("%s is no .npy file of version 1 that holds %s in C order", path.c_str(),
-         descriptions[stored]);
+    quit("%s is no .npy file of version 1 that holds '%s' in C order", path.c_str(),
+         traits(stored).npy);
   }
   const Array array(stored, parse_shape(header));
   if (fread(array.data, 1, array.bytes, file) != array.bytes) quit("%s is truncated", path.c_str());
@@ -111,9 +110,9 @@ Array read_npy(const std::string& path, ingot_dtype dtype) {
 }
 
 void write_npy(const std::string& path, const Array& array) {
-  if (array.dtype == INGOT_BF16) return write_npy(path, converted(array, INGOT_F32));
-  std::string header = std::string("{'descr': ") + descriptions[array.dtype] +
-                       ", 'fortran_order': False, 'shape': (";
+  if (!traits(array.dtype).npy) return write_npy(path, converted(array, INGOT_F32));
+  std::string header = std::string("{'descr': '") + traits(array.dtype).npy +
+                       "', 'fortran_order': False, 'shape': (";
   for (const int64_t size : array.shape) header += std::to_string(size) + ", ";
   header += ")}";
   constexpr size_t alignment = 64;

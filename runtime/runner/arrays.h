@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/interface.h"
+#include "runtime/element_types.h"
 
 namespace ingot::runner {
 
@@ -21,7 +21,7 @@ struct Array {
   size_t count = 1, bytes;
   void* data;
 
-  bool holds_floats() const { return dtype <= INGOT_BF16; }
+  bool holds_floats() const { return traits(dtype).is_float; }
   float float_at(size_t i) const;
   int64_t integer_at(size_t i) const;
 };

@@ -11,6 +11,7 @@
 #include "runtime/cpu/clock.h"
 #include "runtime/runner/arrays.h"
 #include "runtime/tensor_files.h"
+#include "runtime/tolerance.h"
 #include "runtime/tools.h"
 
 namespace ingot::runner {
@@ -20,7 +21,7 @@ constexpr const char* usage = R"(usage: runner LIBRARY --inputs FOLDER [OPTION].
   --inputs FOLDER    One NAME.npy per input
   --outputs FOLDER   Write one NAME.npy per output
   --expected FOLDER  Compare the outputs with these; a difference gives status 1
-  --tolerance T      Allow T * (|want| + max |want|) (default: 1e-4, f16 1e-2, bf16 1e-1)
+  --tolerance T      Allow T * (|want| + max |want|) (default: as `ingot verify` does)
   --seconds S        Time calls for this long
   --threads N        (default: one per core)
 )";
@@ -140,25 +141,17 @@ class Call {
   std::vector<ingot_output> outputs_;
 };
 
-/// Integers, NaNs and infinities must match exactly.
-size_t count_differences(const Array& got, const Array& want, double tolerance) {
-  size_t count = 0;
-  if (!want.holds_floats()) {
-    for (size_t i = 0; i < want.count; ++i) count += got.integer_at(i) != want.integer_at(i);
-    return count;
+rt::Differences compare(const Array& got, const Array& want, double share) {
+  const rt::Tolerance tolerance =
+      share < 0 ? rt::tolerance_of(want.dtype) : rt::Tolerance{share, share};
+  if (want.holds_floats()) {
+    return rt::compare_floats(
+        want.count, [&](size_t i) { return got.float_at(i); },
+        [&](size_t i) { return want.float_at(i); }, tolerance);
   }
-  constexpr double usual_tolerances[] = {1e-4, 1e-2, 1e-1};
-  if (tolerance < 0) tolerance = usual_tolerances[want.dtype];
-  double largest = 0;
-  for (size_t i = 0; i < want.count; ++i) {
-    if (isfinite(want.float_at(i))) largest = fmax(largest, fabs(want.float_at(i)));
-  }
-  for (size_t i = 0; i < want.count; ++i) {
-    const double x = got.float_at(i), y = want.float_at(i);
-    count += isfinite(y) ? !(fabs(x - y) <= tolerance * (fabs(y) + largest))
-                         : x != y && !(isnan(x) && isnan(y));
-  }
-  return count;
+  return rt::compare_integers(
+      want.count, [&](size_t i) { return got.integer_at(i); },
+      [&](size_t i) { return want.integer_at(i); }, tolerance);
 }
 
 bool check_output(const char* name, const std::string& file, const Array& got,
@@ -168,9 +161,13 @@ bool check_output(const char* name, const std::string& file, const Array& got,
     printf("FAIL %s: the shapes differ\n", name);
     return false;
   }
-  const size_t wrong = count_differences(got, want, options.tolerance);
-  printf("%s %s: %zu of %zu differ\n", wrong == 0 ? "ok  " : "FAIL", name, wrong, want.count);
-  return wrong == 0;
+  const rt::Differences found = compare(got, want, options.tolerance);
+  printf("%s %s: %zu of %zu differ", found.is_tolerated ? "ok  " : "FAIL", name, found.count,
+         want.count);
+  if (found.count == 0 && !found.is_tolerated)
+    printf(", but the relative L2 error is %.3g", found.relative_l2);
+  printf("\n");
+  return found.is_tolerated;
 }
 
 void time_calls(Call& call, double seconds) {

@@ -1,6 +1,6 @@
-#include "backends/build/cache.h"
+#include "artifact/build/cache.h"
 
-#include "backends/build/jobs.h"
+#include "artifact/build/jobs.h"
 #include "tests/support/errors.h"
 
 namespace ingot {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backends/targets.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {
@@ -54,8 +54,7 @@ TEST_P(Maps, EveryScalarFunction) {
 }
 
 TEST_P(Maps, GeluIsAccurateWhereItIsSmall) {
-  if (find_target(GetParam()).backend == DeviceProfile::Backend::triton)
-    GTEST_SKIP() << "it uses erf";
+  if (find_target(GetParam()).backend == "triton") GTEST_SKIP() << "it uses erf";
   Cases c;
   c.check("tail", gelu(c.input({100}, DType::f32, uniform(-3.6, -3.2))));
   c.check("near zero", gelu(c.input({100}, DType::f32, uniform(-1e-6, 1e-6))));
@@ -63,7 +62,7 @@ TEST_P(Maps, GeluIsAccurateWhereItIsSmall) {
 }
 
 TEST_P(Maps, NamesStayText) {
-  const bool is_cpu = find_target(GetParam()).backend == DeviceProfile::Backend::cpu;
+  const bool is_cpu = find_target(GetParam()).backend == "cpu";
   if (is_cpu && !is_at_hand(GetParam()) && !wants_long_tests())
     GTEST_SKIP() << "a long test; all CPUs share the source writer";
   const std::string name = "a\"b'\\\n#error */ /* ?\?/ %s {0} `é` \"\"\" '''\r\\";

@@ -1,11 +1,11 @@
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 
 #include <gmock/gmock.h>
 
-#include "backends/plan/planner.h"
-#include "backends/targets.h"
 #include "ops/ops.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
+#include "targets/targets.h"
 #include "tests/support/errors.h"
 
 namespace ingot {
@@ -17,7 +17,7 @@ Manifest stored_manifest(Graph graph) {
   const DeviceProfile target = find_target("x86-avx2");
   const TemporaryFolder folder;
   write_file(folder.path() / Manifest::file_name,
-             to_json(describe_artifact("m", graph, emit(make_plan(graph), target, "m"), target)));
+             to_json(describe_artifact("m", graph, emit(make_plan(graph), target), target)));
   return read_manifest(folder.path());
 }
 

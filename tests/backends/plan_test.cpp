@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "backends/backend.h"
-#include "backends/plan/planner.h"
-#include "backends/targets.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {
@@ -21,7 +21,7 @@ class Planning : public testing::Test {
     g.output(fmt::format("y{}", g.outputs().size()), output);
     Graph graph = g;
     optimize(graph);
-    return emit(make_plan(graph), profile, "model");
+    return emit(make_plan(graph), profile);
   }
 
   std::vector<std::string> steps(Value output) {
@@ -82,7 +82,7 @@ TEST_F(Planning, MoreLayersAddNoCodeToTheProgram) {
       y = matmul(y, deep.constant(random_tensor({32, 32}, DType::f32, normal(), random)));
     deep.output("y", y);
     const std::string text =
-        emit(make_plan(deep), find_target("x86-avx2"), "model").tree.files.at("program.cpp");
+        emit(make_plan(deep), find_target("x86-avx2")).tree.files.at("program.cpp");
     return std::ranges::count(text, ';');  // Tables have none.
   };
   EXPECT_EQ(statement_count(30), statement_count(3));

@@ -1,10 +1,10 @@
 #include "backends/backend.h"
 #include "backends/cpu/gemm_configs.h"
-#include "backends/plan/planner.h"
-#include "backends/targets.h"
 #include "graph/files.h"
 #include "ops/ops.h"
-#include "runtime/cpu/pool.h"
+#include "plan/planner.h"
+#include "runtime/cpu/thread_pool.h"
+#include "targets/targets.h"
 #include "tests/support/errors.h"
 
 namespace ingot {
@@ -47,7 +47,7 @@ TEST(Profiles, KernelsFollowTheNumbers) {
   const auto config = [](const DeviceProfile& profile) {
     Graph g;
     g.output("y", matmul(g.input("a", {512, 4096}), g.input("b", {4096, 512})));
-    return emit(make_plan(g), profile, "model").plan.steps.at(0).call.config;
+    return emit(make_plan(g), profile).plan.steps.at(0).call.config;
   };
   EXPECT_THAT(config(parse_profile(sample())), testing::StartsWith("tile 6x16,"));
   EXPECT_THAT(config(edited("registers: 16", "registers: 32")), testing::StartsWith("tile 6x32,"));
@@ -66,9 +66,8 @@ TEST(Profiles, APanelFitsTheScratchWhateverTheCaches) {
   DeviceProfile profile = find_target("x86-avx512");
   profile.l1_bytes = 768 << 10;
   const Plan plan = make_plan(g);
-  for (const auto& [m, blocking] :
-       cpu::rank_gemm(std::get<ProductTask>(plan.steps[0].task), profile))
-    EXPECT_LE(blocking.block_k * blocking.tile_n * 4, rt::Pool::scratch_bytes / 2);
+  const auto blocking = cpu::usual_blocking(std::get<ProductTask>(plan.steps[0].task), profile);
+    EXPECT_LE(blocking.block_k * blocking.tile_n * 4, rt::ThreadPool::scratch_bytes / 2);
 }
 
 TEST(Profiles, EachBuiltInPrintsAndReadsBack) {

@@ -1,10 +1,10 @@
 // What keeps the source of a model with hundreds of inputs small.
 #include <gmock/gmock.h>
 
-#include "backends/artifact/manifest.h"
-#include "backends/targets.h"
+#include "artifact/manifest.h"
 #include "ops/ops.h"
 #include "passes/pipeline.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 
 namespace ingot {
@@ -18,7 +18,7 @@ struct Written {
 Written written_for(Graph graph, const std::string& name) {
   optimize(graph);
   const DeviceProfile target = find_target(name);
-  const Emitted emitted = emit(make_plan(graph, target), target, "m");
+  const Emitted emitted = emit(make_plan(graph, target), target);
   std::set<std::string> kernels;
   for (const Step& step : emitted.plan.steps) kernels.insert(step.call.kernel);
   Written written{kernels.size()};

@@ -1,10 +1,9 @@
 // What is particular to the Triton backend. The op tests run on it too.
 #include <regex>
 
-#include "backends/artifact/manifest.h"
-#include "backends/targets.h"
-#include "backends/triton/module.h"
+#include "artifact/manifest.h"
 #include "frontends/npy.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"
@@ -52,7 +51,7 @@ class Triton : public testing::Test {
 
 class RunningTriton : public Triton {
   void SetUp() override {
-    if (!triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
+    if (!test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   }
 };
 

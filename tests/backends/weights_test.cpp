@@ -1,7 +1,7 @@
 // How weights get from a graph into an artifact's files.
 #include <gmock/gmock.h>
 
-#include "backends/build/paged_file.h"
+#include "artifact/build/paged_file.h"
 #include "backends/cpu/packing.h"
 #include "tests/support/errors.h"
 #include "tests/support/tensors.h"

@@ -4,9 +4,9 @@
 
 #include "backends/backend.h"
 #include "backends/cpu/conv_configs.h"
-#include "backends/plan/planner.h"
-#include "backends/targets.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {
@@ -182,7 +182,7 @@ std::vector<std::string> cpu_steps(Value y) {
   optimize(g, std::nullopt);
   const DeviceProfile profile = find_target("x86-avx2");
   std::vector<std::string> steps;
-  for (const Step& step : emit(make_plan(g, profile), profile, "model").plan.steps)
+  for (const Step& step : emit(make_plan(g, profile), profile).plan.steps)
     steps.push_back(step.call.config.substr(0, step.call.config.find_first_of(",0123456789")));
   return steps;
 }

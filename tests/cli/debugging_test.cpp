@@ -1,5 +1,5 @@
 // Where a difference or a NaN starts.
-#include "backends/targets.h"
+#include "targets/targets.h"
 #include "tests/cli/with_digits.h"
 #include "tests/support/targets.h"
 #include "tests/support/tensors.h"

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/instruction_sets.h"
-#include "backends/targets.h"
 #include "frontends/npy.h"
+#include "targets/instruction_sets.h"
+#include "targets/targets.h"
 #include "tests/cli/with_digits.h"
 #include "tests/support/targets.h"
 

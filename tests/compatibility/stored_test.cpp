@@ -2,7 +2,6 @@
 // formats lie beside their readers' tests.
 #include <gmock/gmock.h>
 
-#include "backends/triton/module.h"
 #include "tests/support/shell.h"
 #include "tests/support/targets.h"
 
@@ -53,7 +52,7 @@ TEST_F(Version1, AStoredArtifactServesEveryCommand) {
 
 TEST_F(Version1, AStoredTritonModuleRuns) {
   succeeds("ingot inspect triton");
-  if (!triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
+  if (!test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   succeeds("ingot verify sample.yaml triton --dim n=9");
 }
 

@@ -1,9 +1,9 @@
 // What `compile` leaves on disk, also when it fails.
 #include <future>
 
-#include "backends/artifact/manifest.h"
-#include "backends/artifact/staging.h"
-#include "backends/targets.h"
+#include "artifact/manifest.h"
+#include "artifact/staging.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"

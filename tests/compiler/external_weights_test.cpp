@@ -1,7 +1,7 @@
 // Weights in a file beside the library.
 #include <dlfcn.h>
 
-#include "backends/build/weights.h"
+#include "backends/source/library_source.h"
 #include "runtime/interface.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"

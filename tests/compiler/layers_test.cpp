@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <sstream>
@@ -25,12 +25,26 @@ void for_each_include(const std::string& folder, Check check) {
 }
 
 TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
-  const std::vector<std::string> layers{"runtime",  "graph",    "ops",      "frontends", "passes",
-                                        "backends", "profiler", "compiler", "cli"};
+  const std::vector<std::string> layers{"runtime",  "graph",    "ops",      "frontends",
+                                        "passes",   "targets",  "plan",     "backends",
+                                        "artifact", "profiler", "compiler", "cli"};
   for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
     for_each_include(*layer, [&](const fs::path& file, const std::string& included) {
       const auto owner = std::ranges::find(layers, included.substr(1, included.find('/') - 1));
       EXPECT_TRUE(owner == layers.end() || owner <= layer) << file << " includes " << included;
+    });
+  }
+}
+
+TEST(Layers, OnlyOneTableIncludesTheBackends) {
+  for (const char* folder : {"backends", "artifact", "profiler", "compiler", "cli"}) {
+    for_each_include(folder, [](const fs::path& file, const std::string& included) {
+      const std::string path = file.lexically_relative(INGOT_SOURCE_DIR);
+      for (const char* own : {"backends/cpu/", "backends/cuda/", "backends/triton/"}) {
+        if (!included.substr(1).starts_with(own) || path.starts_with(own)) continue;
+        EXPECT_THAT(path, testing::AnyOf("backends/table.cpp", "profiler/ceiling_loops.h"))
+            << "includes " << included;
+      }
     });
   }
 }

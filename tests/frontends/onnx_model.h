@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "frontends/model.h"
+#include "ops/ops.h"
 #include "tests/support/tensors.h"
 
 namespace ingot {

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "backends/artifact/manifest.h"
+#include "artifact/manifest.h"
 #include "frontends/model.h"
 #include "frontends/npy.h"
 #include "frontends/npz.h"

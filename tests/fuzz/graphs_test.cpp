@@ -1,10 +1,10 @@
-#include "backends/build/process.h"
-#include "backends/instruction_sets.h"
-#include "backends/targets.h"
-#include "backends/triton/module.h"
+#include "artifact/build/process.h"
 #include "frontends/yaml/ops.h"
 #include "graph/files.h"
+#include "ops/ops.h"
 #include "passes/rewrite.h"
+#include "targets/instruction_sets.h"
+#include "targets/targets.h"
 #include "tests/fuzz/graphs/moves.h"
 #include "tests/fuzz/graphs/shrink.h"
 #include "tests/support/targets.h"
@@ -74,16 +74,15 @@ TEST_P(EveryOp, InOneArtifact) {
   if (const std::string reason = test::missing_toolchain(target); !reason.empty())
     GTEST_SKIP() << reason;
   const DeviceProfile profile = find_target(target);
-  if (profile.backend == DeviceProfile::Backend::cpu && test::is_at_hand(GetParam()))
+  if (profile.backend == "cpu" && test::is_at_hand(GetParam()))
     GTEST_SKIP() << "the op tests run on this target";
-  const bool is_triton = profile.backend == DeviceProfile::Backend::triton;
-  if (is_triton && !triton::is_installed()) GTEST_SKIP() << "python3 has no Triton";
+  const bool is_triton = profile.backend == "triton";
+  if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
   const std::vector<Recipe> some =
       with_every_op([&](const Recipe& one) { return !is_triton || !uses(one, "cumsum"); });
-  if (profile.backend != DeviceProfile::Backend::cuda)
-    return expect_no_fault({.target = target}, some);
+  if (profile.backend != "cuda") return expect_no_fault({.target = target}, some);
 
   const Subject subject{.target = target, .precision = DType::f16};
   const TemporaryFolder folder;

@@ -4,11 +4,12 @@
 
 #include <cmath>
 
-#include "backends/plan/planner.h"
 #include "graph/printer.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
 #include "tests/support/cases.h"
+#include "ops/ops.h"
 
 namespace ingot::test {
 namespace {

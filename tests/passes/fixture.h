@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/ops.h"
 #include "passes/pipeline.h"
 #include "tests/support/cases.h"
 

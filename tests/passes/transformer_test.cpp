@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "backends/plan/planner.h"
+#include "plan/planner.h"
 #include "tests/passes/fixture.h"
 
 namespace ingot::test {

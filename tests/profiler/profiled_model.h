@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/targets.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/shell.h"
 

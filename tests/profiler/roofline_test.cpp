@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "backends/targets.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/ceilings.h"
 #include "profiler/report/dataflow.h"
+#include "targets/targets.h"
 #include "tests/support/errors.h"
 
 namespace ingot::profiling {

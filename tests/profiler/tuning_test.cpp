@@ -1,14 +1,14 @@
 // Nothing here asserts which candidate is the faster: only what tuning does with its results.
 #include <future>
 
-#include "backends/plan/planner.h"
 #include "backends/search/keys.h"
-#include "backends/targets.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
 #include "profiler/tuning/child_process.h"
 #include "profiler/tuning/database.h"
 #include "profiler/tuning/tuner.h"
 #include "profiler/tuning/verdict.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"
@@ -98,7 +98,7 @@ INGOT_ON_TARGETS(TuningOnEachTarget, "host", "portable", "nvidia-h100");
 TEST_P(TuningOnEachTarget, EveryCandidateIsRightAndEachRangeHasAChoice) {
   if (const std::string reason = missing_toolchain(GetParam()); !reason.empty())
     GTEST_SKIP() << reason;
-  const bool is_gpu = find_target(GetParam()).backend == DeviceProfile::Backend::cuda;
+  const bool is_gpu = find_target(GetParam()).backend == "cuda";
   std::mt19937 random;
   write_npy(folder.path() / "w.npy", random_tensor({304, 150}, DType::f32, normal(), random));
   // Through the program, since CUDA does not survive the tuner's fork once a process has used it.
@@ -183,7 +183,7 @@ TEST_F(Tuning, ResultsServeAnotherModelAndNeedNoDevice) {
     const Choice& choice = plan.steps.front().choices.at(0);
     EXPECT_EQ(choice.config, config);
     EXPECT_EQ(choice.range, (Range{2, 32}));
-    EXPECT_THAT(emit(plan, target, "model").plan.steps.front().call.config,
+    EXPECT_THAT(emit(plan, target).plan.steps.front().call.config,
                 testing::ContainsRegex("M=2..32|rows >= 2 && rows <= 32"));
   }
   EXPECT_THAT(compiled(model(), {}).steps.front().config, HasSubstr("M=2..32"));
@@ -260,7 +260,7 @@ TEST_F(Tuning, ConvolutionsOnAGpuHaveAChoiceForEachBatch) {
   Plan plan = make_plan(g);
   tune(plan, g, target, {.database = database});
   EXPECT_THAT(plan.steps.at(searches[1].steps.front()).choices, IsEmpty());
-  EXPECT_THAT(emit(plan, target, "model").plan.steps.at(searches[0].steps.front()).call.config,
+  EXPECT_THAT(emit(plan, target).plan.steps.at(searches[0].steps.front()).call.config,
               HasSubstr("batch >= 2 && batch <= 8"));
 }
 

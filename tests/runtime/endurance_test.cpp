@@ -1,8 +1,8 @@
 // The runtime under many threads, many loads, and too little memory.
 #include <malloc.h>
 
-#include "backends/artifact/bound_call.h"
-#include "backends/targets.h"
+#include "artifact/bound_call.h"
+#include "targets/targets.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"

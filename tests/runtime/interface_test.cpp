@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "backends/artifact/bound_call.h"
+#include "artifact/bound_call.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 

@@ -1,10 +1,10 @@
 #include "tests/support/cases.h"
 
-#include "backends/artifact/outside_run.h"
-#include "backends/build/process.h"
-#include "backends/targets.h"
+#include "artifact/build/process.h"
+#include "artifact/outside_run.h"
 #include "backends/triton/module.h"
 #include "frontends/tensor_folder.h"
+#include "targets/targets.h"
 #include "tests/support/closeness.h"
 #include "tests/support/fenced_run.h"
 
@@ -24,7 +24,7 @@ std::vector<NamedTensors> run_module(const Artifact& artifact, const Graph& grap
       "ingot_run.main([f'--inputs=in{{i}}', "
       "f'--outputs=out{{i}}'])",
       needs_gpu, rounds.size());
-  run_command({std::string(triton::python), "-c", script}, folder);
+  run_command({"python3", "-c", script}, folder);
   std::vector<std::pair<std::string, DType>> wanted;
   for (const auto& [name, value] : graph.outputs()) wanted.emplace_back(name, value.dtype());
   std::vector<NamedTensors> outputs;
@@ -84,7 +84,7 @@ void Cases::run(const std::string& wanted_target, std::optional<DType> precision
   const auto precisions = strict_precisions(graph_, precision);
   const DeviceProfile profile = find_target(target);
   const std::vector<NamedTensors> rounds = draw_inputs();
-  if (profile.backend == DeviceProfile::Backend::triton) {
+  if (profile.backend == "triton") {
     const std::vector<NamedTensors> got = run_module(artifact, graph_, rounds);
     for (size_t i = 0; i < rounds.size(); ++i)
       expect_close(got[i], evaluate_reference(graph_, rounds[i]), precisions,

@@ -29,7 +29,7 @@ class FencedTensor {
   FencedTensor(const Session& session, const Tensor& tensor, bool is_input, Placement placement)
       : session_(session), like_(tensor) {
     constexpr size_t fence = 256;
-    const bool is_cpu = session.manifest().target.backend == DeviceProfile::Backend::cpu;
+    const bool is_cpu = session.manifest().target.backend == "cpu";
     const size_t page = getpagesize(), bytes = tensor.bytes().size();
     image_.assign(((bytes + 3 * fence) / page + 1) * page, poison);
     front_ = fence + (placement == Placement::misaligned ? size_of(tensor.dtype()) : 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/artifact/session.h"
+#include "artifact/session.h"
 
 namespace ingot::test {
 

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "backends/build/process.h"
+#include "artifact/build/process.h"
 #include "graph/format.h"
 
 namespace ingot::test {

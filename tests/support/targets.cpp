@@ -2,11 +2,12 @@
 
 #include <dlfcn.h>
 
-#include "backends/artifact/manifest.h"
-#include "backends/build/process.h"
-#include "backends/instruction_sets.h"
-#include "backends/targets.h"
-#include "backends/triton/module.h"
+#include "artifact/build/process.h"
+#include "artifact/manifest.h"
+#include "artifact/outside_run.h"
+#include "artifact/usability.h"
+#include "targets/instruction_sets.h"
+#include "targets/targets.h"
 
 namespace ingot::test {
 
@@ -28,18 +29,21 @@ bool has_gpu() {
   return start && start(0) == 0;
 }
 
+bool has_triton() {
+  return missing_for_runner(outside_runner(find_target("ascend-910b")).value()).empty();
+}
+
 bool is_at_hand(const std::string& target) {
   const DeviceProfile profile = find_target(target);
-  if (profile.backend == DeviceProfile::Backend::cpu)
+  if (profile.backend == "cpu")
     return profile.instruction_set == find_target("host").instruction_set ||
            (target == "x86-avx2" && runnable(target) != target);
-  return (profile.backend == DeviceProfile::Backend::cuda || profile.triton.device == "cuda") &&
-         has_gpu();
+  return (profile.backend == "cuda" || profile.triton.device == "cuda") && has_gpu();
 }
 
 std::string missing_toolchain(const std::string& target) {
   const DeviceProfile profile = find_target(target);
-  if (profile.backend == DeviceProfile::Backend::triton) {
+  if (profile.backend == "triton") {
     const bool lacks_gpu = profile.triton.device == "cuda" && !has_gpu();
     return lacks_gpu ? "there is no GPU; the interpreter runs these kernels for ascend-910b" : "";
   }
@@ -54,11 +58,11 @@ std::string missing_toolchain(const std::string& target) {
 
 std::string reason_to_skip(const Artifact& artifact) {
   const DeviceProfile target = read_manifest(artifact.folder()).target;
-  if (target.backend == DeviceProfile::Backend::triton)
-    return triton::is_installed() ? "" : "compiled, but python3 has no Triton to run it with";
+  if (target.backend == "triton")
+    return has_triton() ? "" : "compiled, but python3 has no Triton to run it with";
   if (is_emulated(target) && !find_program(target.emulator.front()))
     return "compiled, but the emulator is not installed";
-  if (target.backend != DeviceProfile::Backend::cuda) return "";
+  if (target.backend != "cuda") return "";
   // Only the lack of a GPU is an excuse: with one, a failure to load must fail the test.
   return has_gpu() ? "" : "compiled, but there is no GPU to run it on";
 }

@@ -22,6 +22,7 @@ bool is_at_hand(const std::string& target);
 /// Null if there is no NVIDIA driver.
 void* driver_symbol(const char* name);
 bool has_gpu();
+bool has_triton();
 
 /// Why nothing can be compiled for a target here; empty if it can.
 std::string missing_toolchain(const std::string& target);

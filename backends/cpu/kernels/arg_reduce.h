@@ -104,7 +104,7 @@ auto best_in_span(const Input& input, Index row, Index begin, Index end) {
 }
 
 template <class Reducer, Ties ties, class Rows, class Length, class Input, class Output>
-void arg_reduce_rows(Pool& pool, Rows rows, Length length, Input input, Output output) {
+void arg_reduce_rows(ThreadPool& pool, Rows rows, Length length, Input input, Output output) {
   using V = SourcePack<decltype(elements_of(input))>;
   if (length > short_row && splits_rows(pool, rows, length)) {
     for (Index row = 0; row < rows; ++row) {
@@ -179,8 +179,8 @@ void best_in_strip(Input input, Output output, Strip strip, Index length, void* 
 
 template <class Reducer, Ties ties, class Batches, class Length, class Columns, class Input,
           class Output>
-void arg_reduce_columns(Pool& pool, Batches batches, Length length, Columns columns, Input input,
-                        Output output) {
+void arg_reduce_columns(ThreadPool& pool, Batches batches, Length length, Columns columns,
+                        Input input, Output output) {
   const double cycles = 2 * fold_cycles(batches * length * max(columns, width));
   const Strips strips(batches, columns, Strip::most_columns / 2, pool.parts_for(cycles));
   pool.share(strips.count, cycles, [&](Index begin, Index end, int part) {

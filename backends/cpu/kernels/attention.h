@@ -58,9 +58,9 @@ struct AttentionWorker {
     Vec queries[tile_m][query_packs], weights[tile_m][key_packs], sums[tile_m][value_packs];
     Running running[tile_m];  ///< It goes on to the end of the scratch.
   };
-  static_assert(sizeof(Room) <= Pool::scratch_bytes);
+  static_assert(sizeof(Room) <= ThreadPool::scratch_bytes);
   static constexpr Index block_queries =
-      (1 + (Pool::scratch_bytes - sizeof(Room)) / (tile_m * sizeof(Running))) * tile_m;
+      (1 + (ThreadPool::scratch_bytes - sizeof(Room)) / (tile_m * sizeof(Running))) * tile_m;
 
   Index n;
   Q q;
@@ -176,7 +176,7 @@ struct AttentionWorker {
 };
 
 template <AttentionConfig config, class Q, class K, class V, class Scores, class Sink>
-void attention(Pool& pool, Index batches, Index m, Index n, Q q, K k, V v, Scores scores,
+void attention(ThreadPool& pool, Index batches, Index m, Index n, Q q, K k, V v, Scores scores,
                Sink sink) {
   using Worker = AttentionWorker<config, Q, K, V, Scores, Sink>;
   const Index tiles = ceil_div(m, config.tile_m);

@@ -17,7 +17,7 @@ namespace ingot::rt {
 
 /// A's rows are dense, and B's rows or its columns. `product` has room for m by n.
 template <class M, class N, class K, class A, class B, class Sink>
-void blas_gemm(Pool& pool, M m, N n, K k, A a, B b, float* product, Sink sink) {
+void blas_gemm(ThreadPool& pool, M m, N n, K k, A a, B b, float* product, Sink sink) {
   constexpr int row_major = 101, as_it_is = 111, transposed = 112;
   constexpr Index most_rows = Index{1} << 30;
   const bool b_is_turned = b.columns != 1;

@@ -127,7 +127,7 @@ struct ConvWorker {
 
 /// The weights are [groups][panels][terms in the order of the runs][tile.n].
 template <ConvShape shape, class Source, class Sink>
-void conv(Pool& pool, Source images, const float* weights, Sink sink) {
+void conv(ThreadPool& pool, Source images, const float* weights, Sink sink) {
   using Worker = ConvWorker<shape, Source, Sink>;
   const Index pixels = images.output_pixels(), panels = shape.groups * Worker::group_panels;
   if (pixels == 0) return;

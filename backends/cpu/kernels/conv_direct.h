@@ -121,7 +121,7 @@ INGOT_KERNEL_INLINE void convolve_strip(const Source& images, OutputRow row, Ind
 
 /// The weights are [packs of outputs][taps][inputs][width].
 template <DirectShape shape, class Source, class Sink>
-void direct_conv(Pool& pool, Source source, const float* weights, Sink sink) {
+void direct_conv(ThreadPool& pool, Source source, const float* weights, Sink sink) {
   constexpr Index channels = shape.groups * shape.outputs;
   constexpr double terms = 1.0 * Source::Z::taps * Source::Y::taps * Source::X::taps * shape.inputs;
   const Index strips = source.output_rows() * ceil_div(source.x.outputs, shape.pixels);

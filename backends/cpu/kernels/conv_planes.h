@@ -64,7 +64,7 @@ struct PlaneTile {
 /// The weights are [groups][tiles of outputs][inputs][taps][tile_outputs], and the sink takes
 /// (image, channel, pixel).
 template <PlanarShape shape, class Source, class Sink>
-void planar_conv(Pool& pool, Source images, const float* weights, Sink sink) {
+void planar_conv(ThreadPool& pool, Source images, const float* weights, Sink sink) {
   using Blocks = PlaneBlocks<shape.limits, Source>;
   constexpr Index row_taps = Source::X::taps, taps = Source::Z::taps * Source::Y::taps * row_taps;
   constexpr Index terms = shape.inputs * taps, tiles = ceil_div(shape.outputs, shape.tile_outputs);

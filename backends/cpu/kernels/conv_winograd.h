@@ -167,7 +167,8 @@ struct WinogradWorker {
 
 /// `room` holds `points * (tiles + tiles / 4 + 1) * inputs` floats.
 template <WinogradShape shape, class Source, class Sink>
-void winograd_conv(Pool& pool, Source images, WinogradWeights weights, float* room, Sink sink) {
+void winograd_conv(ThreadPool& pool, Source images, WinogradWeights weights, float* room,
+                   Sink sink) {
   using Worker = WinogradWorker<shape, Source>;
   using Transformed = typename Worker::Transformed;
   const Worker worker{images, weights};
@@ -198,7 +199,7 @@ void winograd_conv(Pool& pool, Source images, WinogradWeights weights, float* ro
              [&](Index begin, Index end, int) { worker.transform(begin, end, from(begin)); });
   const Index across = min(parts, Worker::panels);
   const Index blocks = max(ceil_div(tiles, shape.block_tiles), min(parts / across, tiles));
-  pool.share(blocks * across, parts * Pool::least_cycles_per_part,
+  pool.share(blocks * across, parts * ThreadPool::least_cycles_per_part,
              [&](Index first, Index last, int part) {
                for (Index i = first; i < last; ++i) {
                  const Index begin = share_begin(tiles, i % blocks, blocks);

@@ -49,7 +49,7 @@ bool check_indices(Executor& executor, Index count, Index limit, Indices indices
 /// A `limit` of `0_c` says that none is negative.
 template <class Outer, class Count, class Inner, class Limit, class Data, class Indices,
           class Output>
-void gather(Pool& pool, Outer outer, Count count, Inner inner, Limit limit, Data data,
+void gather(ThreadPool& pool, Outer outer, Count count, Inner inner, Limit limit, Data data,
             Indices indices, Output output) {
   const double cycles = static_cast<double>(outer * count) * (2 + static_cast<double>(inner) / 4);
   pool.share(outer * count, cycles, [=](Index begin, Index end, int) {

@@ -189,7 +189,7 @@ struct GemmWorker {
 
 template <GemmTile tile, class Batch, class M, class N, class K, class A, class B, class Sink,
           class Mirror = NoSymmetry>
-void gemm(Pool& pool, GemmBlocks blocks, Batch batch, M m, N n, K k, A a, B b, Sink sink,
+void gemm(ThreadPool& pool, GemmBlocks blocks, Batch batch, M m, N n, K k, A a, B b, Sink sink,
           Mirror symmetry = {}) {
   const Index row_tiles = ceil_div(m, tile.m), column_tiles = ceil_div(n, tile.n);
   if (batch * row_tiles * column_tiles == 0) return;

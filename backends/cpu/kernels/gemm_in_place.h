@@ -74,7 +74,8 @@ template <class A, class B, class V>
 /// sink(batch, m, n) takes the sum over k of a(batch, m, k) * b(batch, k, n). The sums stay in L1
 /// while the rows of B stream past.
 template <class A, class B, class Sink>
-void gemm_in_place(Pool& pool, Index batches, Index m, Index n, Index k, A a, B b, Sink sink) {
+void gemm_in_place(ThreadPool& pool, Index batches, Index m, Index n, Index k, A a, B b,
+                   Sink sink) {
   using V = decltype(load(b.data));
   if (batches * m * n == 0) return;
   const double cycles = static_cast<double>(batches * max(m, 3) * ceil_div(n, width)) *
@@ -108,7 +109,7 @@ void gemm_in_place(Pool& pool, Index batches, Index m, Index n, Index k, A a, B 
 /// The same for floats where B runs along k: each result is a dot, and a pack holds `width` of
 /// them.
 template <class A, class B, class Sink>
-void gemm_by_dots(Pool& pool, Index batches, Index m, Index n, Index k, A a, B b, Sink sink) {
+void gemm_by_dots(ThreadPool& pool, Index batches, Index m, Index n, Index k, A a, B b, Sink sink) {
   const Index packs = ceil_div(n, width);
   const double cycles = static_cast<double>(batches * m * packs) * static_cast<double>(k + 16);
   pool.share(batches * packs, cycles, [=](Index begin, Index end, int) {

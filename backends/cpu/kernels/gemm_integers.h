@@ -26,7 +26,7 @@ double copy_as_floats(Index batches, Index rows, Index columns, const From from,
 
 /// Unless A has few rows, `room` holds as many floats as A and B have elements.
 template <GemmTile tile, class N, class K, class A, class B, class Sink>
-void gemm_integers(Pool& pool, GemmBlocks blocks, Index batches, Index m, N n, K k, A a, B b,
+void gemm_integers(ThreadPool& pool, GemmBlocks blocks, Index batches, Index m, N n, K k, A a, B b,
                    float* room, Sink sink) {
   using Whole = decltype(load(a.data));
   if (m > SumBlock::most_rows) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cpu/pool.h"
+#include "runtime/cpu/thread_pool.h"
 
 namespace ingot::rt {
 
@@ -22,7 +22,7 @@ class GemmSplit {
     Index begin, end;
   };
 
-  GemmSplit(const Pool& pool, Sharing sharing, double cycles, Side rows, Side columns)
+  GemmSplit(const ThreadPool& pool, Sharing sharing, double cycles, Side rows, Side columns)
       : rows_(rows), columns_(columns) {
     const int threads = sharing == Sharing::everyone ? pool.threads() : pool.parts_for(cycles);
     if (threads == 1 || sharing == Sharing::alone) return;

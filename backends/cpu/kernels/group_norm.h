@@ -76,10 +76,10 @@ void add_up_groups(const Moments* moments, Index pixels, ChannelPacks<config.cha
 
 /// `partials` has room for the Moments of each group in each run.
 template <GroupNormConfig config, class Input, class Sink>
-void group_norm(Pool& pool, Index batch, Index pixels, float epsilon, Input x, Sink sink,
+void group_norm(ThreadPool& pool, Index batch, Index pixels, float epsilon, Input x, Sink sink,
                 void* partials) {
   using Packs = ChannelPacks<config.channels>;
-  static_assert(3 * sizeof(Packs) <= Pool::scratch_bytes);
+  static_assert(3 * sizeof(Packs) <= ThreadPool::scratch_bytes);
   auto* const moments = static_cast<Moments*>(partials);
   const Index runs = ceil_div(pixels, config.run);
   const double packs = static_cast<double>(batch * pixels) * ceil_div(config.channels, width);

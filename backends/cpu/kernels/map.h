@@ -7,7 +7,8 @@ namespace ingot::rt {
 
 /// Stores `source` over a matrix. `cycles` is about what one pack costs.
 template <class Rows, class Columns, class Source, class Output>
-void map(Pool& pool, double cycles, Rows rows, Columns columns, Source source, Output output) {
+void map(ThreadPool& pool, double cycles, Rows rows, Columns columns, Source source,
+         Output output) {
   // Long rows are cut into pieces, so that even a single one is shared among the threads.
   constexpr Index piece = 2048;
   const Index pieces = ceil_div(columns, piece);
@@ -28,7 +29,7 @@ void map(Pool& pool, double cycles, Rows rows, Columns columns, Source source, O
 
 /// Copies, and converts, all elements of a view.
 template <class From, class To>
-void copy_batches(Pool& pool, Index batches, Index rows, Index columns, From from, To to) {
+void copy_batches(ThreadPool& pool, Index batches, Index rows, Index columns, From from, To to) {
   pool.share(batches * rows, 2.0 * batches * rows * ceil_div(columns, width),
              [=](Index begin, Index end, int) {
                for (Index i = begin; i < end; ++i)

@@ -79,13 +79,13 @@ struct TileLanes : Plain {
 
 /// Stores `source` over a batch of matrices. `views` are those of its inputs that are turned.
 template <class Rows, class Columns, class Source, class Output, class... Views>
-void map_tiles(Pool& pool, double cycles, Index batches, Rows rows, Columns columns, Source source,
-               Output output, Views... views) {
+void map_tiles(ThreadPool& pool, double cycles, Index batches, Rows rows, Columns columns,
+               Source source, Output output, Views... views) {
   if (batches * rows * columns == 0) return;
   // Runs of this many elements keep the prefetchers going, and the tiles stay in L2.
   constexpr Index side = sizeof...(Views) <= 2 ? 128 : 32, stagger = 2;
   constexpr Index slot_bytes = (side + stagger) * side * sizeof(int64_t);
-  static_assert(sizeof...(Views) * slot_bytes <= Pool::scratch_bytes);
+  static_assert(sizeof...(Views) * slot_bytes <= ThreadPool::scratch_bytes);
   const auto packs = static_cast<double>(batches * rows * ceil_div(columns, width));
   const Index tiles = batches * ceil_div(rows, side) * ceil_div(columns, side);
 
@@ -115,7 +115,7 @@ void map_tiles(Pool& pool, double cycles, Index batches, Rows rows, Columns colu
 
 /// Copies, and converts, a view whose rows are neighbours in memory.
 template <class Rows, class Columns, class From, class To>
-void copy_turned(Pool& pool, Index batches, Rows rows, Columns columns, From from, To to) {
+void copy_turned(ThreadPool& pool, Index batches, Rows rows, Columns columns, From from, To to) {
   const auto source = [view = turned<0>(from)](auto at)
                           INGOT_INLINE_LAMBDA { return at.load(view); };
   map_tiles(pool, 1, batches, rows, columns, source, to, turned<0>(from));

@@ -50,7 +50,7 @@ INGOT_KERNEL_INLINE void pool_channels(const Source& images, OutputRow row, Inde
 }
 
 template <Pooling kind, class Source, class Channels, class Sink>
-void pooling(Pool& pool, Source source, Channels channels, Sink sink) {
+void pooling(ThreadPool& pool, Source source, Channels channels, Sink sink) {
   constexpr int packs = 4;
   constexpr double taps = 1.0 * Source::Z::taps * Source::Y::taps * Source::X::taps;
   const Index pixels = source.output_pixels();

@@ -36,7 +36,7 @@ struct LinePooler {
            width;
   }
   static_assert((floats + line_floats(most_columns) + most_columns) * sizeof(float) <=
-                Pool::scratch_bytes);
+                ThreadPool::scratch_bytes);
 
   Source images;
   Sink sink;
@@ -110,7 +110,7 @@ struct LinePooler {
 
 /// The sink takes (image, channel, pixel).
 template <Pooling kind, class Reducer, class Source, class Sink>
-void planar_pooling(Pool& pool, Source source, Index channels, Sink sink) {
+void planar_pooling(ThreadPool& pool, Source source, Index channels, Sink sink) {
   using Pooler = LinePooler<kind, Reducer, Source, Sink>;
   if (source.output_pixels() == 0) return;
   struct Cuts {

@@ -77,11 +77,11 @@ void fold_strip(const Source& shared_source, Strip strip, Index first, Index end
 }
 
 template <class Reducer, class Batches, class Length, class Columns, class Source, class Sink>
-void reduce_columns(Pool& pool, Batches batches, Length length, Columns columns, Source source,
-                    Sink sink) {
+void reduce_columns(ThreadPool& pool, Batches batches, Length length, Columns columns,
+                    Source source, Sink sink) {
   using V = SourcePack<Source>;
   const Index levels = 64 - __builtin_clzll(length | 1);
-  const Index room = Pool::scratch_bytes / static_cast<Index>(sizeof(V)) / levels * width;
+  const Index room = ThreadPool::scratch_bytes / static_cast<Index>(sizeof(V)) / levels * width;
   const double cycles = fold_cycles(batches * length * max(columns, width));
   const int parts = pool.parts_for(cycles);
   const Strips strips(batches, columns, min(Strip::most_columns, room), parts);

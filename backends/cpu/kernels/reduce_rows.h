@@ -7,14 +7,14 @@
 namespace ingot::rt {
 
 /// Whether the threads should share each row, because the rows are too few to share evenly.
-inline bool splits_rows(const Pool& pool, Index rows, Index length) {
+inline bool splits_rows(const ThreadPool& pool, Index rows, Index length) {
   const Index parts = pool.parts_for(fold_cycles(length));
   return parts > 1 && rows < 4 * parts && rows % parts != 0;
 }
 
 /// Two stages: each thread takes a span of the row, and `merge(front, back)` joins their results.
 template <class Span, class Merge>
-auto split_row(Pool& pool, Index length, Span span, Merge merge) {
+auto split_row(ThreadPool& pool, Index length, Span span, Merge merge) {
   using Result = decltype(span(0, 0));
   const int parts = pool.parts_for(fold_cycles(length));
   pool.run(parts, [&](int part) {
@@ -52,7 +52,7 @@ void reduce_long_rows(Index begin, Index end, Index length, const Source& source
 }
 
 template <class Reducer, class Rows, class Length, class Source, class Sink>
-void reduce_rows(Pool& pool, Rows rows, Length length, Source source, Sink sink) {
+void reduce_rows(ThreadPool& pool, Rows rows, Length length, Source source, Sink sink) {
   using V = SourcePack<Source>;
   if (length > short_row && splits_rows(pool, rows, length)) {
     for (Index row = 0; row < rows; ++row) {

@@ -16,7 +16,8 @@ INGOT_KERNEL_INLINE Vec fold_row(const Source& source, Index row, Length length)
 
 /// Calls `normalize(row, room)` for each row; `room` is the thread's scratch.
 template <class Normalize>
-void for_rows(Pool& pool, Index rows, Index length, double cycles_per_pack, Normalize normalize) {
+void for_rows(ThreadPool& pool, Index rows, Index length, double cycles_per_pack,
+              Normalize normalize) {
   if (length == 0) return;
   pool.share(rows, rows * (50 + cycles_per_pack * length / width),
              [&](Index begin, Index end, int part) {
@@ -28,12 +29,12 @@ void for_rows(Pool& pool, Index rows, Index length, double cycles_per_pack, Norm
 enum class Softmax : uint8_t { plain, logarithmic };
 
 template <Softmax kind, class Length, class Input, class Sink>
-void softmax(Pool& pool, Index rows, Length length, Input x, Sink sink) {
+void softmax(ThreadPool& pool, Index rows, Length length, Input x, Sink sink) {
   for_rows(pool, rows, length, 10, [=](Index row, Vec* powers) INGOT_INLINE_LAMBDA {
     const Vec largest =
         fold_row<Max>([=](auto at) INGOT_INLINE_LAMBDA { return at.load(x); }, row, length);
     const bool keeps_powers =
-        kind == Softmax::plain && length * sizeof(float) <= Pool::scratch_bytes;
+        kind == Softmax::plain && length * sizeof(float) <= ThreadPool::scratch_bytes;
     const auto power = [=](auto at) INGOT_INLINE_LAMBDA {
       const Vec result = exp(at.load(x) - largest);
       if (keeps_powers) powers[at.column / width] = result;
@@ -53,7 +54,7 @@ void softmax(Pool& pool, Index rows, Length length, Input x, Sink sink) {
 enum class Norm : uint8_t { layer, rms };
 
 template <Norm kind, class Length, class Input, class Sink>
-void norm(Pool& pool, Index rows, Length length, float epsilon, Input x, Sink sink) {
+void norm(ThreadPool& pool, Index rows, Length length, float epsilon, Input x, Sink sink) {
   for_rows(pool, rows, length, 4, [=](Index row, Vec*) INGOT_INLINE_LAMBDA {
     const auto count = static_cast<float>(Index{length});
     // The mean is taken of the distances from one element, which are exact where a row is far

@@ -55,7 +55,7 @@ uint32_t total_for(int32_t term);
 
 /// sink(i, 0, k) takes the sum of source(i, 0, 0..k).
 template <Scan scan, class Source, class Sink>
-void scan_rows(Pool& pool, Index rows, Index length, Source source, Sink sink) {
+void scan_rows(ThreadPool& pool, Index rows, Index length, Source source, Sink sink) {
   using Pack = decltype(source(WholeLanes(0, 0, 0)));
   using Term = decltype(+Pack{}[0]);
   using Total = decltype(total_for(Term{}));
@@ -108,7 +108,8 @@ void scan_strip(Index batch, Index length, Index first, Index last, const Source
 
 /// sink(i, k, j) takes the sum of source(i, 0..k, j).
 template <Scan scan, class Source, class Sink>
-void scan_columns(Pool& pool, Index outer, Index length, Index inner, Source source, Sink sink) {
+void scan_columns(ThreadPool& pool, Index outer, Index length, Index inner, Source source,
+                  Sink sink) {
   // Strips are as wide as L1 and the threads allow, so that memory is read in long runs.
   constexpr Index most_columns = 1024, line = 16;
   if (outer * inner == 0) return;

@@ -175,7 +175,7 @@ template <int k, int n, class A, class Sink, int... packs>
 
 /// sink(0, m, n) takes the sum over k of a(0, m, k) * b(0, k, n).
 template <int k, int n, class M, class A, class B, class Sink>
-void small_nk(Pool& pool, M m, A a, B b_view, Sink sink) {
+void small_nk(ThreadPool& pool, M m, A a, B b_view, Sink sink) {
   const SmallB<k, n> b(b_view);
   const Index groups = m / width;
   pool.share(groups, static_cast<double>(groups) * (k + 2) * n, [&](Index begin, Index end, int) {

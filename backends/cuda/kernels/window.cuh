@@ -1,4 +1,4 @@
-// Where the taps of a sliding window lie. See backends/plan/window_tasks.h.
+// Where the taps of a sliding window lie. See plan/tasks/windows.h.
 #pragma once
 
 #include "backends/cuda/kernels/lanes.cuh"

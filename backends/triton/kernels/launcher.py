@@ -92,7 +92,7 @@ class Run:
     def require(self, holds: bool, message: str) -> None:
         if not holds:
             sizes = ", ".join(f"{dim} = {size}" for dim, size in self.sizes.items())
-            raise ValueError(f"{message}, with {sizes}")
+            raise ValueError(f"{message}, with {sizes}" if sizes else message)
 
     def buffer(self, dtype: torch.dtype, count: int) -> torch.Tensor:
         return torch.empty(count, dtype=dtype, device=self.model.device)

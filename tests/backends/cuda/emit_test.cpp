@@ -1,9 +1,9 @@
 // What the CUDA backend writes. None of this needs nvcc or a GPU.
 #include "backends/backend.h"
-#include "backends/plan/planner.h"
-#include "backends/targets.h"
 #include "ops/ops.h"
 #include "passes/pipeline.h"
+#include "plan/planner.h"
+#include "targets/targets.h"
 #include "tests/support/errors.h"
 
 namespace ingot {
@@ -15,7 +15,7 @@ using testing::HasSubstr;
 Emitted emit_for_h100(Graph graph) {
   optimize(graph);
   const DeviceProfile profile = find_target("nvidia-h100");
-  return emit(make_plan(graph, profile), profile, "model");
+  return emit(make_plan(graph, profile), profile);
 }
 
 /// The template that each `__global__` function calls, in order.
@@ -106,11 +106,11 @@ TEST(CudaEmit, EachCardHasRoomForTheLargestTiles) {
     }
     for (const std::string& name : builtin_targets()) {
       if (!name.starts_with("nvidia")) continue;
-      EXPECT_NO_THROW(emit(make_plan(g), find_target(name), "model")) << name;
+      EXPECT_NO_THROW(emit(make_plan(g), find_target(name))) << name;
     }
     DeviceProfile tiny = find_target("nvidia-l4");
-    tiny.l1_bytes = 16384;
-    EXPECT_REFUSED(emit(make_plan(g), tiny, "model"), "but the profile gives a block 16384");
+    tiny.gpu.shared_bytes = 16384;
+    EXPECT_REFUSED(emit(make_plan(g), tiny), "but the profile gives a block 16384");
   }
 }
 
@@ -145,7 +145,7 @@ TEST(CudaEmit, AConstantOperandIsStoredOnlyInItsPackedForm) {
 
 TEST(CudaEmit, OnlyHopperGetsWarpgroupProducts) {
   const Graph g = product([](Graph&) { return 8192; }, DType::f16);
-  const Emitted emitted = emit(make_plan(g), find_target("nvidia-a100"), "model");
+  const Emitted emitted = emit(make_plan(g), find_target("nvidia-a100"));
   EXPECT_THAT(emitted.plan.steps.front().call.config, testing::StartsWith("TiledProductConfig"));
 }
 
@@ -154,7 +154,7 @@ TEST(CudaEmit, RefusesAGpuWithoutAsynchronousCopies) {
   g.output("y", relu(g.input("x", {4})));
   DeviceProfile profile = find_target("nvidia-h100");
   profile.instruction_set = "sm_75";
-  EXPECT_REFUSED(emit(make_plan(g), profile, "model"), "needs sm_80 or later");
+  EXPECT_REFUSED(emit(make_plan(g), profile), "needs sm_80 or later");
 }
 
 TEST(CudaEmit, Tf32LeavesPositionsAndShortSums) {
@@ -163,7 +163,7 @@ TEST(CudaEmit, Tf32LeavesPositionsAndShortSums) {
     g.output("y", matmul(cast(g.input("x", {4096, k}, dtype), DType::f32), g.input("w", {k, 512})));
     DeviceProfile profile = find_target("nvidia-h100");
     profile.uses_tf32 = true;
-    const Emitted emitted = emit(make_plan(g, profile), profile, "model");
+    const Emitted emitted = emit(make_plan(g, profile), profile);
     return emitted.plan.steps.back().call.config.find(".uses_tf32 = true") != std::string::npos;
   };
   EXPECT_TRUE(uses_tf32(64, DType::f32));

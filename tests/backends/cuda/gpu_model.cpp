@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "backends/targets.h"
 #include "compiler/verify.h"
+#include "targets/targets.h"
 
 namespace ingot::gpu {
 

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "backends/artifact/session.h"
+#include "artifact/session.h"
 #include "compiler/compile.h"
 #include "tests/support/closeness.h"
 #include "tests/support/targets.h"

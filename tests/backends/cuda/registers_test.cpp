@@ -1,6 +1,6 @@
 // This needs nvcc, but no GPU.
-#include "backends/targets.h"
 #include "ops/ops.h"
+#include "targets/targets.h"
 #include "tests/backends/cuda/gpu_model.h"
 #include "tests/support/cases.h"
 

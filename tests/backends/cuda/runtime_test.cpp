@@ -3,9 +3,9 @@
 #include <list>
 #include <thread>
 
-#include "backends/build/process.h"
-#include "backends/targets.h"
+#include "artifact/build/process.h"
 #include "ops/ops.h"
+#include "targets/targets.h"
 #include "tests/backends/cuda/gpu_model.h"
 
 namespace ingot::gpu {
@@ -218,7 +218,7 @@ TEST_F(CudaRuntime, NamesTheWrongGpu) {
 
 TEST_F(CudaRuntime, NamesTheSharedMemoryThatTheGpuLacks) {
   DeviceProfile roomy = small_h100();
-  roomy.l1_bytes *= 2;
+  roomy.gpu.shared_bytes *= 2;
   Graph deep;
   const Value x = deep.input("x", {1000, 256});
   deep.output("y", attention(x, x, x) + attention(slice(x, 0, 0, 1), x, x));

@@ -1,7 +1,7 @@
 // `--target cuda`, with a stand-in for the driver.
 #include <gmock/gmock.h>
 
-#include "backends/device_profile.h"
+#include "targets/device_profile.h"
 #include "tests/support/shell.h"
 
 namespace ingot::test {
@@ -29,7 +29,7 @@ TEST(ThisGpu, IsWhatTheDriverReports) {
   EXPECT_THAT(profile.description, testing::HasSubstr("RTX 4070"));
   EXPECT_EQ(profile.instruction_set, "sm_89");
   EXPECT_EQ(profile.workers, 46);
-  EXPECT_EQ(profile.l1_bytes, 101376);
+  EXPECT_EQ(profile.gpu.shared_bytes, 101376);
   EXPECT_EQ(profile.l2_bytes, 36 << 20);
   EXPECT_THAT(shell(folder.path(), "NO_GPU=1 " + command).err,
               testing::ContainsRegex("driver finds none .CUDA error 100.*nvidia-l4"));

@@ -1,6 +1,7 @@
 #include "tests/fuzz/graphs/conditioning.h"
 
 #include <random>
+#include "ops/ops.h"
 
 namespace ingot::fuzz {
 namespace {
@@ -16,7 +17,7 @@ bool is_exact(Value node) {
   if (const auto* op = node.as<Reduce>())
     return op->kind == Reduce::Kind::max || op->kind == Reduce::Kind::min;
   if (const auto* op = node.as<Pool>()) return op->kind == Pool::Kind::max;
-  return node.operands().empty() || is_view(node) || node.as<Concat>() || node.as<Pad>() ||
+  return node.operands().empty() || is_view(node) || node.as<Concat>() || node.as<Padding>() ||
          node.as<Gather>() || node.as<ArgReduce>();
 }
 

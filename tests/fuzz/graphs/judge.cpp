@@ -3,7 +3,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "backends/artifact/outside_run.h"
+#include "artifact/outside_run.h"
 #include "compiler/lowest_precision.h"
 #include "profiler/tuning/child_process.h"
 #include "tests/fuzz/graphs/conditioning.h"

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "artifact/session.h"
+
+namespace ingot {
+
+/// One set of inputs on the model's device, with room for the outputs. It can run many times.
+class BoundCall {
+ public:
+  BoundCall(const Session& session, const NamedTensors& inputs);
+
+  const Session& session() const { return session_; }
+  /// One call through the C interface. On a GPU it returns before the work is done.
+  void run() const { session_.call(session_.api().run, inputs_.data(), outputs_.data()); }
+  void run_steps(int first, int end) const {
+    session_.call(session_.tools().run_steps, inputs_.data(), outputs_.data(), first, end);
+  }
+  void wait() const { session_.call(session_.api().wait); }
+  /// Gives an input that has no elements another shape that has none.
+  void resize_empty_input(size_t input, int axis, int64_t size) {
+    input_shapes_.at(input).at(axis) = size;
+  }
+  void* output_memory(size_t output) const { return outputs_.at(output).data; }
+  /// Waits, and copies the outputs to the host.
+  NamedTensors outputs() const;
+
+ private:
+  void* allocate(size_t bytes);
+
+  const Session& session_;
+  std::vector<std::shared_ptr<void>> memory_;
+  std::vector<Extents> input_shapes_, output_shapes_;
+  std::vector<ingot_input> inputs_;
+  std::vector<ingot_output> outputs_;
+};
+
+}  // namespace ingot

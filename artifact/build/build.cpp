@@ -1,0 +1,64 @@
+#include "artifact/build/build.h"
+
+#include <malloc.h>
+
+#include "artifact/build/jobs.h"
+#include "artifact/build/paged_file.h"
+#include "artifact/build/process.h"
+#include "artifact/build/weights.h"
+#include "backends/source/c_interface.h"
+#include "backends/source/library_source.h"
+
+namespace ingot {
+namespace {
+
+/// The toolchain's own program of this name, which for a cross compiler is not the one on PATH.
+std::string companion_program(const std::string& name, const DeviceProfile& profile) {
+  const ProgramResult asked =
+      run_program({profile.toolchain.compiler, "-print-prog-name=" + name}, ".");
+  return asked.failure.empty() ? asked.output : name;
+}
+
+/// One object in which only the C interface is global, so that several models link together.
+void build_archive(const LinkJob& whole, const DeviceProfile& profile, const std::string& name,
+                   const fs::path& source) {
+  const std::string& object = whole.output;
+  run_command(whole.command, source);
+  std::vector<std::string> hide{companion_program("objcopy", profile), object};
+  for (const std::string& symbol : c_symbols(name))
+    hide.push_back("--keep-global-symbol=" + symbol);
+  // GCC makes a template's static data "unique", which can become local only once it is weak.
+  run_command({hide.front(), "--wildcard", "--weaken-symbol=_Z*", object}, source);
+  run_command(hide, source);
+  run_command({companion_program("ar", profile), "rcsD", "../lib" + name + ".a", object}, source);
+  fs::remove(source / object);
+}
+
+}  // namespace
+
+void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,
+                    const fs::path& folder) {
+  const fs::path source = folder / emitted.tree_folder;
+  SourceTree& tree = emitted.tree;
+  write_sources(tree, source);
+  for (const auto& [path, text] : emitted.other_files) write_file(folder / path, text);
+  write_weights(emitted, folder);
+  emitted.plan = {};
+  malloc_trim(0);
+
+  tree.jobs.clear();
+  for (const LinkJob& product : emitted.products)
+    tree.jobs.insert(tree.jobs.end(), product.jobs.begin(), product.jobs.end());
+  run_jobs(tree, source, BuildCache());
+  for (const LinkJob& product : emitted.products) run_command(product.command, source);
+  if (options.also_static)
+    build_archive(whole_object_job(emitted, profile), profile, options.name, source);
+
+  for (const LinkJob& product : emitted.products)
+    move_in_pages(source / product.output, folder / product.output);
+  for (const CompileJob& job : tree.jobs) fs::remove(source / job.output);
+  if (emitted.weight_format == WeightFormat::bare) fs::remove(folder / emitted.weights_file);
+  if (!emitted.header_copy.empty()) fs::remove(folder / emitted.header_copy);
+}
+
+}  // namespace ingot

@@ -1,0 +1,145 @@
+#include "artifact/manifest.h"
+
+#include <ranges>
+
+#include "frontends/model.h"
+#include "ops/ops.h"
+
+namespace ingot {
+namespace {
+
+/// How many pairs of a table and its indices a node's operands begin with.
+int table_count(Value node) {
+  if (const auto* lookup = node.as<Lookup>()) return lookup->tables;
+  if (node.as<MultiGather>()) return static_cast<int>(node.operands().size()) / 2;
+  return is_gather(node) ? 1 : 0;
+}
+
+int indexed_axis(Value node) {
+  if (const auto* gather = node.as<Gather>()) return gather->axis;
+  const auto* elements = node.as<GatherElements>();
+  return elements ? elements->axis : 0;
+}
+
+/// Follows an input's values through views, concats and casts to the gathers that they index.
+std::optional<Dim> find_index_limit(Value input) {
+  std::optional<Dim> limit;
+  std::set<int> seen;
+  for (std::vector<Value> pending{input}; !pending.empty();) {
+    const Value value = pending.back();
+    pending.pop_back();
+    for (const Value user : value.users()) {
+      const std::vector<Value> operands = user.operands();
+      for (int i = 1, end = 2 * table_count(user); i < end; i += 2) {
+        if (operands[i] != value) continue;
+        const Dim size = operands[i - 1].size(indexed_axis(user));
+        limit = min(limit.value_or(size), size);
+      }
+      const auto* elementwise = user.as<Elementwise>();
+      const bool passes_on =
+          is_view(user) || user.as<Concat>() || (elementwise && elementwise->program.is_cast());
+      if (passes_on && seen.insert(user.id()).second) pending.push_back(user);
+    }
+  }
+  return limit;
+}
+
+std::string buffer_name(BufferId id, const Emitted& emitted) {
+  const auto [kind, number] = find_place(id, emitted.plan, emitted.memory);
+  return fmt::format("{} {}", kind, number);
+}
+
+Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {
+  const Buffer& buffer = emitted.plan.buffers[place.buffer];
+  const bool is_output = buffer.kind == Buffer::Kind::output;
+  return {is_output,
+          is_output ? buffer.port : emitted.memory.slot_of.at(place.buffer),
+          {place.dtype, place.shape},
+          place.offset,
+          place.strides};
+}
+
+Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
+  Manifest::Step summary{step.call.kernel,
+                         step.call.config,
+                         step.dims,
+                         step.operations,
+                         step.origins,
+                         step.flops,
+                         step.bytes,
+                         {},
+                         {}};
+  summary.result = describe_result(step.result, emitted);
+  for (const KernelCall::Pointer& pointer : step.call.pointers) {
+    std::vector<std::string>& list = pointer.is_written ? summary.writes : summary.reads;
+    const std::string name = buffer_name(pointer.buffer, emitted);
+    if (std::ranges::count(list, name) == 0) list.push_back(name);
+  }
+  if (const auto* task = std::get_if<ProductTask>(&step.task)) {
+    if (step.earlier_tasks.empty()) summary.product = {task->batch, task->m, task->n, task->k};
+    summary.arithmetic = task->a.dtype;
+  }
+  for (const Task& earlier : step.earlier_tasks | std::views::reverse) {
+    if (const auto* task = std::get_if<ProductTask>(&earlier)) summary.arithmetic = task->a.dtype;
+  }
+  if (const auto* task = std::get_if<AttentionTask>(&step.task)) summary.arithmetic = task->q.dtype;
+  if (const auto* task = std::get_if<ConvTask>(&step.task))
+    summary.arithmetic = task->weights.dtype;
+  return summary;
+}
+
+}  // namespace
+
+Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
+                           const DeviceProfile& target) {
+  Manifest manifest;
+  manifest.name = name;
+  manifest.compiler_version = INGOT_VERSION;
+  manifest.target = target;
+  manifest.dims = graph.dims();
+  manifest.checks = graph.checks();
+  for (const auto& [label, value] : graph.inputs())
+    manifest.inputs.push_back({{label, value.type()}, find_index_limit(value)});
+  for (const auto& [label, elements] : graph.pinned_inputs()) {
+    for (Manifest::Input& input : manifest.inputs) {
+      if (input.port.name == label) input.pinned = elements;
+    }
+  }
+  manifest.constant_inputs = graph.constant_inputs();
+  manifest.outputs = emitted.plan.outputs;
+  manifest.weight_bytes = emitted.memory.weight_bytes;
+  if (emitted.weight_format != WeightFormat::bare) manifest.weights_file = emitted.weights_file;
+  for (const Step& step : emitted.plan.steps)
+    manifest.steps.push_back(summarize_step(step, emitted));
+  for (const MemoryPlan::Slot& slot : emitted.memory.slots) {
+    manifest.buffers.push_back(
+        {emitted.plan.buffers[slot.buffer].bytes(), slot.first_step, slot.last_step, slot.below});
+  }
+  manifest.declined = declined_fusions(graph);
+  return manifest;
+}
+
+std::set<std::string> split_dims_of(const Manifest& manifest) {
+  std::set<std::string> names;
+  for (const auto& [dim, range] : manifest.dims) {
+    if (dim.find('@') == std::string::npos) continue;
+    for (const Manifest::Input& input : manifest.inputs) {
+      for (int axis = 0; axis < input.port.type.rank(); ++axis) {
+        if (const auto name = name_before_split(dim, input.port.name, axis)) names.insert(*name);
+      }
+    }
+  }
+  return names;
+}
+
+const Tensor& find_input(const NamedTensors& inputs, const Port& port) {
+  const auto given = inputs.find(port.name);
+  if (given == inputs.end())
+    fail("input {} is missing; the model takes {}", in_quotes(port.name), port.type);
+  const Tensor& tensor = given->second;
+  if (tensor.dtype() != port.type.dtype)
+    fail("input {} is {}, but the model takes {}", in_quotes(port.name), tensor.type(), port.type);
+  return tensor;
+}
+
+}  // namespace ingot

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/backend.h"
+#include "graph/files.h"
+#include "graph/interpreter.h"
+#include "passes/fusion.h"
+
+namespace ingot {
+
+/// What `manifest.json` says of an artifact. docs/artifact.md describes the format.
+struct Manifest {
+  static constexpr int format_version = 1;
+  static constexpr std::string_view file_name = "manifest.json";
+
+  struct Input {
+    Port port;
+    /// If the input is used as indices: the size of the smallest axis that they index.
+    std::optional<Dim> index_limit;
+    std::optional<Extents> pinned{};  ///< The only elements that it may hold.
+  };
+  /// One candidate for a step, as the tuner measured it.
+  struct Trial {
+    std::string range;  ///< Of the step's dynamic size, as in "M=2..16"; empty if it has none.
+    Sizes sizes;        ///< At which it was measured.
+    std::string config;
+    double microseconds = 0;
+    bool is_chosen = false;
+    std::string failure;  ///< Why it was dropped, if it was; it then has no time.
+  };
+  /// Where a step leaves its result: in an output, or in a buffer of the workspace.
+  struct Result {
+    bool is_output;
+    int number;
+    Type type;
+    Dim offset;
+    Shape strides;
+  };
+  struct Step {
+    std::string kernel, config, dims;
+    std::vector<std::string> operations, origins;
+    Dim flops, bytes;
+    /// As in "input 0", "output 1", "weight 4096" (its offset) and "buffer 2".
+    std::vector<std::string> reads, writes;
+    Shape product{};                ///< Of a matrix product: batch, M, N and K. Else empty.
+    DType arithmetic = DType::f32;  ///< The type that a product multiplies in.
+    std::vector<Trial> trials{};
+    std::optional<Result> result{};
+  };
+  struct Buffer {
+    Dim bytes;
+    int first_step, last_step;
+    std::vector<int> below;
+  };
+
+  std::string name, compiler_version;
+  DeviceProfile target;
+  std::optional<DType> precision;
+  DimRanges dims;                  ///< Those that were fixed too.
+  std::vector<ShapeCheck> checks;  ///< Without messages. Older artifacts list none.
+  std::vector<Input> inputs;
+  std::vector<std::string> constant_inputs;  ///< See `Graph`.
+  std::vector<Port> outputs;
+  int64_t weight_bytes = 0;
+  std::string weights_file;  ///< Empty if they are in the library, or the manifest is older.
+  std::vector<Step> steps;
+  std::vector<Buffer> buffers;
+  std::vector<DeclinedFusion> declined;
+  std::vector<std::string> files;  ///< All that belong to the artifact.
+};
+
+/// All but `precision`, `files` and the trials. The graph is the optimised one.
+Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
+                           const DeviceProfile& target);
+
+/// The names that `--split-dim` gave to its compile.
+std::set<std::string> split_dims_of(const Manifest& manifest);
+
+/// The tensor that a caller gives for a port. Throws if there is none of its type.
+const Tensor& find_input(const NamedTensors& inputs, const Port& port);
+
+std::string to_json(const Manifest& manifest);
+/// Throws unless what it would write reads back.
+void write_manifest(const fs::path& artifact, const Manifest& manifest);
+Manifest parse_manifest(std::string_view json);
+Manifest read_manifest(const fs::path& artifact);
+
+}  // namespace ingot

@@ -1,0 +1,262 @@
+#include "artifact/json.h"
+#include "artifact/manifest.h"
+#include "frontends/json_reading.h"
+
+namespace ingot {
+namespace {
+
+template <class Items, class Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+class ManifestReader {
+ public:
+  Manifest read(const Json& json) && {
+    if (const int version = json.at("format_version"); version != Manifest::format_version) {
+      fail(
+          "the artifact has format version {}, but this ingot reads version {}; use a newer ingot, "
+          "or compile again",
+          version, Manifest::format_version);
+    }
+    manifest_.name = json.at("name");
+    if (!is_identifier(manifest_.name))
+      fail("the name {} is no identifier", in_quotes(manifest_.name));
+    manifest_.compiler_version = json.at("compiler_version");
+    manifest_.target = parse_profile(json.at("target").at("profile").get<std::string>());
+    manifest_.target.uses_tf32 = json.value("tf32", false);
+    if (!json.at("precision").is_null()) manifest_.precision = dtype(json.at("precision"));
+    for (const auto& [name, range] : json.at("dims").items())
+      manifest_.dims[name] = {range.at("min"), range.at("max")};
+    for (const Json& part : json.value("parts", Json::array()))
+      parts_[part.at("name")] = dim(part.at("formula"));
+    for (const Json& any_of : json.value("checks", Json::array())) {
+      ShapeCheck& check = manifest_.checks.emplace_back();
+      for (const Json& one : any_of)
+        check.any_of.push_back({dim(one.at(0)), dim(one.at(2)), one.at(1) == "<="});
+    }
+    for (const Json& input : json.at("inputs")) {
+      manifest_.inputs.push_back({port(input), input.contains("index_limit")
+                                                   ? std::optional(dim(input.at("index_limit")))
+                                                   : std::nullopt});
+      if (input.contains("pinned"))
+        manifest_.inputs.back().pinned = input.at("pinned").get<Extents>();
+    }
+    json.value("constant_inputs", Json::array()).get_to(manifest_.constant_inputs);
+    for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
+    manifest_.weight_bytes = json.at("weight_bytes");
+    manifest_.weights_file = json.value("weights_file", "");
+    for (const Json& buffer : json.at("buffers"))
+      manifest_.buffers.push_back({dim(buffer.at("bytes")), buffer.at("first_step"),
+                                   buffer.at("last_step"), buffer.at("below")});
+    for (const Json& kernel : json.at("kernels")) manifest_.steps.push_back(step(kernel));
+    for (const Json& fusion : json.at("declined_fusions"))
+      manifest_.declined.push_back(
+          {fusion.at("producer"), fusion.at("consumer"), fusion.at("reason")});
+    json.at("files").get_to(manifest_.files);
+    return std::move(manifest_);
+  }
+
+ private:
+  static DType dtype(const Json& json) {
+    const std::optional<DType> parsed = parse_dtype(json.get<std::string>());
+    if (!parsed) fail("{} is no element type", json.dump());
+    return *parsed;
+  }
+
+  Dim dim(const Json& json) const {
+    if (json.is_number()) return json.get<int64_t>();
+    return parse_dim(json.get<std::string>(), [&](const std::string& name) {
+      const auto range = manifest_.dims.find(name);
+      if (range != manifest_.dims.end()) return Dim::symbol(name, range->second);
+      const auto part = parts_.find(name);
+      if (part == parts_.end()) fail("dimension {} is not declared", in_quotes(name));
+      return part->second;
+    });
+  }
+
+  Shape dims(const Json& json) const {
+    Shape sizes;
+    for (const Json& size : json) sizes.push_back(dim(size));
+    if (sizes.size() > max_rank) fail("a rank is above the limit of {}", max_rank);
+    return sizes;
+  }
+
+  Type type(const Json& json) const { return {dtype(json.at("dtype")), dims(json.at("shape"))}; }
+  Port port(const Json& json) const { return {json.at("name"), type(json)}; }
+
+  Manifest::Result step_result(const Json& json) const {
+    const bool is_output = json.contains("output");
+    Manifest::Result result{is_output, json.at(is_output ? "output" : "buffer"), type(json),
+                            dim(json.at("offset")), dims(json.at("strides"))};
+    const size_t count = is_output ? manifest_.outputs.size() : manifest_.buffers.size();
+    if (static_cast<size_t>(result.number) >= count ||
+        result.strides.size() != result.type.shape.size())
+      fail("a kernel's result lies nowhere: {}", json.dump());
+    return result;
+  }
+
+  Manifest::Step step(const Json& json) const {
+    Manifest::Step result{json.at("name"),       json.at("config"),  json.at("dims"),
+                          json.at("operations"), json.at("origins"), dim(json.at("flops")),
+                          dim(json.at("bytes")), json.at("reads"),   json.at("writes")};
+    if (json.contains("product")) {
+      const Json& product = json.at("product");
+      for (const char* size : {"batch", "m", "n", "k"})
+        result.product.push_back(dim(product.at(size)));
+      result.arithmetic = dtype(product.at("dtype"));
+    }
+    if (json.contains("arithmetic")) result.arithmetic = dtype(json.at("arithmetic"));
+    if (json.contains("result")) result.result = step_result(json.at("result"));
+    for (const Json& trial : json.value("trials", Json::array())) {
+      result.trials.push_back({trial.at("range"), trial.at("dims"), trial.at("config"),
+                               trial.at("microseconds"), trial.at("chosen"), trial.at("failure")});
+    }
+    return result;
+  }
+
+  Manifest manifest_;
+  std::map<std::string, Dim> parts_;
+};
+
+/// Only ingot reads these, so their parts are never written out.
+Json check_json(const ShapeCheck& check) {
+  return array_of(check.any_of, [](const Comparison& c) {
+    return Json::array({to_string(c.left), c.or_less ? "<=" : "==", to_string(c.right)});
+  });
+}
+
+Json parts_json(const Manifest& manifest) {
+  DimParts parts;
+  const auto add = [&](const Shape& dims) {
+    for (const Dim& dim : dims) parts.add(dim);
+  };
+  for (const ShapeCheck& check : manifest.checks) {
+    for (const Comparison& c : check.any_of) add({c.left, c.right});
+  }
+  for (const Manifest::Input& input : manifest.inputs) parts.add(input.index_limit.value_or(0));
+  for (const Port& output : manifest.outputs) add(output.type.shape);
+  for (const Manifest::Buffer& buffer : manifest.buffers) parts.add(buffer.bytes);
+  for (const Manifest::Step& step : manifest.steps) {
+    add(joined(step.product, Shape{step.flops, step.bytes}));
+    if (!step.result) continue;
+    add(joined(step.result->type.shape, step.result->strides));
+    parts.add(step.result->offset);
+  }
+  return array_of(parts.list(), [](const DimParts::Part& part) {
+    return Json{{"name", part.name},
+                {"formula", fmt::format("{}({}, {})", part.function, part.left, part.right)}};
+  });
+}
+
+Json trial_json(const Manifest::Trial& trial) {
+  return {{"range", trial.range},      {"dims", trial.sizes},
+          {"config", trial.config},    {"microseconds", trial.microseconds},
+          {"chosen", trial.is_chosen}, {"failure", trial.failure}};
+}
+
+Json result_json(const Manifest::Result& result) {
+  return {{result.is_output ? "output" : "buffer", result.number},
+          {"dtype", to_string(result.type.dtype)},
+          {"shape", array_of(result.type.shape, dim_json)},
+          {"offset", dim_json(result.offset)},
+          {"strides", array_of(result.strides, dim_json)}};
+}
+
+Json step_json(const Manifest::Step& step) {
+  Json json{{"name", step.kernel},
+            {"operations", step.operations},
+            {"dims", step.dims},
+            {"config", step.config},
+            {"origins", step.origins},
+            {"flops", dim_json(step.flops)},
+            {"bytes", dim_json(step.bytes)},
+            {"arithmetic", to_string(step.arithmetic)},
+            {"reads", step.reads},
+            {"writes", step.writes}};
+  if (step.result) json["result"] = result_json(*step.result);
+  if (const Shape& sizes = step.product; !sizes.empty()) {
+    json["product"] = {{"batch", dim_json(sizes[0])},
+                       {"m", dim_json(sizes[1])},
+                       {"n", dim_json(sizes[2])},
+                       {"k", dim_json(sizes[3])},
+                       {"dtype", to_string(step.arithmetic)}};
+  }
+  if (!step.trials.empty()) json["trials"] = array_of(step.trials, trial_json);
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Manifest& manifest) {
+  Json dims = Json::object();
+  for (const auto& [name, range] : manifest.dims)
+    dims[name] = {{"min", range.min}, {"max", range.max}};
+  const auto input_json = [](const Manifest::Input& input) {
+    Json json = port_json(input.port);
+    if (input.index_limit) json["index_limit"] = dim_json(*input.index_limit);
+    if (input.pinned) json["pinned"] = *input.pinned;
+    return json;
+  };
+  const auto buffer_json = [](const Manifest::Buffer& buffer) {
+    return Json{{"bytes", dim_json(buffer.bytes)},
+                {"first_step", buffer.first_step},
+                {"last_step", buffer.last_step},
+                {"below", buffer.below}};
+  };
+  const auto declined_json = [](const DeclinedFusion& fusion) {
+    return Json{
+        {"producer", fusion.producer}, {"consumer", fusion.consumer}, {"reason", fusion.reason}};
+  };
+  const DeviceProfile& target = manifest.target;
+  Json target_json{{"name", target.name}, {"backend", target.backend}};
+  if (!target.triton.device.empty()) target_json["device"] = target.triton.device;
+  target_json["profile"] = to_yaml(target);
+  return json_text({
+      {"format", "ingot artifact"},
+      {"format_version", Manifest::format_version},
+      {"compiler_version", manifest.compiler_version},
+      {"name", manifest.name},
+      {"target", target_json},
+      {"precision", manifest.precision ? Json(to_string(*manifest.precision)) : Json()},
+      {"tf32", target.uses_tf32},
+      {"dims", dims},
+      {"parts", parts_json(manifest)},
+      {"checks", array_of(manifest.checks, check_json)},
+      {"inputs", array_of(manifest.inputs, input_json)},
+      {"constant_inputs", manifest.constant_inputs},
+      {"outputs", array_of(manifest.outputs, port_json)},
+      {"weight_bytes", manifest.weight_bytes},
+      {"weights_file", manifest.weights_file},
+      {"kernels", array_of(manifest.steps, step_json)},
+      {"buffers", array_of(manifest.buffers, buffer_json)},
+      {"declined_fusions", array_of(manifest.declined, declined_json)},
+      {"files", manifest.files},
+  });
+}
+
+Manifest parse_manifest(std::string_view json) try {
+  return ManifestReader().read(parse_json<Json>(json));
+} catch (const Json::exception& error) {
+  fail("this is no manifest of ingot's, or it is damaged: {}", printable(error.what()));
+}
+
+void write_manifest(const fs::path& artifact, const Manifest& manifest) {
+  const std::string text = to_json(manifest);
+  in_context("the artifact would not load", [&] { return parse_manifest(text); });
+  write_file(artifact / Manifest::file_name, text);
+}
+
+Manifest read_manifest(const fs::path& artifact) {
+  const fs::path path = artifact / Manifest::file_name;
+  if (std::error_code ignored; !fs::exists(path, ignored)) {
+    fail("{} is not an artifact: {}; `ingot compile` makes one", artifact.string(),
+         fs::exists(artifact, ignored) ? "it has no manifest.json" : "there is no such folder");
+  }
+  const std::string text = read_file(path);
+  return in_context(path.string(), [&] { return parse_manifest(text); });
+}
+
+}  // namespace ingot

@@ -1,0 +1,23 @@
+#include "artifact/model.h"
+
+#include "artifact/bound_call.h"
+#include "artifact/outside_run.h"
+
+namespace ingot {
+
+Model::Model(const fs::path& artifact, const LoadOptions& options) {
+  if (const Manifest manifest = read_manifest(artifact); runs_outside(manifest.target)) {
+    run_ = [folder = fs::absolute(artifact), manifest, options](const NamedTensors& inputs) {
+      return run_outside(folder, manifest, inputs, options);
+    };
+    return;
+  }
+  run_ = [session = std::make_shared<Session>(artifact, options)](const NamedTensors& inputs) {
+    refuse_values_for(session->manifest().constant_inputs, inputs);
+    const BoundCall call(*session, inputs);
+    call.run();
+    return call.outputs();
+  };
+}
+
+}  // namespace ingot

@@ -1,0 +1,42 @@
+#include "backends/cuda/backend.h"
+
+#include "backends/cuda/candidates.h"
+#include "backends/cuda/chain.h"
+#include "backends/cuda/emit.h"
+
+namespace ingot::cuda {
+namespace {
+
+class CudaBackend final : public Backend {
+ public:
+  bool has_tf32() const override { return true; }
+
+  Plan plan(const Graph& graph, const DeviceProfile& profile) const override {
+    Plan plan = Backend::plan(graph, profile);
+    join_chains(plan, profile);
+    return plan;
+  }
+
+  std::vector<Candidate> candidates(const Step& step, const Plan& plan,
+                                    const DeviceProfile& profile,
+                                    bool /*allow_blas*/) const override {
+    return cuda::candidates(step, plan, profile);
+  }
+
+  Emitted emit(Plan plan, const DeviceProfile& profile, const EmitOptions& options) const override {
+    SourceTree kernels = emit_kernels(plan, profile);
+    return emit_library(std::move(plan), std::move(kernels), profile, options,
+                        /*has_runner=*/false);
+  }
+
+  std::string main_file(const std::string& name) const override { return library_file(name); }
+};
+
+}  // namespace
+
+const Backend& backend() {
+  static const CudaBackend one;
+  return one;
+}
+
+}  // namespace ingot::cuda

@@ -1,0 +1,35 @@
+// What all backends share that make a native library.
+#pragma once
+
+#include "backends/emitted.h"
+#include "targets/device_profile.h"
+
+namespace ingot {
+
+inline std::string library_file(const std::string& name) { return "lib" + name + ".so"; }
+/// The program of runtime/runner/, which an artifact holds if its profile has an emulator.
+inline constexpr std::string_view runner_file = "runner";
+
+/// Embedded or external. Throws if the weights do not fit where they are wanted.
+WeightStorage choose_storage(WeightStorage wanted, int64_t weight_bytes);
+
+/// The text of "kernels.h", from the results of `kernel_signature`.
+std::string kernels_header(const std::vector<std::string>& signatures);
+
+/// Compiles C++ for the host, in a way that needs no C++ library at run time.
+CompileJob host_job(const std::string& source, const DeviceProfile& profile);
+
+/// Gives each source a `host_job`. Those that the tree lacks are taken from the embedded files.
+void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
+                   const DeviceProfile& profile);
+
+/// Links the library's parts into one object.
+LinkJob whole_object_job(const Emitted& emitted, const DeviceProfile& profile);
+
+/// The library around a backend's kernels. Their tree holds "kernels.h", which declares what the
+/// steps call, and the jobs that build that and the backend's implementation of runtime/device.h.
+/// With `has_runner`, the Makefile also builds the runner.
+Emitted emit_library(Plan plan, SourceTree kernels, const DeviceProfile& profile,
+                     const EmitOptions& options, bool has_runner);
+
+}  // namespace ingot
