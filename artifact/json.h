@@ -15,6 +15,12 @@ inline Json dim_json(const Dim& dim) {
   return dim.is_static() ? Json(dim.value()) : Json(stored_text(dim));
 }
 
+inline DType dtype_from_json(const Json& json) {
+  const std::optional<DType> parsed = parse_dtype(json.get<std::string>());
+  if (!parsed) fail("{} is no element type", json.dump());
+  return *parsed;
+}
+
 inline Json port_json(const Port& port) {
   Json shape = Json::array();
   for (const Dim& dim : port.type.shape) shape.push_back(dim_json(dim));

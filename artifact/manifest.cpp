@@ -107,6 +107,8 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   }
   manifest.constant_inputs = graph.constant_inputs();
   manifest.outputs = emitted.plan.outputs;
+  for (const auto& [label, weight] : graph.weights())
+    manifest.weights.push_back({{label, weight.value.type()}, !weight.is_fixed});
   manifest.weight_bytes = emitted.memory.weight_bytes;
   if (emitted.weight_format != WeightFormat::bare) manifest.weights_file = emitted.weights_file;
   for (const Step& step : emitted.plan.steps)
@@ -130,6 +132,15 @@ std::set<std::string> split_dims_of(const Manifest& manifest) {
     }
   }
   return names;
+}
+
+Graph load_as_compiled(const fs::path& model, const Manifest& manifest) {
+  DimRanges bounded = manifest.dims;
+  std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
+  const auto load = [&] {
+    return load_model(model, bounded, split_dims_of(manifest), manifest.keep);
+  };
+  return bounded.empty() ? load() : in_context("with the dimensions of the artifact", load);
 }
 
 const Tensor& find_input(const NamedTensors& inputs, const Port& port) {

@@ -20,6 +20,11 @@ struct Manifest {
     std::optional<Dim> index_limit;
     std::optional<Extents> pinned{};  ///< The only elements that it may hold.
   };
+  struct Weight {
+    Port port;
+    bool is_replaceable;
+  };
+
   /// One candidate for a step, as the tuner measured it.
   struct Trial {
     std::string range;  ///< Of the step's dynamic size, as in "M=2..16"; empty if it has none.
@@ -62,6 +67,10 @@ struct Manifest {
   std::vector<Input> inputs;
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Port> outputs;
+  std::vector<std::string> keep;  ///< These two are the options that chose the outputs.
+  std::map<std::string, int64_t> last;
+  bool is_replaceable = false;
+  std::vector<Weight> weights;  ///< Those that have names. Older artifacts list none.
   int64_t weight_bytes = 0;
   std::string weights_file;  ///< Empty if they are in the library, or the manifest is older.
   std::vector<Step> steps;
@@ -70,12 +79,15 @@ struct Manifest {
   std::vector<std::string> files;  ///< All that belong to the artifact.
 };
 
-/// All but `precision`, `files` and the trials. The graph is the optimised one.
+/// All but the options of the compile, `files` and the trials. The graph is the optimised one.
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
                            const DeviceProfile& target);
 
 /// The names that `--split-dim` gave to its compile.
 std::set<std::string> split_dims_of(const Manifest& manifest);
+
+/// Reads a model as the compile of this artifact did: with its dimensions, and its outputs.
+Graph load_as_compiled(const fs::path& model, const Manifest& manifest);
 
 /// The tensor that a caller gives for a port. Throws if there is none of its type.
 const Tensor& find_input(const NamedTensors& inputs, const Port& port);

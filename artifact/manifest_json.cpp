@@ -27,7 +27,8 @@ class ManifestReader {
     manifest_.compiler_version = json.at("compiler_version");
     manifest_.target = parse_profile(json.at("target").at("profile").get<std::string>());
     manifest_.target.uses_tf32 = json.value("tf32", false);
-    if (!json.at("precision").is_null()) manifest_.precision = dtype(json.at("precision"));
+    if (!json.at("precision").is_null())
+      manifest_.precision = dtype_from_json(json.at("precision"));
     for (const auto& [name, range] : json.at("dims").items())
       manifest_.dims[name] = {range.at("min"), range.at("max")};
     for (const Json& part : json.value("parts", Json::array()))
@@ -46,6 +47,11 @@ class ManifestReader {
     }
     json.value("constant_inputs", Json::array()).get_to(manifest_.constant_inputs);
     for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
+    json.value("keep", Json::array()).get_to(manifest_.keep);
+    json.value("last", Json::object()).get_to(manifest_.last);
+    manifest_.is_replaceable = json.value("replaceable", false);
+    for (const Json& weight : json.value("weights", Json::array()))
+      manifest_.weights.push_back({port(weight), weight.at("replaceable")});
     manifest_.weight_bytes = json.at("weight_bytes");
     manifest_.weights_file = json.value("weights_file", "");
     for (const Json& buffer : json.at("buffers"))
@@ -60,12 +66,6 @@ class ManifestReader {
   }
 
  private:
-  static DType dtype(const Json& json) {
-    const std::optional<DType> parsed = parse_dtype(json.get<std::string>());
-    if (!parsed) fail("{} is no element type", json.dump());
-    return *parsed;
-  }
-
   Dim dim(const Json& json) const {
     if (json.is_number()) return json.get<int64_t>();
     return parse_dim(json.get<std::string>(), [&](const std::string& name) {
@@ -84,7 +84,9 @@ class ManifestReader {
     return sizes;
   }
 
-  Type type(const Json& json) const { return {dtype(json.at("dtype")), dims(json.at("shape"))}; }
+  Type type(const Json& json) const {
+    return {dtype_from_json(json.at("dtype")), dims(json.at("shape"))};
+  }
   Port port(const Json& json) const { return {json.at("name"), type(json)}; }
 
   Manifest::Result step_result(const Json& json) const {
@@ -106,9 +108,9 @@ class ManifestReader {
       const Json& product = json.at("product");
       for (const char* size : {"batch", "m", "n", "k"})
         result.product.push_back(dim(product.at(size)));
-      result.arithmetic = dtype(product.at("dtype"));
+      result.arithmetic = dtype_from_json(product.at("dtype"));
     }
-    if (json.contains("arithmetic")) result.arithmetic = dtype(json.at("arithmetic"));
+    if (json.contains("arithmetic")) result.arithmetic = dtype_from_json(json.at("arithmetic"));
     if (json.contains("result")) result.result = step_result(json.at("result"));
     for (const Json& trial : json.value("trials", Json::array())) {
       result.trials.push_back({trial.at("range"), trial.at("dims"), trial.at("config"),
@@ -200,6 +202,11 @@ std::string to_json(const Manifest& manifest) {
     if (input.pinned) json["pinned"] = *input.pinned;
     return json;
   };
+  const auto weight_json = [](const Manifest::Weight& weight) {
+    Json json = port_json(weight.port);
+    json["replaceable"] = weight.is_replaceable;
+    return json;
+  };
   const auto buffer_json = [](const Manifest::Buffer& buffer) {
     return Json{{"bytes", dim_json(buffer.bytes)},
                 {"first_step", buffer.first_step},
@@ -228,6 +235,10 @@ std::string to_json(const Manifest& manifest) {
       {"inputs", array_of(manifest.inputs, input_json)},
       {"constant_inputs", manifest.constant_inputs},
       {"outputs", array_of(manifest.outputs, port_json)},
+      {"keep", manifest.keep},
+      {"last", manifest.last},
+      {"replaceable", manifest.is_replaceable},
+      {"weights", array_of(manifest.weights, weight_json)},
       {"weight_bytes", manifest.weight_bytes},
       {"weights_file", manifest.weights_file},
       {"kernels", array_of(manifest.steps, step_json)},

@@ -7,6 +7,9 @@ namespace ingot {
 
 Model::Model(const fs::path& artifact, const LoadOptions& options) {
   if (const Manifest manifest = read_manifest(artifact); runs_outside(manifest.target)) {
+    if (!options.weights.empty())
+      fail("{} runs in a program of its own, which takes no other file of weights",
+           artifact.string());
     run_ = [folder = fs::absolute(artifact), manifest, options](const NamedTensors& inputs) {
       return run_outside(folder, manifest, inputs, options);
     };

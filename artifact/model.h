@@ -8,8 +8,9 @@
 namespace ingot {
 
 struct LoadOptions {
-  int threads = 0;  ///< On a CPU. 0 is one per available core.
-  int device = 0;   ///< On CUDA, the device's ordinal.
+  int threads = 0;     ///< On a CPU. 0 is one per available core.
+  int device = 0;      ///< On CUDA, the device's ordinal.
+  fs::path weights{};  ///< A file of external weights, in place of the artifact's own.
 };
 
 /// A loaded artifact with one context. It runs one call at a time.

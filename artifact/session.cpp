@@ -74,9 +74,13 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
     fail("{} is not the library that the manifest beside it describes", path.string());
 
   ingot_error error;
-  const ingot_model_options model_options{sizeof model_options, options.device};
+  if (!options.weights.empty() && api_->size < sizeof(ingot_api_2))
+    fail("{} is too old to take another file of weights; compile the model again", path.string());
+  const ingot_model_options_2 model_options{
+      {sizeof model_options, options.device},
+      options.weights.empty() ? nullptr : options.weights.c_str()};
   ingot_model* model = nullptr;
-  if (api_->open(&model_options, &model, &error) != INGOT_OK) throw Error(error.message);
+  if (api_->open(&model_options.base, &model, &error) != INGOT_OK) throw Error(error.message);
   model_.reset(model, api_->close);
 
   const ingot_context_options context_options{sizeof context_options, options.threads, nullptr};

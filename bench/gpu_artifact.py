@@ -13,6 +13,7 @@ from torch import Tensor
 
 from artifact import compile_model
 from interface import ContextOptions, Input, Output, Shape
+from tolerance import F16_L2_LIMIT, L2_LIMITS_IN_ONE_ELEMENT
 
 DTYPES = {
     "f32": torch.float32,
@@ -105,12 +106,13 @@ class GpuModel:
 
 
 def require_close(what: str, got: Tensor, want: Tensor, integer_share: float = 0) -> None:
-    """The float16 tolerance of check_cases.py. Of the integers, `integer_share` may differ."""
+    """The float16 tolerance, on the GPU. Of the integers, `integer_share` may differ."""
     if got.shape != want.shape:
         raise AssertionError(f"{what}: the shape is {got.shape}, not {want.shape}")
     if got.is_floating_point():
         error, size = (got.double() - want).abs(), want.double().abs()
-        is_close = error.norm() <= 5e-3 * size.norm() and error.max() <= 1.5e-2 * size.max()
+        is_close = error.norm() <= F16_L2_LIMIT * size.norm()
+        is_close &= error.max() <= L2_LIMITS_IN_ONE_ELEMENT * F16_L2_LIMIT * size.max()
     else:
         is_close = (got != want).sum() <= integer_share * want.numel()
     if not is_close:

@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
+
+from tolerance import mismatch
 
 Repeat = Callable[[int], None]  # Does the work this many times.
 
@@ -83,10 +84,8 @@ def median_microseconds(
 
 
 def check_answer(who: str, got: NDArray[Any], want: NDArray[Any]) -> None:
-    """With the float32 tolerance of tests/check_cases.py."""
-    share = 1e-4 if want.dtype.kind == "f" else 0
-    if got.shape != want.shape or not np.allclose(got, want, share, share * np.abs(want).max()):
-        raise SystemExit(f"{who} gave a wrong answer")
+    if why := mismatch(got.astype(want.dtype), want):
+        raise SystemExit(f"{who} gave a wrong answer: {why}")
 
 
 def microseconds(value: float) -> str:

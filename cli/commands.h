@@ -8,6 +8,7 @@ namespace ingot::cli {
 
 // Each adds one subcommand, whose callback throws if the command fails.
 void add_compile(CLI::App& app);
+void add_weights(CLI::App& app);
 void add_run(CLI::App& app);
 void add_bench(CLI::App& app);
 void add_profile(CLI::App& app);

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <spdlog/stopwatch.h>
 
+#include <charconv>
 #include "cli/options.h"
 #include "frontends/model.h"
 
@@ -34,6 +35,32 @@ void add_tuning_options(CLI::App& command, CompileArguments& arguments) {
       ->excludes(tune, database);
 }
 
+/// A name may have colons of its own.
+void parse_last_option(const std::string& text, std::map<std::string, int64_t>& last) {
+  const size_t colon = text.rfind(':');
+  const char* const text_end = text.data() + text.size();
+  int64_t axis = 0;
+  const auto [end, error] = std::from_chars(text.data() + (colon + 1), text_end, axis);
+  if (colon == 0 || colon == std::string::npos || error != std::errc() || end != text_end)
+    throw CLI::ValidationError("--last", in_quotes(text) + " is not OUTPUT:AXIS");
+  if (!last.emplace(text.substr(0, colon), axis).second)
+    throw CLI::ValidationError("--last", in_quotes(text.substr(0, colon)) + " is given twice");
+}
+
+void add_output_options(CLI::App& command, CompileOptions& options) {
+  command.add_option("--keep", options.keep, "Compile only the outputs that are named so")
+      ->type_name("OUTPUT")
+      ->allow_extra_args(false);
+  const auto parse = [&options](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) parse_last_option(text, options.last);
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--last", parse, "Compute only the last position of an output along an axis")
+      ->type_name("OUTPUT:AXIS")
+      ->allow_extra_args(false);
+}
+
 void compile_model(CompileArguments arguments) {
   const spdlog::stopwatch watch;
   CompileOptions& options = arguments.options;
@@ -45,8 +72,8 @@ void compile_model(CompileArguments arguments) {
   }
   options.dump_passes = arguments.dump_passes;
   options.tuning.database = arguments.tuning_db;
-  const Artifact artifact =
-      compile(load_model(arguments.model, arguments.dims, arguments.split_dims), options);
+  const Artifact artifact = compile(
+      load_model(arguments.model, arguments.dims, arguments.split_dims, options.keep), options);
 
   const Manifest manifest = read_manifest(artifact.folder());
   const fs::path library = artifact.folder() / backend_of(manifest.target).main_file(manifest.name);
@@ -100,6 +127,9 @@ void add_compile(CLI::App& app) {
                   "In the library, or in a file beside it (default: in it, up to 2000 MiB)")
       ->check(CLI::IsMember({"embedded", "external"}, CLI::ignore_case).description(""))
       ->type_name("embedded|external");
+  command.add_flag("--replaceable", arguments->options.replaceable,
+                   "Keep the weights external, and let `ingot weights` replace them");
+  add_output_options(command, arguments->options);
   command.add_flag("--static", arguments->options.static_library, "Also write a static library");
   command
       .add_option("--dump-passes", arguments->dump_passes,

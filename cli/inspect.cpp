@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "frontends/model.h"
 #include "frontends/onnx/outline.h"
+#include "graph/leaves.h"
 
 namespace ingot::cli {
 namespace {
@@ -42,7 +43,12 @@ void inspect_artifact(const fs::path& folder, bool json) {
   print_constant_inputs(manifest.constant_inputs);
   print_ports("outputs", manifest.outputs);
   print_dims(manifest.dims);
-  fmt::print("weights: {}\nsteps:\n", human_bytes(static_cast<double>(manifest.weight_bytes)));
+  fmt::print("weights: {}{}\n", human_bytes(static_cast<double>(manifest.weight_bytes)),
+             manifest.is_replaceable ? ", replaceable" : "");
+  for (const auto& [port, is_replaceable] : manifest.weights)
+    fmt::print("  {}  {}{}\n", printable(port.name), port.type,
+               manifest.is_replaceable && !is_replaceable ? "  (fixed)" : "");
+  fmt::print("steps:\n");
   for (const Manifest::Step& step : manifest.steps)
     fmt::print("  {:<28} {:<28} {}\n", step.kernel, printable(step.dims), step.config);
   if (!manifest.declined.empty()) fmt::print("declined fusions:\n");
@@ -110,17 +116,18 @@ void inspect_model(const fs::path& path, bool json) {
   std::map<std::string, int> ops;
   int64_t weight_bytes = 0;
   for (const Value node : graph.nodes()) {
-    if (node.constant()) weight_bytes += std::ssize(node.constant()->bytes());
+    if (const auto* constant = node.as<Constant>())
+      weight_bytes += std::ssize(constant->value.bytes());
     if (!node.origins().empty()) ++ops[std::string(node.op().name())];
   }
   if (json) {
-    Json report{{"inputs", Json::array()},
-                {"outputs", Json::array()},
-                {"dims", Json::object()},
-                {"weight_bytes", weight_bytes},
-                {"ops", ops}};
+    Json report{{"inputs", Json::array()},  {"outputs", Json::array()},
+                {"dims", Json::object()},   {"weight_bytes", weight_bytes},
+                {"weights", Json::array()}, {"ops", ops}};
     for (const Port& port : ports_of(graph.inputs())) report["inputs"].push_back(port_json(port));
     for (const Port& port : ports_of(graph.outputs())) report["outputs"].push_back(port_json(port));
+    for (const auto& [name, weight] : graph.weights())
+      report["weights"].push_back(port_json({name, weight.value.type()}));
     for (const auto& [name, range] : graph.dims())
       report["dims"][name] = {{"min", range.min}, {"max", range.max}};
     return fmt::print("{}", json_text(report));
@@ -130,6 +137,8 @@ void inspect_model(const fs::path& path, bool json) {
   print_ports("outputs", ports_of(graph.outputs()));
   print_dims(graph.dims());
   fmt::print("weights: {}\n", human_bytes(static_cast<double>(weight_bytes)));
+  for (const auto& [name, weight] : graph.weights())
+    fmt::print("  {}  {}\n", printable(name), weight.value.type());
   print_counts("ops", ops);
 }
 

@@ -17,8 +17,8 @@ void add_commands(CLI::App& app) {
   app.footer(
       "Exit status: 0 done; 1 the input was refused, the run failed or verify found a "
       "difference;\n2 wrong usage. `ingot COMMAND --help` describes a command.");
-  for (const auto add :
-       {add_compile, add_run, add_bench, add_profile, add_verify, add_inspect, add_targets})
+  for (const auto add : {add_compile, add_weights, add_run, add_bench, add_profile, add_verify,
+                         add_inspect, add_targets})
     add(app);
   std::vector<CLI::App*> commands = app.get_subcommands({});
   commands.push_back(&app);

@@ -1,7 +1,6 @@
 #include "compiler/verify.h"
 
 #include "cli/options.h"
-#include "frontends/model.h"
 
 namespace ingot::cli {
 namespace {
@@ -13,12 +12,7 @@ struct VerifyArguments {
 
 void verify_model(const VerifyArguments& arguments) {
   const Manifest manifest = read_manifest(arguments.artifact);
-  DimRanges bounded = manifest.dims;
-  std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
-  const auto load = [&] { return load_model(arguments.model, bounded, split_dims_of(manifest)); };
-  const Graph graph =
-      bounded.empty() ? load() : in_context("with the dimensions of " + arguments.artifact, load);
-
+  const Graph graph = load_as_compiled(arguments.model, manifest);
   const Artifact artifact(arguments.artifact);
   const NamedTensors inputs = arguments.inputs.load(manifest);
   bool passed = true;

@@ -1,11 +1,12 @@
 #include "compiler/compile.h"
 
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "artifact/build/build.h"
 #include "artifact/manifest.h"
 #include "artifact/staging.h"
+#include "artifact/weights/stored_recipes.h"
+#include "frontends/outputs.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
 #include "passes/pipeline.h"
@@ -23,6 +24,8 @@ void check_options(const CompileOptions& options) {
         "'ingot' or 'ingot_run'",
         in_quotes(options.name));
   }
+  if (options.replaceable && options.weights == WeightStorage::embedded)
+    fail("weights that can be replaced lie beside the library, so they cannot be embedded");
   if (options.precision && *options.precision != DType::f32 &&
       !is_narrow_float(*options.precision)) {
     fail("the precision must be f32, f16 or bf16, not {}", *options.precision);
@@ -56,6 +59,7 @@ PassObserver dump_into(const fs::path& folder) {
 Artifact compile(Graph graph, const CompileOptions& options) try {
   const StandardFloatMode mode;
   check_options(options);
+  select_outputs(graph, options.keep, options.last);
   check_complete(graph);
   announce_constant_inputs(graph);
   DeviceProfile target = find_target(options.target);
@@ -65,18 +69,27 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
     fail("the tuning database {} lies in the output folder, which a compile replaces",
          database.string());
 
-  malloc_trim(0);  // The parser of the model has left holes the size of its weights.
-  optimize(graph, options.precision, dump_into(staged.redirect(options.dump_passes)));
+  optimize(graph, options.precision, dump_into(staged.redirect(options.dump_passes)),
+           options.replaceable);
   Plan plan = make_plan(graph, target);
   const StepTrials trials = tune(plan, graph, target, options.tuning);
-  const EmitOptions wanted{options.name, options.weights, options.static_library};
+  const EmitOptions wanted{options.name,
+                           options.replaceable ? WeightStorage::external : options.weights,
+                           options.static_library};
   Emitted emitted = emit(std::move(plan), target, wanted);
 
   Manifest manifest = describe_artifact(options.name, graph, emitted, target);
   manifest.precision = options.precision;
+  manifest.keep = options.keep;
+  manifest.last = options.last;
+  manifest.is_replaceable = options.replaceable;
   for (const auto& [step, list] : trials) manifest.steps[step].trials = list;
-  graph = {};  // Frees the weights as they were before packing.
-  build_artifact(std::move(emitted), target, wanted, staged.path());
+  const std::string recipes_hash =
+      options.replaceable
+          ? store_recipes(WeightFile::of(emitted), graph, options.name, staged.path())
+          : "";
+  graph = {};  // The plan alone now holds the weights, so the build can free them.
+  build_artifact(std::move(emitted), target, wanted, staged.path(), recipes_hash);
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);
   write_manifest(staged.path(), manifest);

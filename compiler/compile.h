@@ -22,6 +22,11 @@ struct CompileOptions {
   /// Lets f32 products on an NVIDIA GPU round their operands to 11 bits, for the tensor cores.
   bool allow_tf32 = false;
   bool static_library = false;  ///< Also writes `libNAME.a`.
+  /// Keeps the named weights external and open to `replace_weights`.
+  bool replaceable = false;
+  std::vector<std::string> keep{};  ///< The only outputs to compile; by default all.
+  /// Outputs of which only the last position along that axis is computed.
+  std::map<std::string, int64_t> last{};
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

@@ -1,6 +1,7 @@
 // Compiles the graph again, up to its plan, so that each step has a node to be compared with.
 #include "compiler/lowest_precision.h"
 #include "compiler/verify.h"
+#include "frontends/outputs.h"
 #include "passes/pipeline.h"
 #include "profiler/step_results.h"
 
@@ -22,8 +23,10 @@ class Locator {
         precisions_(output_precisions(model, arithmetic_of(manifest_))),
         want_(evaluate_reference(model, inputs)) {
     Graph graph = model;
-    optimize(graph, manifest_.precision,
-             [&](std::string_view pass, const Graph& after) { stages_.push_back({pass, after}); });
+    optimize(
+        graph, manifest_.precision,
+        [&](std::string_view pass, const Graph& after) { stages_.push_back({pass, after}); },
+        manifest_.is_replaceable);
   }
 
   std::string locate() const {
@@ -125,7 +128,10 @@ class Locator {
 
 std::string locate_difference(const Graph& graph, const Artifact& artifact,
                               const NamedTensors& inputs, const LoadOptions& options) try {
-  return Locator(graph, artifact, inputs, options).locate();
+  const Manifest manifest = read_manifest(artifact.folder());
+  Graph selected = graph;
+  select_outputs(selected, manifest.keep, manifest.last);
+  return Locator(selected, artifact, inputs, options).locate();
 } catch (const Error& error) {
   return fmt::format("where the difference starts is not known: {}", error.what());
 }

@@ -29,7 +29,7 @@ Precision after_program(const ScalarProgram& program, Precision before,
 }
 
 bool only_moves(Value node) {
-  return node.constant() || is_view(node) || node.as<Concat>() || node.as<Padding>() ||
+  return node.is_constant() || is_view(node) || node.as<Concat>() || node.as<Padding>() ||
          is_gather(node) || node.as<MultiGather>();
 }
 

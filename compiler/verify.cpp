@@ -1,12 +1,15 @@
 #include "compiler/verify.h"
 
 #include "compiler/lowest_precision.h"
+#include "frontends/outputs.h"
 
 namespace ingot {
 
-std::vector<OutputCheck> verify(const Graph& graph, const Artifact& artifact,
+std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
                                 const NamedTensors& inputs, const LoadOptions& options) {
   const Manifest manifest = read_manifest(artifact.folder());
+  Graph graph = model;
+  select_outputs(graph, manifest.keep, manifest.last);
   for (const NamedValue& wanted : graph.inputs()) {
     if (std::ranges::none_of(manifest.inputs,
                              [&](const auto& input) { return input.port.name == wanted.name; }))

@@ -1,6 +1,7 @@
 #include "frontends/model.h"
 
 #include "frontends/onnx/importer.h"
+#include "frontends/outputs.h"
 #include "frontends/spelling.h"
 #include "frontends/yaml/graph_reader.h"
 #include "graph/verifier.h"
@@ -10,17 +11,20 @@ namespace ingot {
 namespace {
 
 Graph read_by_extension(const fs::path& path, const DimRanges& dims,
-                        const std::set<std::string>& split_dims) {
+                        const std::set<std::string>& split_dims,
+                        const std::vector<std::string>& keep) {
   std::error_code error;
   if (fs::is_directory(path, error)) fail("this is a folder; name the .onnx or .yaml file");
   if (error) fail("{}", error.message());
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".onnx") return import_onnx(path, dims, split_dims);
+  if (extension == ".onnx") return import_onnx(path, dims, split_dims, keep);
   if (extension != ".yaml" && extension != ".yml")
     fail("a model's name must end in .onnx or .yaml");
   if (!split_dims.empty())
     fail("only the dimensions of an ONNX model can be split; in a YAML graph, declare another");
-  return read_yaml_graph(path, dims);
+  Graph graph = read_yaml_graph(path, dims);
+  select_outputs(graph, keep);
+  return graph;
 }
 
 void check_dims_exist(const Graph& graph, const DimRanges& dims,
@@ -57,10 +61,10 @@ std::optional<std::string> name_before_split(std::string_view dim, std::string_v
 }
 
 Graph load_model(const fs::path& path, const DimRanges& dims,
-                 const std::set<std::string>& split_dims) {
+                 const std::set<std::string>& split_dims, const std::vector<std::string>& keep) {
   return in_context(path.string(), [&] {
     const StandardFloatMode mode;
-    Graph graph = read_by_extension(path, dims, split_dims);
+    Graph graph = read_by_extension(path, dims, split_dims, keep);
     check_dims_exist(graph, dims, split_dims);
     check_complete(graph);
     return graph;

@@ -7,9 +7,11 @@ namespace ingot {
 
 /// Reads an `.onnx` or a `.yaml` model into a complete graph. `dims` fix or bound its dynamic
 /// dimensions. Each axis of an ONNX input that has a name in `split_dims` gets a dimension of its
-/// own, `NAME@INPUT:AXIS`. Errors start with the path.
+/// own, `NAME@INPUT:AXIS`. With `keep`, only those outputs are read, so the
+/// others may need operators that ingot lacks. Errors start with the path.
 Graph load_model(const fs::path& path, const DimRanges& dims = {},
-                 const std::set<std::string>& split_dims = {});
+                 const std::set<std::string>& split_dims = {},
+                 const std::vector<std::string>& keep = {});
 
 /// What follows the name of a dimension that was split.
 std::string split_dim_suffix(std::string_view input, size_t axis);

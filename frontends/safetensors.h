@@ -8,7 +8,7 @@
 
 namespace ingot {
 
-/// A `.safetensors` file. Each tensor is decoded when it is asked for, so that those which are not
+/// A `.safetensors` file. Each tensor is read when it is asked for, so that those which are not
 /// may be of any type.
 class SafetensorsFile {
  public:
@@ -22,15 +22,17 @@ class SafetensorsFile {
   struct Entry {
     std::string dtype;
     Extents shape;
-    std::string_view bytes;
+    int64_t offset, bytes;
   };
 
-  void parse();
+  void parse(std::string_view start);
 
   fs::path path_;
-  std::shared_ptr<const std::string> content_;  // The entries point into it.
   std::map<std::string, Entry> entries_;
 };
+
+/// All that stands in front of such tensors, which follow in this order without gaps.
+std::string safetensors_header(const std::vector<std::pair<std::string, Type>>& tensors);
 
 void write_safetensors(const fs::path& path, const std::map<std::string, Tensor>& tensors);
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include "runtime/element_types.h"
 
 namespace ingot {
 namespace {
@@ -32,6 +33,14 @@ Tensor widened(std::string_view bytes, const Extents& shape) {
   return tensor;
 }
 
+/// The type whose elements are these bytes, if there is one. A boolean has bytes that are no value.
+std::optional<DType> same_dtype(StoredType type) {
+  return find_dtype([&](const ElementType& candidate) {
+    const DType dtype = parse_dtype(candidate.name).value();
+    return dtype != DType::boolean && stored_type(dtype) == type;
+  });
+}
+
 }  // namespace
 
 StoredType stored_type(DType dtype) {
@@ -55,24 +64,33 @@ Tensor decode_elements(std::string_view bytes, StoredType type, const Extents& s
       std::reverse(element, element + type.size);
     bytes = swapped;
   }
+  if (const std::optional<DType> dtype = same_dtype({type.kind, type.size}))
+    return copied(bytes, *dtype, shape);
   using enum StoredType::Kind;
   const auto is = [&](StoredType::Kind kind, int size) {
     return type.kind == kind && type.size == size;
   };
-  if (is(real, 2)) return copied(bytes, DType::f16, shape);
-  if (is(real, 4)) return copied(bytes, DType::f32, shape);
-  if (is(real, 8)) return copied(bytes, DType::f64, shape);
-  if (is(brain_float, 2)) return copied(bytes, DType::bf16, shape);
   if (is(signed_integer, 1)) return widened<int8_t, int32_t>(bytes, shape);
   if (is(signed_integer, 2)) return widened<int16_t, int32_t>(bytes, shape);
-  if (is(signed_integer, 4)) return copied(bytes, DType::i32, shape);
-  if (is(signed_integer, 8)) return copied(bytes, DType::i64, shape);
   if (is(unsigned_integer, 1)) return widened<uint8_t, int32_t>(bytes, shape);
   if (is(unsigned_integer, 2)) return widened<uint16_t, int32_t>(bytes, shape);
   if (is(unsigned_integer, 4)) return widened<uint32_t, int64_t>(bytes, shape);
   if (is(unsigned_integer, 8)) return widened<uint64_t, int64_t>(bytes, shape);
   if (is(boolean, 1)) return widened<uint8_t, Bool>(bytes, shape);
   fail("elements of {} bytes are not supported", type.size);
+}
+
+Tensor read_elements(const fs::path& path, int64_t offset, int64_t bytes, StoredType type,
+                     const Extents& shape) {
+  if (const std::optional<DType> dtype = same_dtype(type);
+      dtype && bytes == element_count(shape) * type.size) {
+    Tensor tensor(*dtype, shape);
+    read_file_part(path, offset, tensor.chars());
+    return tensor;
+  }
+  std::string stored(bytes, '\0');
+  read_file_part(path, offset, stored);
+  return decode_elements(stored, type, shape);
 }
 
 Tensor checked_cast(const Tensor& tensor, DType dtype) {

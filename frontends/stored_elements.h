@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "graph/files.h"
 #include "graph/tensor.h"
 
 namespace ingot {
@@ -13,6 +14,8 @@ struct StoredType {
   Kind kind;
   int size;  ///< In bytes.
   bool big_endian = false;
+
+  bool operator==(const StoredType&) const = default;
 };
 
 /// How a little-endian file holds `dtype`.
@@ -21,6 +24,10 @@ StoredType stored_type(DType dtype);
 /// Integers of 8 and 16 bits become i32, and larger unsigned ones i64. Throws, before it
 /// allocates, unless `bytes` has just the size that the shape needs.
 Tensor decode_elements(std::string_view bytes, StoredType type, const Extents& shape);
+
+/// The same for a part of a file, which is read straight into the tensor where it can be.
+Tensor read_elements(const fs::path& path, int64_t offset, int64_t bytes, StoredType type,
+                     const Extents& shape);
 
 /// Like `Tensor::cast`, but throws if a value would change by more than a float's rounding.
 Tensor checked_cast(const Tensor& tensor, DType dtype);

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include <fstream>
 #include "graph/error.h"
 #include "graph/format.h"
 
@@ -40,6 +41,22 @@ std::string read_file(const fs::path& path) {
   if (std::ferror(file.get()) != 0) fail_on_file("read", path, errno);
   content.resize(filled);
   return content;
+}
+
+void read_file_part(const fs::path& path, int64_t offset, std::span<char> into) {
+  std::ifstream file(path, std::ios::binary);
+  if (file.seekg(offset).read(into.data(), std::ssize(into))) return;
+  fail("cannot read {}: {}", path.string(),
+       file.eof() ? "it is truncated" : std::generic_category().message(errno));
+}
+
+std::string read_file_start(const fs::path& path, int64_t most) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) fail("cannot read {}: {}", path.string(), error.message());
+  std::string start(std::min<uintmax_t>(size, most), '\0');
+  read_file_part(path, 0, start);
+  return start;
 }
 
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,11 @@ namespace ingot {
 namespace fs = std::filesystem;
 
 std::string read_file(const fs::path& path);
+
+/// Fills `into` from that offset on.
+void read_file_part(const fs::path& path, int64_t offset, std::span<char> into);
+/// Up to `most` bytes from the start.
+std::string read_file_start(const fs::path& path, int64_t most);
 
 /// Writes the parts one after another. The file appears whole or not at all.
 void write_file(const fs::path& path, const std::vector<std::string_view>& parts);

@@ -27,6 +27,8 @@ struct GraphStorage {
   std::vector<std::pair<std::string, int>> inputs, outputs;
   std::vector<std::string> constant_inputs;
   std::vector<PinnedInput> pinned_inputs;
+  std::map<std::string, Weight> weights;
+  std::string structure;
   DimRanges dims;
   std::vector<ShapeCheck> checks;
   std::vector<std::string> current_origins;
@@ -117,9 +119,13 @@ const Op& Value::op() const {
   return *op;
 }
 
+bool Value::is_constant() const { return op().is_constant(); }
+
 const Tensor* Value::constant() const {
   const auto* constant = as<Constant>();
-  return constant ? &constant->value : nullptr;
+  const bool is_known =
+      constant && (constant->weight.empty() || storage().weights.at(constant->weight).is_fixed);
+  return is_known ? &constant->value : nullptr;
 }
 
 std::vector<Value> Value::operands() const {
@@ -205,6 +211,30 @@ Value Graph::input(const std::string& name, Shape shape, DType dtype) {
 
 Value Graph::constant(Tensor value) { return add(Constant{std::move(value)}, {}); }
 
+Value Graph::weight(const std::string& name, Tensor value) {
+  // Short lists of integers are shapes, axes and positions.
+  constexpr int64_t most_structural_elements = 1024;
+  if (name.empty()) fail("a weight needs a name");
+  if (storage_->weights.contains(name)) fail("weight {} is defined twice", in_quotes(name));
+  const Value node = add(Constant{value, name}, {});
+  const bool is_fixed = !is_float(value.dtype()) && value.size() <= most_structural_elements;
+  storage_->weights.emplace(name, Weight{std::move(value), is_fixed});
+  return node;
+}
+
+void Graph::fix_weight(const std::string& name) { storage_->weights.at(name).is_fixed = true; }
+void Graph::set_structure(std::string hash) { storage_->structure = std::move(hash); }
+const std::map<std::string, Weight>& Graph::weights() const { return storage_->weights; }
+const std::string& Graph::structure() const { return storage_->structure; }
+
+std::vector<NamedValue> Graph::take_outputs() {
+  std::vector<NamedValue> taken = outputs();
+  for (const auto& [name, id] : std::exchange(storage_->outputs, {}))
+    storage_->nodes[id].output_count = 0;
+  storage_->swept = 0;
+  return taken;
+}
+
 void Graph::output(const std::string& name, Value value) {
   check_owns(value);
   check_new_name("output", name, storage_->outputs);
@@ -232,7 +262,7 @@ Value Graph::add(Op op, const std::vector<Value>& operands) {
 
   const auto id = static_cast<int>(boost::add_vertex(storage_->edges));
   std::vector<std::string> origins;
-  if (!op.as<Input>() && !op.as<Constant>()) {
+  if (!op.as<Input>() && !op.is_constant()) {
     origins =
         is_named ? storage_->current_origins : std::vector{fmt::format("{}_{}", op.name(), id)};
   }
@@ -312,7 +342,7 @@ void Graph::replace(Value old, Value replacement) {
       std::exchange(storage_->nodes[old.id()].output_count, 0);
 
   std::vector<std::string> inherited = storage_->erase_if_unused(old.id());
-  if (replacement.as<Input>() || replacement.as<Constant>()) return;
+  if (replacement.as<Input>() || replacement.is_constant()) return;
   storage_->inherit(replacement.id(), std::move(inherited));
 }
 

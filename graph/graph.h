@@ -36,7 +36,10 @@ class Value {
   /// Null unless the node's op is a `T`.
   template <class T>
   const T* as() const;
-  /// Null unless this is a constant.
+  /// Whether it is known before a run.
+  bool is_constant() const;
+  /// The elements of a constant, if they are at hand and code may depend on them. So it is null for
+  /// a weight that can be replaced, and for one that is computed only as it is written.
   const Tensor* constant() const;
 
   std::vector<Value> operands() const;
@@ -78,6 +81,13 @@ struct PinnedInput {
   std::string message() const;
 };
 
+/// A constant that has a name.
+struct Weight {
+  Tensor value;
+  /// Code depends on its values, so an artifact cannot take others.
+  bool is_fixed;
+};
+
 /// A dataflow graph. Each node is checked as it is added, so a mistake throws where it is made.
 class Graph {
  public:
@@ -95,6 +105,8 @@ class Graph {
   /// Each size is a number or a result of `dim`.
   Value input(const std::string& name, Shape shape, DType dtype = DType::f32);
   Value constant(Tensor value);
+  /// A constant that a replaceable artifact knows by this name.
+  Value weight(const std::string& name, Tensor value);
   void output(const std::string& name, Value value);
 
   Value add(Op op, const std::vector<Value>& operands);
@@ -106,9 +118,17 @@ class Graph {
   /// The model calls this an input but has a value for it, which the graph holds as a constant.
   void add_constant_input(const std::string& name);
   void pin_input(PinnedInput pinned);
+  void fix_weight(const std::string& name);
+  /// A front end's hash of all in its file that is no weight.
+  void set_structure(std::string hash);
+  /// Returns the outputs, and leaves none. Their nodes stay until `erase_unused`.
+  std::vector<NamedValue> take_outputs();
 
   const std::vector<std::string>& constant_inputs() const;
   const std::vector<PinnedInput>& pinned_inputs() const;
+  /// Also those that no node reads any more.
+  const std::map<std::string, Weight>& weights() const;
+  const std::string& structure() const;
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
   const DimRanges& dims() const;

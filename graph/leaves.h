@@ -21,8 +21,10 @@ struct Input {
 
 struct Constant {
   static constexpr std::string_view name = "constant";
+  static constexpr bool is_constant = true;
 
   Tensor value;
+  std::string weight{};  ///< Its name, if it has one.
 
   static Validity validate(Operands in) { return takes_operands(in, 0); }
   Type infer(Operands /*in*/) const { return value.type(); }

@@ -56,7 +56,7 @@ std::string to_string(const DimMap& map);
 /// What a struct needs to be an op. It may also have `std::string attributes()`, which tells it
 /// from others of its kind; `bool reads_sizes()`, if its values depend on symbols;
 /// `bool has_edges()`, if it compares or truncates its operands;
-/// `needs_search = false`, if there is nothing to tune; and a member
+/// `needs_search = false`, if there is nothing to tune; `is_constant = true`; and a member
 /// `Epilogue epilogue`. Its functions never see the epilogue's operands: `Op` deals with those.
 template <class T>
 concept OpDefinition = requires(const T op, Operands in, Tensors values) {
@@ -78,6 +78,7 @@ class Op {
   bool reads_sizes() const;
   bool has_edges() const { return self_->has_edges() || (epilogue() && epilogue()->has_edges()); }
   bool needs_search() const { return self_->needs_search(); }
+  bool is_constant() const { return self_->is_constant(); }
 
   Validity validate(Operands in) const;
   /// These three need operands that are valid.
@@ -105,6 +106,7 @@ class Op {
     virtual bool reads_sizes() const = 0;
     virtual bool has_edges() const = 0;
     virtual bool needs_search() const = 0;
+    virtual bool is_constant() const = 0;
     virtual Validity validate(Operands in) const = 0;
     virtual Type infer(Operands in) const = 0;
     virtual DimMap extract_dims(Operands in) const = 0;
@@ -139,6 +141,9 @@ class Op {
     bool needs_search() const override {
       if constexpr (requires { T::needs_search; }) return T::needs_search;
       return true;
+    }
+    bool is_constant() const override {
+      return requires { T::is_constant; };
     }
     const Epilogue* epilogue() const override {
       if constexpr (takes_epilogue) return &op.epilogue;

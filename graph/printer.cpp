@@ -1,6 +1,7 @@
 #include "graph/printer.h"
 
 #include <unordered_map>
+#include "graph/leaves.h"
 #include "graph/op.h"
 
 namespace ingot {
@@ -15,7 +16,8 @@ std::unordered_map<int, size_t> number_nodes(const std::vector<Value>& nodes) {
 
 std::string describe_op(Value node) {
   constexpr int64_t most_values_shown = 4;
-  const Tensor* constant = node.constant();
+  const auto* op = node.as<Constant>();
+  const Tensor* constant = op ? &op->value : nullptr;
   if (!constant || constant->size() > most_values_shown) return to_string(node.op());
   return is_float(node.dtype())
              ? fmt::format("constant<{}>", fmt::join(constant->to_vector<float>(), ", "))

@@ -37,6 +37,12 @@ class Tensor {
   std::span<std::byte> bytes() { return {data_.get(), byte_count()}; }
   std::span<const std::byte> bytes() const { return {data_.get(), byte_count()}; }
 
+  /// The same, for files and hashes.
+  std::span<char> chars() { return {reinterpret_cast<char*>(data_.get()), byte_count()}; }
+  std::string_view raw() const {
+    return {reinterpret_cast<const char*>(data_.get()), byte_count()};
+  }
+
   /// Throws unless `T` is the element type.
   template <class T>
   std::span<T> values() {

@@ -1,4 +1,5 @@
 #include "ops/elementwise.h"
+#include "ops/constants.h"
 
 namespace ingot {
 namespace {
@@ -20,8 +21,7 @@ std::optional<double> known_number(const Argument& argument) {
     return std::visit([](auto x) { return static_cast<double>(x); }, *number);
   }
   const auto* value = std::get_if<Value>(&argument.held);
-  if (!value || !value->constant() || value->constant()->size() != 1) return std::nullopt;
-  return value->constant()->to_vector<double>().front();
+  return value ? peek_number(*value) : std::nullopt;
 }
 
 }  // namespace
@@ -93,6 +93,7 @@ Value pow(const Argument& base, const Argument& exponent) {
   const auto* power = std::get_if<Value>(&exponent.held);
   if (x && (!power || (power->dtype() == x->dtype() && power->rank() <= x->rank()))) {
     const std::optional<double> known = known_number(exponent);
+    if (power && (known == 2.0 || known == 3.0)) fix_weights_behind(*power);
     if (known == 2.0) return *x * *x;
     if (known == 3.0) return *x * *x * *x;
   }

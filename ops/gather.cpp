@@ -1,4 +1,5 @@
 #include "ops/gather.h"
+#include "graph/leaves.h"
 
 namespace ingot {
 
@@ -48,8 +49,9 @@ Tensor Gather::evaluate(Tensors in) const {
 
 Value gather(Value data, Value indices, int64_t axis) {
   const Dim size = data.size(axis);
-  if (indices.constant() && is_integer(indices.dtype()) && size.is_static()) {
-    for (const int64_t index : indices.constant()->to_vector<int64_t>())
+  const auto* known = indices.as<Constant>();
+  if (known && is_integer(indices.dtype()) && size.is_static()) {
+    for (const int64_t index : known->value.to_vector<int64_t>())
       checked_position(index, size.value());
   }
   return data.graph().add(Gather{normalize_axis(axis, data.rank())}, {data, indices});

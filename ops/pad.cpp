@@ -4,6 +4,7 @@
 
 #include "graph/dim_shorten.h"
 #include "ops/concat.h"
+#include "ops/constants.h"
 #include "ops/gather.h"
 #include "ops/views.h"
 
@@ -101,8 +102,9 @@ Pad::Mode parse_pad_mode(std::string_view name) {
 
 bool pads_with_zeros(Value node) {
   const auto* op = node.as<Padding>();
-  const Tensor* fill = op && op->mode == Pad::Mode::constant ? node.operand(1).constant() : nullptr;
-  return fill && fill->to_vector<double>().front() == 0;
+  if (!op || op->mode != Pad::Mode::constant || peek_number(node.operand(1)) != 0.0) return false;
+  fix_weights_behind(node.operand(1));
+  return true;
 }
 
 Value pad(Value x, const Shape& before, const Shape& after, Pad::Mode mode, const Argument& fill) {

@@ -23,7 +23,8 @@ struct Padding {
 
 /// Throws unless `name` is that of a mode.
 Pad::Mode parse_pad_mode(std::string_view name);
-/// Whether the node is a `Padding` whose margins are zeros.
+/// Whether the node is a `Padding` whose margins are zeros. If so, no other weights can change
+/// that.
 bool pads_with_zeros(Value node);
 
 }  // namespace ingot

@@ -1,7 +1,7 @@
 #include "passes/expression.h"
 
+#include "ops/constants.h"
 #include "ops/elementwise.h"
-#include "passes/fusion.h"
 
 namespace ingot {
 namespace {
@@ -35,10 +35,14 @@ std::vector<Expression> Expression::arguments(Fn fn) const {
 }
 
 std::optional<double> Expression::number() const {
-  if (is_constant_scalar(node_)) return node_.constant()->to_vector<double>().front();
+  if (node_.is_constant()) return peek_number(node_);
   const Instruction* step = instruction();
   if (!step || step->kind != Instruction::Kind::constant) return std::nullopt;
   return std::visit([](auto x) { return static_cast<double>(x); }, step->number);
+}
+
+void Expression::fix_number() const {
+  if (node_.is_constant()) fix_weights_behind(node_);
 }
 
 std::optional<Value> Expression::value() const {

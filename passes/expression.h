@@ -15,8 +15,9 @@ class Expression {
 
   /// Empty unless the expression is a call of `fn`.
   std::vector<Expression> arguments(Fn fn) const;
-  /// Of a constant scalar.
+  /// Of a constant scalar. Whoever lets code depend on it calls `fix_number`.
   std::optional<double> number() const;
+  void fix_number() const;
   /// Nothing if the expression lies within a program.
   std::optional<Value> value() const;
 

@@ -42,7 +42,7 @@ std::optional<Value> fold_transpose(Value node, const Axes& order) {
     return reshape(transpose(x.operand(0)), node.shape());
   // A gather reads through strides for free, and then writes in the order that is wanted.
   if (const auto* op = x.as<Gather>();
-      op && x.has_one_user() && x.operand(1).rank() == 1 && !x.operand(0).constant()) {
+      op && x.has_one_user() && x.operand(1).rank() == 1 && !x.operand(0).is_constant()) {
     return gather(permute(x.operand(0), order), x.operand(1), inverse_order(order)[op->axis]);
   }
   return std::ranges::is_sorted(order) ? std::optional<Value>(x) : std::nullopt;

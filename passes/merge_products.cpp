@@ -16,7 +16,7 @@ constexpr int64_t least_columns = 16;
 std::optional<Layout> projection_layout(Value node) {
   const std::optional<Layout> layout = general_layout(node);
   if (!layout || !node.op().epilogue()->empty() || node.is_output()) return std::nullopt;
-  if (!node.operand(1).constant() || node.operand(1).rank() != 2 ||
+  if (!node.operand(1).is_constant() || node.operand(1).rank() != 2 ||
       node.size(-1).value() < least_columns)
     return std::nullopt;
   if (std::ranges::any_of(node.users(),
@@ -25,7 +25,7 @@ std::optional<Layout> projection_layout(Value node) {
   const auto* biased = node.as<Addmm>();
   if (!biased) return layout;
   const Value bias = node.operand(2);
-  const bool is_plain = biased->alpha == 1 && biased->beta == 1 && bias.constant() &&
+  const bool is_plain = biased->alpha == 1 && biased->beta == 1 && bias.is_constant() &&
                         bias.dtype() == node.dtype() && bias.shape() == Shape{node.size(-1)};
   return is_plain ? layout : std::nullopt;
 }

@@ -15,7 +15,7 @@ void remove_duplicates(Graph& graph);
 /// layout, broadcasts into elementwise ops, which then run at their true rank.
 void fold_views(Graph& graph);
 
-/// Evaluates the nodes whose operands are constant, unless that makes the weights much larger.
+/// Makes constants of the nodes whose operands are, unless that makes the weights much larger.
 void fold_constants(Graph& graph);
 
 /// Finds `softmax(scores(Q x K^T)) x V` in its spellings, and makes it one op.

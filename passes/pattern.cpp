@@ -66,6 +66,7 @@ class Matcher {
     if (const auto [known, is_new] = match.parts_.try_emplace(&form, x); !is_new)
       return only_if(known->second == x, match);
     using enum Pattern::Form::Kind;
+    if (form.kind == any_number || form.kind == number) match.numbers_.push_back(x);
     switch (form.kind) {
       case value: return only_if(x.value().has_value(), match);
       case any_number: return only_if(x.number().has_value(), match);
@@ -85,7 +86,7 @@ class Matcher {
  private:
   struct Factors {
     double constant = 1;
-    std::vector<Expression> others{};
+    std::vector<Expression> others{}, numbers{};
   };
 
   static Matches only_if(bool holds, const Match& match) {
@@ -94,19 +95,23 @@ class Matcher {
 
   /// Each way to read `x` as a product, at most `depth` operations deep.
   static std::vector<Factors> factorings(const Expression& x, int depth) {
-    if (const std::optional<double> number = x.number()) return {{*number}};
+    if (const std::optional<double> number = x.number()) return {{*number, {}, {x}}};
     std::vector<Factors> all{{1, {x}}};
     if (depth == 0) return all;
     const std::vector<Expression> product = x.arguments(Fn::mul), quotient = x.arguments(Fn::div);
     if (!quotient.empty() && quotient[1].number()) {
-      for (const Factors& dividend : factorings(quotient[0], depth - 1))
-        all.push_back({dividend.constant / *quotient[1].number(), dividend.others});
+      for (Factors dividend : factorings(quotient[0], depth - 1)) {
+        dividend.constant /= *quotient[1].number();
+        dividend.numbers.push_back(quotient[1]);
+        all.push_back(dividend);
+      }
     }
     if (product.empty()) return all;
     for (const Factors& left : factorings(product[0], depth - 1)) {
       for (Factors both : factorings(product[1], depth - 1)) {
         both.constant *= left.constant;
         std::ranges::copy(left.others, std::back_inserter(both.others));
+        std::ranges::copy(left.numbers, std::back_inserter(both.numbers));
         all.push_back(both);
       }
     }
@@ -141,9 +146,11 @@ class Matcher {
     Matches all;
     const int operations = static_cast<int>(form.parts.size()) - (form.number == 1 ? 1 : 0);
     for (const Factors& factors : factorings(x, operations)) {
-      if (is_near(factors.constant, form.number))
-        std::ranges::copy(extend_all(match, form.parts, factors.others, true),
-                          std::back_inserter(all));
+      if (!is_near(factors.constant, form.number)) continue;
+      Match scaled = match;
+      std::ranges::copy(factors.numbers, std::back_inserter(scaled.numbers_));
+      std::ranges::copy(extend_all(scaled, form.parts, factors.others, true),
+                        std::back_inserter(all));
     }
     return all;
   }
@@ -153,7 +160,9 @@ class Matcher {
 
 std::optional<Match> Pattern::match(Value node) const {
   const Matcher::Matches all = Matcher(node.dtype()).extend({}, *this, node);
-  return all.empty() ? std::nullopt : std::optional(all.front());
+  if (all.empty()) return std::nullopt;
+  for (const Expression& number : all.front().numbers_) number.fix_number();
+  return all.front();
 }
 
 }  // namespace ingot::pattern

@@ -30,7 +30,7 @@ class Pattern {
   /// Either of the two.
   friend Pattern operator|(const Pattern& a, const Pattern& b);
 
-  /// One way in which the node is this formula, if there is any.
+  /// One way in which the node is this formula, if there is any. Its numbers are then fixed.
   std::optional<Match> match(Value node) const;
 
  private:
@@ -66,8 +66,10 @@ class Match {
 
  private:
   friend class Matcher;
+  friend class Pattern;
 
   std::map<const Pattern::Form*, Expression> parts_;
+  std::vector<Expression> numbers_;
 };
 
 }  // namespace ingot::pattern

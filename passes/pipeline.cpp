@@ -5,7 +5,8 @@
 
 namespace ingot {
 
-void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& observe) {
+void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& observe,
+              bool keeps_weights_replaceable) {
   using Passes = std::vector<std::pair<std::string_view, std::function<void(Graph&)>>>;
   const auto apply_precision = [&](Graph& g) {
     if (precision) set_precision(g, *precision);
@@ -38,6 +39,9 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
       verify_graph(graph);
     }
   };
+  for (const auto& [name, weight] : graph.weights()) {
+    if (!keeps_weights_replaceable) graph.fix_weight(name);
+  }
   if (observe) observe("input", graph);
   for (const Passes* phase : {&opening, &recovery, &selection, &products, &fusion}) {
     run(*phase);

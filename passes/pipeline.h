@@ -11,7 +11,8 @@ namespace ingot {
 using PassObserver = std::function<void(std::string_view pass, const Graph& graph)>;
 
 /// Runs all passes, and the verifier after each. Without a precision the model's own types stay.
+/// Even replaceable weights become fixed where a pattern takes them for its numbers.
 void optimize(Graph& graph, std::optional<DType> precision = std::nullopt,
-              const PassObserver& observe = {});
+              const PassObserver& observe = {}, bool keeps_weights_replaceable = false);
 
 }  // namespace ingot

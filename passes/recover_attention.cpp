@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "graph/leaves.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/fusion.h"
@@ -109,6 +110,7 @@ Value without_scale(Value x, std::vector<Value>& factors) {
       if (!bare || bare->shape() != x.shape() || !factor || element_count(factor->shape()) != 1 ||
           depends_on_data(*factor))
         continue;
+      terms[i].fix_number();
       const Value scale = cast(reshape(*factor, {}), DType::f32);
       factors.push_back(fn == Fn::mul ? scale : 1 / scale);
       return *bare;
@@ -164,6 +166,11 @@ class Scores {
   /// An operand that broadcasts to the leading dims `from`. A mask made of vectors is computed in
   /// place, so that memory stays linear in the length of the sequence.
   Register read(Value x, const Shape& from) {
+    // Kernels skip what a mask hides, and fold a scale, only if they know the numbers.
+    if (const auto number = x.is_constant() && !x.constant() ? peek(x) : std::nullopt) {
+      fix_weights_behind(x);
+      x = x.graph().constant(*number);
+    }
     if (!is_quadratic(x) || !is_made_of_vectors(x))
       return fused_.read(is_constant_scalar(x) ? x : regrouped(x, from, space_));
     std::vector<Register> inputs;

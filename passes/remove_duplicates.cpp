@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "graph/tensor_hash.h"
+#include "ops/constants.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -11,7 +11,7 @@ namespace {
 std::string fingerprint(Value node) {
   std::string key = to_string(node.op()) + to_string(node.type());
   for (const Value operand : node.operands()) key += fmt::format(" {}", operand.id());
-  if (const Tensor* constant = node.constant()) key += fmt::format(" {}", sample_hash(*constant));
+  if (node.is_constant()) key += fmt::format(" {}", recipe_of(node).hash());
   return key;
 }
 
@@ -22,7 +22,8 @@ void remove_duplicates(Graph& graph) {
   rewrite_once(graph, [&](Value node) -> std::optional<Value> {
     std::vector<Value>& candidates = seen[fingerprint(node)];
     for (const Value earlier : candidates) {
-      if (!node.constant() || *node.constant() == *earlier.constant()) return earlier;
+      if (!node.is_constant() || recipe_of(node).has_elements_of(recipe_of(earlier)))
+        return earlier;
     }
     candidates.push_back(node);
     return std::nullopt;

@@ -50,7 +50,7 @@ MadeFrom result_of(const ScalarProgram& program, std::span<const MadeFrom> input
 
 /// Before its epilogue.
 MadeFrom accumulator_of(Value node, std::span<const MadeFrom> operands) {
-  if (node.constant()) return MadeFrom::constants;
+  if (node.is_constant()) return MadeFrom::constants;
   const bool counts = (node.as<CumSum>() || node.as<Reduce>()) && operands[0] == MadeFrom::booleans;
   if (node.as<Iota>() || counts) return MadeFrom::positions;
   if (const auto* op = node.as<Elementwise>()) return result_of(op->program, operands);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "graph/leaves.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 #include "passes/fusion.h"
 #include "passes/passes.h"
@@ -12,15 +13,22 @@
 namespace ingot {
 namespace {
 
-void warn_if_beyond_f16(const Tensor& weight) {
+/// Warns of a finite element that becomes infinite. If there is none, no replacement may have one.
+Recipe checked_for_f16(const Recipe& weight) {
   constexpr float least_that_overflows = 65520;
-  if (weight.dtype() != DType::f32) return;
-  for (const float value : weight.values<float>()) {
-    if (std::abs(value) < least_that_overflows || !std::isfinite(value)) continue;
-    return spdlog::warn(
-        "a weight {} holds {}, which f16 makes infinite; bf16 and f32 have the range",
-        weight.type(), value);
+  if (weight.dtype() != DType::f32) return weight;
+  if (const auto within = weight.bounded({0, least_that_overflows})) return *within;
+  std::optional<float> beyond;
+  weight.for_each_block([&](const Tensor& block) {
+    for (const float x : block.values<float>()) {
+      if (!beyond && std::abs(x) >= least_that_overflows && std::isfinite(x)) beyond = x;
+    }
+  });
+  if (beyond) {
+    spdlog::warn("a weight {} holds {}, which f16 makes infinite; bf16 and f32 have the range",
+                 weight.type(), *beyond);
   }
+  return weight;
 }
 
 /// Converts values as close to where they are made as it can, so that the cast fuses into a
@@ -43,9 +51,9 @@ class Converter {
 
  private:
   Value build(Value x, DType dtype) {
-    if (x.constant()) {
-      if (dtype == DType::f16) warn_if_beyond_f16(*x.constant());
-      return x.graph().constant(x.constant()->cast(dtype));
+    if (x.is_constant()) {
+      const Recipe weight = dtype == DType::f16 ? checked_for_f16(recipe_of(x)) : recipe_of(x);
+      return add_constant(x.graph(), weight.cast(dtype));
     }
     // Converting all of an input to read a part of it would be more work.
     const bool reads_a_part = x.as<Slice>() || x.as<Gather>();

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ops/ops.h"
+#include "passes/channel_affine.h"
 #include "passes/layouts.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
@@ -46,94 +47,6 @@ std::optional<Value> fold_pad(Value node) {
     return std::nullopt;
   op.kind = Pool::Kind::padded_average;
   return node.graph().add(op, operands);
-}
-
-/// `x * scale + shift`, with numbers for each channel.
-struct ChannelAffine {
-  Value x;
-  std::vector<double> scale, shift;
-};
-
-/// The node as such a function of a value that only it reads.
-std::optional<ChannelAffine> as_channel_affine(Value node) {
-  const auto* op = node.as<Elementwise>();
-  if (!op || node.dtype() != DType::f32 || node.operands().size() != 2 || node.rank() == 0 ||
-      !node.size(-1).is_static())
-    return std::nullopt;
-  const int side = node.operand(0).constant() ? 1 : 0;
-  const Value x = node.operand(side);
-  const Tensor* constant = node.operand(1 - side).constant();
-  if (!constant || !x.has_one_user() || x.shape() != node.shape() ||
-      (constant->size() != 1 && constant->size() != constant->shape().back()))
-    return std::nullopt;
-
-  const int64_t channels = node.size(-1).value();
-  const auto numbers =
-      constant->reshaped({constant->size()}).broadcast_to({channels}).to_vector<double>();
-  ChannelAffine affine{x, std::vector(channels, 1.0), std::vector(channels, 0.0)};
-  for (int64_t c = 0; c < channels; ++c) {
-    if (!std::isfinite(numbers[c])) return std::nullopt;
-    if (op->program.is_call(Fn::add))
-      affine.shift[c] = numbers[c];
-    else if (op->program.is_call(Fn::sub) && side == 0)
-      affine.shift[c] = -numbers[c];
-    else if (op->program.is_call(Fn::mul))
-      affine.scale[c] = numbers[c];
-    else if (op->program.is_call(Fn::div) && side == 0)
-      affine.scale[c] = 1 / numbers[c];
-    else
-      return std::nullopt;
-  }
-  return affine;
-}
-
-/// Nothing if a product leaves the normal range of f32, which would change what becomes of an
-/// infinite input.
-std::optional<Tensor> scaled_weights(const Tensor& weights, const std::vector<double>& scale) {
-  Tensor scaled(DType::f32, weights.shape());
-  const std::span<const float> from = weights.values<float>();
-  const std::span<float> to = scaled.values<float>();
-  for (size_t channel = 0, i = 0; channel < scale.size(); ++channel) {
-    for (const size_t end = i + from.size() / scale.size(); i < end; ++i) {
-      const double exact = from[i] * scale[channel];
-      to[i] = static_cast<float>(exact);
-      if (exact != 0 && !std::isnormal(to[i])) return std::nullopt;
-    }
-  }
-  return scaled;
-}
-
-/// Leaves a convolution and one addition. 16-bit weights are not rounded a second time: their
-/// scale stays in the epilogue.
-std::optional<Value> fold_affine(Value node) {
-  const auto bare_conv = [](Value x) {
-    return x.as<Conv>() && x.op().epilogue()->empty() && x.operand(1).constant();
-  };
-  std::optional<ChannelAffine> affine = as_channel_affine(node);
-  if (!affine) return std::nullopt;
-  if (!bare_conv(affine->x)) {
-    const std::optional<ChannelAffine> inner = as_channel_affine(affine->x);
-    if (!inner || !bare_conv(inner->x)) return std::nullopt;
-    for (size_t c = 0; c < affine->scale.size(); ++c) {
-      affine->shift[c] += inner->shift[c] * affine->scale[c];
-      affine->scale[c] *= inner->scale[c];
-    }
-    affine->x = inner->x;
-  }
-  Graph& graph = node.graph();
-  const Tensor shift = Tensor::of({std::ssize(affine->shift)}, affine->shift).cast(DType::f32);
-  const std::span<const float> shifts = shift.values<float>();
-  if (!std::ranges::all_of(shifts, [](float x) { return std::isfinite(x); })) return std::nullopt;
-
-  Value y = affine->x;
-  if (std::ranges::count(affine->scale, 1) != std::ssize(affine->scale)) {
-    const std::optional<Tensor> weights = scaled_weights(*y.operand(1).constant(), affine->scale);
-    if (!weights) return std::nullopt;
-    y = graph.add(y.op(), {y.operand(0), graph.constant(*weights)});
-  } else if (y == node.operand(0) || y == node.operand(1)) {
-    return std::nullopt;
-  }
-  return std::ranges::count(shifts, 0) == shift.size() ? y : y + graph.constant(shift);
 }
 
 /// A convolution whose windows do not overlap multiplies a matrix that is only a rearrangement
@@ -187,7 +100,7 @@ std::optional<Value> pool_as_reduction(Value node) {
 
 void simplify_convolutions(Graph& graph) {
   if (std::ranges::none_of(graph.nodes(), slides_a_window)) return;
-  for (const auto rule : {fold_pad, fold_affine, conv_as_product, pool_as_reduction})
+  for (const auto rule : {fold_pad, fold_channel_affine, conv_as_product, pool_as_reduction})
     rewrite_once(graph, rule);
 }
 

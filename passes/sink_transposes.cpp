@@ -3,6 +3,7 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "ops/constants.h"
 #include "ops/ops.h"
 #include "passes/layouts.h"
 #include "passes/passes.h"
@@ -20,8 +21,8 @@ Value turned_back(Value x, const Axes& order) {
   if (x.rank() == 0) return x;
   const Axes back = inverse_order(order);
   const Shape shape = padded_to_rank(x.shape(), static_cast<int>(order.size()));
-  if (const Tensor* constant = x.constant())
-    return x.graph().constant(constant->reshaped(evaluate(shape, {})).transposed(back));
+  if (x.is_constant() && recipe_of(x).is_short())
+    return add_constant(x.graph(), recipe_of(x).reshaped(evaluate(shape, {})).transposed(back));
   x = reshape(x, shape);
   const auto* transpose = x.as<Transpose>();
   return transpose ? permute(x.operand(0), axes_at(transpose->order, back)) : permute(x, back);
@@ -103,7 +104,7 @@ class TransposeSinker {
       const auto* transpose = x.as<Transpose>();
       const bool is_small =
           node.as<Concat>() ? x.as<Broadcast>() != nullptr : x.shape() != node.shape();
-      return is_small || x.constant() || (transpose && transpose->order == order);
+      return is_small || x.is_constant() || (transpose && transpose->order == order);
     });
   }
 

@@ -20,7 +20,7 @@ std::optional<Value> as_own_product(Value node) {
   if (!node.as<Slice>()) return std::nullopt;
   const Value whole = node.operand(0);
   const std::optional<Layout> layout = general_layout(whole);
-  if (!layout || !whole.operand(1).constant() || whole.is_output() || whole.users().size() > 2 ||
+  if (!layout || !whole.operand(1).is_constant() || whole.is_output() || whole.users().size() > 2 ||
       !std::ranges::all_of(whole.users(), is_elementwise_half))
     return std::nullopt;
 

@@ -1,7 +1,5 @@
 #include "plan/plan.h"
 
-#include "graph/tensor_hash.h"
-
 namespace ingot {
 
 BufferId Plan::add_workspace(DType dtype, const Dim& count) {
@@ -9,14 +7,13 @@ BufferId Plan::add_workspace(DType dtype, const Dim& count) {
   return static_cast<BufferId>(buffers.size()) - 1;
 }
 
-BufferId Plan::add_constant(const Tensor& value) {
-  const Tensor flat = value.reshaped({value.size()});
-  const size_t hash = sample_hash(flat);
-  for (auto [known, end] = constants_by_hash.equal_range(hash); known != end; ++known) {
-    if (buffers[known->second].value == flat) return known->second;
+BufferId Plan::add_constant(const Recipe& recipe) {
+  for (auto [known, end] = constants_by_hash.equal_range(recipe.hash()); known != end; ++known) {
+    if (buffers[known->second].recipe->has_elements_of(recipe)) return known->second;
   }
-  buffers.push_back({Buffer::Kind::constant, flat.dtype(), flat.size(), 0, flat});
-  return constants_by_hash.emplace(hash, static_cast<BufferId>(buffers.size()) - 1)->second;
+  buffers.push_back({Buffer::Kind::constant, recipe.dtype(), recipe.size(), 0, recipe});
+  return constants_by_hash.emplace(recipe.hash(), static_cast<BufferId>(buffers.size()) - 1)
+      ->second;
 }
 
 bool Plan::is_constant(const Access& access) const {
@@ -28,7 +25,7 @@ bool Plan::is_constant(const Access& access) const {
   return buffers[access.buffer].kind == Buffer::Kind::constant && is_static(formulas);
 }
 
-std::optional<Tensor> Plan::read_constant(const Access& access, const Extents& extents) const {
+std::optional<Recipe> Plan::read_constant(const Access& access, const Extents& extents) const {
   const Buffer& buffer = buffers[access.buffer];
   if (!is_constant(access)) return std::nullopt;
   Shape sizes, strides;
@@ -39,8 +36,7 @@ std::optional<Tensor> Plan::read_constant(const Access& access, const Extents& e
       strides.push_back(axis.stride);
     }
   }
-  return buffer.value
-      .strided_copy(evaluate(sizes, {}), evaluate(strides, {}), access.offset.value())
+  return buffer.recipe->viewed(evaluate(sizes, {}), evaluate(strides, {}), access.offset.value())
       .reshaped(extents);
 }
 

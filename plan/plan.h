@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ops/recipe.h"
 #include "plan/strided.h"
 #include "plan/task.h"
 
@@ -15,10 +16,10 @@ struct Buffer {
 
   Kind kind;
   DType dtype;
-  Dim count;                   ///< Of elements.
-  int port = 0;                ///< Of an input or an output: which one.
-  Tensor value{};              ///< Of a constant.
-  bool stays_on_chip = false;  ///< Only the tasks of one step use it, so it needs no memory.
+  Dim count;                       ///< Of elements.
+  int port = 0;                    ///< Of an input or an output: which one.
+  std::optional<Recipe> recipe{};  ///< Of a constant.
+  bool stays_on_chip = false;      ///< Only the tasks of one step use it, so it needs no memory.
 
   Dim bytes() const { return count * size_of(dtype); }
 };
@@ -85,11 +86,11 @@ struct Plan {
 
   BufferId add_workspace(DType dtype, const Dim& count);
   /// An equal constant is stored once.
-  BufferId add_constant(const Tensor& value);
+  BufferId add_constant(const Recipe& recipe);
   /// Whether the access is to a constant, and depends on no symbol.
   bool is_constant(const Access& access) const;
-  /// Its elements then, as a tensor [batches, rows, columns] of the given extents.
-  std::optional<Tensor> read_constant(const Access& access, const Extents& extents) const;
+  /// Its elements then, as [batches, rows, columns] of the given extents.
+  std::optional<Recipe> read_constant(const Access& access, const Extents& extents) const;
   /// The value that a size is taken to have where a choice must serve all its values.
   int64_t typical(const Dim& dim) const;
 };

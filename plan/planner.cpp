@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "graph/leaves.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 #include "passes/roundable_products.h"
 
@@ -123,8 +124,7 @@ class Planner {
   }
 
   Strided lower(Value node) {
-    if (const Tensor* constant = node.constant())
-      return Strided::dense(plan_.add_constant(*constant), node.type());
+    if (node.is_constant()) return Strided::dense(plan_.add_constant(recipe_of(node)), node.type());
     std::vector<Strided> operands;
     for (const Value operand : node.operands()) operands.push_back(places_.at(operand.id()));
 

@@ -28,13 +28,23 @@ ingot_status not_null(const void* pointer, const char* what, ingot_error* error)
   return pointer ? INGOT_OK : report(error, INGOT_INVALID_ARGUMENT, "%s is null", what);
 }
 
-/// The caller's struct may be older and shorter, or newer and longer.
-template <class Options>
-ingot_status read_options(const Options* given, Options& options, ingot_error* error) {
+/// The caller's struct may be older and shorter, or newer and longer. `Known` begins with `Given`.
+template <class Given, class Known>
+ingot_status read_options(const Given* given, Known& options, ingot_error* error) {
+  constexpr size_t most_bytes = 4096;
   if (!given) return INGOT_OK;
-  if (given->size < sizeof given->size)
+  if (given->size < sizeof given->size || given->size > most_bytes)
     return report(error, INGOT_INVALID_ARGUMENT, "the options' first field must be their sizeof");
-  memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
+  const size_t whole = given->size >= sizeof(Known) ? sizeof(Known) : sizeof(Given);
+  const size_t known = given->size < whole ? given->size : whole;
+  memcpy(&options, given, known);
+  for (size_t at = known; at < given->size; ++at) {
+    if (reinterpret_cast<const char*>(given)[at] == 0) continue;
+    return report(error, INGOT_INVALID_ARGUMENT,
+                  "an option at byte %zu is set, which this library does not know; compile the "
+                  "model with a newer ingot",
+                  at);
+  }
   return INGOT_OK;
 }
 
@@ -47,7 +57,7 @@ ingot_status open_model(const ingot_model_options* given, ingot_model** result,
                         ingot_error* error) {
   INGOT_TRY(not_null(static_cast<void*>(result), "the place for the model", error));
   *result = nullptr;
-  ingot_model_options options{};
+  ingot_model_options_2 options{};
   INGOT_TRY(read_options(given, options, error));
   auto* model = create<ingot_model>();
   if (!model) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
@@ -183,16 +193,10 @@ constexpr ingot_tools tools{
 
 }  // namespace
 
-constexpr ingot_api api{sizeof(ingot_api),
-                        &main_program.signature,
-                        open_model,
-                        close_model,
-                        create_context,
-                        destroy_context,
-                        output_shapes,
-                        reserve,
-                        run,
-                        wait,
-                        &tools};
+constexpr ingot_api_2 api{
+    {sizeof(ingot_api_2), &main_program.signature, open_model, close_model, create_context,
+     destroy_context, output_shapes, reserve, run, wait, &tools},
+    sizeof(ingot_model_options_2),
+    sizeof(ingot_context_options)};
 
 }  // namespace ingot::rt

@@ -9,7 +9,7 @@ namespace ingot::rt {
 /// The weights and the code, loaded on one device.
 struct Device;
 
-ingot_status open_device(const ingot_model_options& options, Device*& device, ingot_error* error);
+ingot_status open_device(const ingot_model_options_2& options, Device*& device, ingot_error* error);
 void close_device(Device* device);
 const char* device_weights(const Device& device);
 

@@ -102,3 +102,25 @@ typedef struct ingot_api {
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 #endif
+
+/* Version 2 adds to version 1, in a block of its own: an older header may have defined the first.
+ */
+#ifndef INGOT_INTERFACE_2
+#define INGOT_INTERFACE_2
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+/* Give `open` the address of `base`, whose `size` is the sizeof of the whole. */
+typedef struct ingot_model_options_2 {
+  ingot_model_options base;
+  const char* weights; /* The path of external weights. By default they lie beside the library. */
+} ingot_model_options_2;
+
+/* What the table is if its `size` is at least this. A library whose table is smaller ignores the
+   options that it does not know; later ones refuse them. */
+typedef struct ingot_api_2 {
+  ingot_api base;
+  size_t model_options_size, context_options_size; /* Of the structs that the library knows. */
+} ingot_api_2;
+/* NOLINTEND(modernize-*) */
+
+#endif

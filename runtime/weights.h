@@ -15,7 +15,8 @@ class HostWeights {
   HostWeights& operator=(const HostWeights&) = delete;
   ~HostWeights() { close(); }
 
-  ingot_status open(ingot_error* error);
+  /// `path` is null for the usual place.
+  ingot_status open(const char* path, ingot_error* error);
   const char* data() const { return data_; }
   size_t bytes() const { return bytes_; }
 

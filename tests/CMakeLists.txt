@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
-set(test_folders INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set(test_folders INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" INGOT_BINARY_DIR="${PROJECT_BINARY_DIR}"
+                 INGOT_CMAKE="${CMAKE_COMMAND}")
 
 # ingot_test(FOLDER LIBRARIES...) makes one test program from the tests in that folder.
 function(ingot_test folder)

@@ -2,15 +2,44 @@
 
 #include <malloc.h>
 
+#include <fstream>
 #include "artifact/build/jobs.h"
 #include "artifact/build/paged_file.h"
 #include "artifact/build/process.h"
-#include "artifact/build/weights.h"
+#include "artifact/weights/weight_file.h"
 #include "backends/source/c_interface.h"
 #include "backends/source/library_source.h"
 
 namespace ingot {
 namespace {
+
+/// Returns the header, which is known only when all else is written.
+std::string write_hashed(const Emitted& emitted, const fs::path& path) {
+  std::string hashes;
+  for (const auto& [buffer, offset] : emitted.memory.weight_offsets)
+    hashes += fmt::format("{} ", offset);
+  WeightFile::of(emitted).write(path, {},
+                                [&](std::string_view block) { hashes += content_hash(block); });
+  std::string header = WeightFile::of(emitted, content_hash(hashes)).header;
+  if (!std::fstream(path, std::ios::binary | std::ios::in | std::ios::out)
+           .write(header.data(), std::ssize(header))
+           .flush())
+    fail("cannot write {}: {}", path.string(), std::generic_category().message(errno));
+  return header;
+}
+
+void write_weights(const Emitted& emitted, const fs::path& folder,
+                   const std::string& recipes_hash) {
+  const fs::path path = folder / emitted.weights_file;
+  const bool is_mapped = emitted.weight_format == WeightFormat::mapped;
+  WeightFile file = WeightFile::of(emitted, recipes_hash);
+  if (is_mapped && recipes_hash.empty())
+    file.header = write_hashed(emitted, path);
+  else
+    file.write(path);
+  if (is_mapped)
+    write_file(folder / emitted.header_copy, file.header + emitted.weights_file + '\0');
+}
 
 /// The toolchain's own program of this name, which for a cross compiler is not the one on PATH.
 std::string companion_program(const std::string& name, const DeviceProfile& profile) {
@@ -37,12 +66,12 @@ void build_archive(const LinkJob& whole, const DeviceProfile& profile, const std
 }  // namespace
 
 void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,
-                    const fs::path& folder) {
+                    const fs::path& folder, const std::string& recipes_hash) {
   const fs::path source = folder / emitted.tree_folder;
   SourceTree& tree = emitted.tree;
   write_sources(tree, source);
   for (const auto& [path, text] : emitted.other_files) write_file(folder / path, text);
-  write_weights(emitted, folder);
+  write_weights(emitted, folder, recipes_hash);
   emitted.plan = {};
   malloc_trim(0);
 

@@ -7,7 +7,8 @@ namespace ingot {
 
 /// Writes all files but the manifest into the folder, and runs the toolchain. It lets go of the
 /// weights before that starts, since a linker needs as much memory for them again.
+/// The library knows its external weights by `recipes_hash`, or without that by their own hash.
 void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,
-                    const fs::path& folder);
+                    const fs::path& folder, const std::string& recipes_hash = "");
 
 }  // namespace ingot

@@ -25,6 +25,13 @@ void PagedFile::append(std::string_view bytes) {
 
 void PagedFile::pad_to(int64_t size) { append(std::string(size - size_, '\0')); }
 
+void PagedFile::append_from(const fs::path& other, int64_t size) {
+  for (std::string part; size_ < size; append(part)) {
+    part.resize(std::min<size_t>(size - size_, huge_page));
+    read_file_part(other, size_, part);
+  }
+}
+
 void PagedFile::close() {
   write_page();
   file_.close();
@@ -41,17 +48,16 @@ void PagedFile::check() const {
   if (!file_) fail("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
 }
 
-void move_in_pages(const fs::path& from, const fs::path& to) {
-  if (fs::file_size(from) < huge_page) return fs::rename(from, to);
-  std::ifstream source(from, std::ios::binary);
+void copy_in_pages(const fs::path& from, const fs::path& to) {
   PagedFile target(to);
-  for (std::string page(huge_page, '\0'); source;) {
-    source.read(page.data(), std::ssize(page));
-    target.append(std::string_view(page).substr(0, source.gcount()));
-  }
-  if (!source.eof()) fail("cannot read {}", from.string());
+  target.append_from(from, static_cast<int64_t>(fs::file_size(from)));
   target.close();
   fs::permissions(to, fs::status(from).permissions());
+}
+
+void move_in_pages(const fs::path& from, const fs::path& to) {
+  if (fs::file_size(from) < huge_page) return fs::rename(from, to);
+  copy_in_pages(from, to);
   fs::remove(from);
 }
 

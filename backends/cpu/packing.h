@@ -1,14 +1,12 @@
-// Weights in the order in which the CPU's products read them.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/packing.h"
 
 namespace ingot::cpu {
 
-/// [batches, K, N] as [batches, panels, K, tile_n], padded with zeros.
-Tensor pack_panels(const Tensor& b, int64_t tile_n);
-
-/// Adds those panels of a constant with the extents [batches, K, N] to the plan.
-BufferId add_panels(Plan& plan, const Access& b, const Extents& extents, int64_t tile_n);
+/// [batches, K, N] in panels of K by `tile_n`, the order in which products read them.
+inline Recipe in_panels(const Recipe& b, int64_t tile_n) {
+  return in_tiles(b, std::max<int64_t>(b.shape()[1], 1), tile_n, TileOrder::along_rows);
+}
 
 }  // namespace ingot::cpu

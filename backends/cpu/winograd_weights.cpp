@@ -24,24 +24,21 @@ std::vector<std::vector<double>> tap_shares(int outputs) {
 
 }  // namespace
 
-Tensor winograd_weights(const Tensor& weights, int height, int width) {
-  const auto down = tap_shares(height), across = tap_shares(width);
-  const int64_t inputs = weights.shape()[1], outputs = weights.shape()[2];
-  Tensor transformed(DType::f32, {std::ssize(down) * std::ssize(across), inputs, outputs});
-  float* to = transformed.values<float>().data();
-  for (const std::vector<double>& row_shares : down) {
-    for (const std::vector<double>& column_shares : across) {
-      std::vector<double> sums(inputs * outputs);
-      const float* from = weights.values<float>().data();
+Recipe winograd_weights(const Recipe& weights, int height, int width) {
+  std::vector<double> shares;
+  for (const std::vector<double>& row_shares : tap_shares(height)) {
+    for (const std::vector<double>& column_shares : tap_shares(width)) {
       for (const double row_share : row_shares) {
-        for (const double column_share : column_shares) {
-          for (double& sum : sums) sum += row_share * column_share * *from++;
-        }
+        for (const double column_share : column_shares) shares.push_back(row_share * column_share);
       }
-      for (const double sum : sums) *to++ = static_cast<float>(sum);
     }
   }
-  return transformed;
+  const int64_t taps = weights.shape()[0], inputs = weights.shape()[1],
+                points = std::ssize(shares) / taps;
+  const Recipe transform =
+      Recipe(Tensor::of({points, taps}, shares)).broadcast_to({inputs, points, taps});
+  return Recipe::multiply(transform, weights.transposed({1, 0, 2}), DType::f32)
+      .transposed({1, 0, 2});
 }
 
 }  // namespace ingot::cpu

@@ -7,10 +7,10 @@ namespace {
 /// Constant indices that are all in range, counted from the start, so that a run need not look.
 std::optional<Access> checked_indices(Plan& plan, const GatherTask& task) {
   if (!task.count.is_static() || !task.limit.is_static()) return std::nullopt;
-  const std::optional<Tensor> constant =
+  const std::optional<Recipe> constant =
       plan.read_constant(task.indices, {1, task.count.value(), 1});
-  if (!constant) return std::nullopt;
-  std::vector<int64_t> positions = constant->to_vector<int64_t>();
+  if (!constant || !constant->names().empty()) return std::nullopt;
+  std::vector<int64_t> positions = constant->evaluate().to_vector<int64_t>();
   for (int64_t& position : positions) {
     if (position < 0) position += task.limit.value();
     if (position < 0 || position >= task.limit.value()) return std::nullopt;

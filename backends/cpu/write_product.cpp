@@ -13,9 +13,10 @@ std::string declare_panels(KernelWriter& out, const ProductTask& task, int tile_
   const std::string name = fmt::format("b{}", tile_n);
   if (!has_constant_b(task, out.plan()))
     return out.declare(name, fmt::format("panels_of({})", out.input_view(name, task.b)));
-  const std::string data = out.input_pointer(
-      name + "_data",
-      add_panels(out.plan(), task.b, evaluate({task.batch, task.k, task.n}, {}), tile_n));
+  const Recipe b =
+      out.plan().read_constant(task.b, evaluate({task.batch, task.k, task.n}, {})).value();
+  const std::string data =
+      out.input_pointer(name + "_data", out.plan().add_constant(in_panels(b, tile_n)));
   return out.declare(name, fmt::format("packed_panels({}, {}, {})", data, out.size(task.k),
                                        out.size(ceil_div(task.n, tile_n) * tile_n * task.k)));
 }

@@ -99,14 +99,14 @@ Access weight_matrices(const ConvTask& task, int64_t run_channels) {
   return matrices;
 }
 
-std::string packed_weights(KernelWriter& out, const std::string& name, const Tensor& matrices,
+std::string packed_weights(KernelWriter& out, const std::string& name, const Recipe& matrices,
                            int64_t panel_width) {
-  return out.input_pointer(name, out.plan().add_constant(pack_panels(matrices, panel_width)));
+  return out.input_pointer(name, out.plan().add_constant(in_panels(matrices, panel_width)));
 }
 
-Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Tensor& weights,
+Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Recipe& weights,
                           const PlaneConfig& c) {
-  const Tensor matrices =
+  const Recipe matrices =
       weights.cast(DType::f32)
           .transposed({0, 2, 1})
           .reshaped({task.groups, task.group_outputs, task.group_inputs * task.window.taps()})
@@ -165,7 +165,7 @@ Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finit
                       constant ? "ahead" : "at run time")};
 }
 
-Written write_direct(KernelWriter& out, const ConvTask& task, const Tensor& weights,
+Written write_direct(KernelWriter& out, const ConvTask& task, const Recipe& weights,
                      const DirectConfig& c, int lanes) {
   const std::string images = c.has_groups_in_packs
                                  ? declare_dense_images(out, task.window, task.input_channels())
@@ -179,11 +179,11 @@ Written write_direct(KernelWriter& out, const ConvTask& task, const Tensor& weig
   return {{"conv_direct.h", "map_tiles.h"}, fmt::format("direct, {} pixels at a time", c.pixels)};
 }
 
-Written write_winograd(KernelWriter& out, const ConvTask& task, const Tensor& weights,
+Written write_winograd(KernelWriter& out, const ConvTask& task, const Recipe& weights,
                        const WinogradConfig& c, int lanes) {
   const int64_t inputs = task.group_inputs, outputs = task.group_outputs;
   const std::string images = declare_dense_images(out, task.window, inputs);
-  const Tensor by_tap = weights.reshaped({task.window.taps(), inputs, outputs});
+  const Recipe by_tap = weights.reshaped({task.window.taps(), inputs, outputs});
   const std::string transformed =
       packed_weights(out, "w", winograd_weights(by_tap, c.height, c.width), c.tile.n);
   const std::string plain = packed_weights(out, "plain_w", weights, lanes);
@@ -203,33 +203,32 @@ Written write_winograd(KernelWriter& out, const ConvTask& task, const Tensor& we
 }
 
 /// As [outputs, taps, group_inputs].
-std::optional<Tensor> constant_weights(const ConvTask& task, const Plan& plan) {
+std::optional<Recipe> constant_weights(const ConvTask& task, const Plan& plan) {
   return plan.read_constant(task.weights,
                             {task.output_channels(), task.window.taps(), task.group_inputs});
 }
 
 /// As f32 [1, taps * group_inputs, all outputs], if they are constant and so far from infinity
 /// that no transform reaches it.
-std::optional<Tensor> moderate_weights(const ConvTask& task, const Plan& plan) {
+std::optional<Recipe> moderate_weights(const ConvTask& task, const Plan& plan) {
   const int64_t terms = task.window.taps() * task.group_inputs, outputs = task.output_channels();
-  const std::optional<Tensor> constant = constant_weights(task, plan);
+  const std::optional<Recipe> constant = constant_weights(task, plan);
   if (!constant) return std::nullopt;
-  const Tensor weights = constant->cast(DType::f32);
-  if (!std::ranges::all_of(weights.values<float>(), [](float w) { return std::abs(w) < 1e30F; }))
-    return std::nullopt;
-  return weights.reshaped({1, outputs, terms}).transposed({0, 2, 1});
+  const std::optional<Recipe> weights = constant->cast(DType::f32).bounded({0, 1e30F});
+  if (!weights) return std::nullopt;
+  return weights->reshaped({1, outputs, terms}).transposed({0, 2, 1});
 }
 
 }  // namespace
 
 Written write_kernel(KernelWriter& out, const ConvTask& task, const DeviceProfile& profile) {
   if (const std::optional<PlaneConfig> planes = plane_config(task, out.plan(), profile)) {
-    if (const std::optional<Tensor> weights = constant_weights(task, out.plan()))
+    if (const std::optional<Recipe> weights = constant_weights(task, out.plan()))
       return write_planar_conv(out, task, *weights, *planes);
   }
   const std::optional<WinogradConfig> winograd = winograd_config(task, profile);
   const std::optional<DirectConfig> direct = direct_config(task, profile);
-  const std::optional<Tensor> weights = winograd || direct || reads_much_padding(task.window)
+  const std::optional<Recipe> weights = winograd || direct || reads_much_padding(task.window)
                                             ? moderate_weights(task, out.plan())
                                             : std::nullopt;
   const int lanes = Packs(profile).lanes;

@@ -48,10 +48,6 @@ std::string to_text(const rt::WarpgroupProductConfig& config) {
       config.tile_m, config.tile_n, config.stages, config.splits, config.teams);
 }
 
-std::string to_text(const rt::ScanConfig& config) {
-  return fmt::format("ScanConfig{{.line_threads = {}}}", config.line_threads);
-}
-
 std::string to_text(const rt::NormalizeConfig& config) {
   return fmt::format("NormalizeConfig{{.width = {}, .held = {}, .row_threads = {}}}", config.width,
                      config.held, config.row_threads);

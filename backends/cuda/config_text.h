@@ -15,7 +15,6 @@ std::string to_text(const rt::SmallNkConfig& config);
 std::string to_text(const rt::NarrowProductConfig& config);
 std::string to_text(const rt::TiledProductConfig& config);
 std::string to_text(const rt::WarpgroupProductConfig& config);
-std::string to_text(const rt::ScanConfig& config);
 std::string to_text(const rt::NormalizeConfig& config);
 std::string to_text(const rt::AttentionConfig& config);
 std::string to_text(const rt::WarpgroupAttentionConfig& config);

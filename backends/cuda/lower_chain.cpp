@@ -1,30 +1,38 @@
 // The kernel of a step with several tasks.
 #include "backends/cuda/chain.h"
 #include "backends/cuda/lowering.h"
-#include "backends/cuda/packing.h"
 #include "backends/source/cpp_text.h"
+#include "plan/packing.h"
 
 namespace ingot::cuda {
 namespace {
 
-Tensor packed_weights(const ProductTask& task, const Plan& plan) {
-  const rt::FragmentLayout layout{task.n.value(), task.k.value()};
-  Access b = task.b;
-  if (b.dtype == DType::f32) return plan.read_constant(b, {1, layout.k, layout.n}).value();
-  std::swap(b.rows, b.columns);
-  return repacked(plan.read_constant(b, {1, layout.n, layout.k}).value(), layout.size(),
-                  [&](int64_t, int64_t row, int64_t column) { return layout.offset(row, column); });
+/// 16-bit ones lie in a FragmentLayout.
+Recipe packed_weights(const ProductTask& task, const Plan& plan) {
+  const Recipe b = plan.read_constant(task.b, {1, task.k.value(), task.n.value()}).value();
+  if (b.dtype() == DType::f32) return b;
+  return in_tiles(padded_to_multiple(b.transposed({0, 2, 1}), 1, 16), 8, rt::FragmentLayout::step_k,
+                  TileOrder::along_rows);
 }
 
 /// All constants as shared memory holds them.
-Tensor constant_image(const Chain& chain, const Plan& plan) {
-  Tensor image(DType::i32, {chain.constant_bytes / size_of(DType::i32)});
-  const auto put = [&](const Tensor& part, int64_t offset) {
-    std::ranges::copy(part.bytes(), image.bytes().begin() + offset);
-  };
-  for (const auto& [id, offset] : chain.constant_offsets) put(plan.buffers[id].value, offset);
+Recipe constant_image(const Chain& chain, const Plan& plan) {
+  std::multimap<int64_t, Recipe> parts;
+  for (const auto& [id, offset] : chain.constant_offsets)
+    parts.emplace(offset, *plan.buffers[id].recipe);
   for (const auto& [stage, offset] : chain.weight_offsets)
-    put(packed_weights(std::get<ProductTask>(chain.stages[stage]), plan), offset);
+    parts.emplace(offset, packed_weights(std::get<ProductTask>(chain.stages[stage]), plan));
+  std::vector<Recipe> words;
+  for (const auto& [offset, part] : parts) {
+    const int64_t element = size_of(part.dtype());
+    const Recipe vectors =
+        padded_to_multiple(part.reshaped({part.size()}), 0, rt::vector_bytes / element);
+    words.emplace_back(Recipe::Reinterpret{}, DType::i32,
+                       Extents{vectors.size() * element / size_of(DType::i32)},
+                       std::vector{vectors});
+  }
+  const Recipe image = Recipe::join(words, 0);
+  expect(image.size() * size_of(DType::i32) == chain.constant_bytes, "constants side by side");
   return image;
 }
 

@@ -1,22 +1,29 @@
 // Products, and the packing of their weights.
 #include "backends/cuda/lowering.h"
-#include "backends/cuda/packing.h"
 #include "backends/cuda/product_pair.h"
+#include "plan/packing.h"
 
 namespace ingot::cuda {
 namespace {
 
 /// As [batch, N, K].
-Tensor read_weights(const ProductProblem& task, const Access& b, const Plan& plan) {
+Recipe read_weights(const ProductProblem& task, const Access& b, const Plan& plan) {
   const Extents shape = evaluate(shape_of_b(task), {});
   if (task.ragged_channels == 0) return plan.read_constant(b, shape).value();
   const int64_t padded = task.padded_channels(), taps = shape[2] / padded;
-  const Tensor by_tap = plan.read_constant(b, {1, shape[1], taps * task.ragged_channels})
-                            .value()
-                            .reshaped({1, shape[1] * taps, task.ragged_channels});
-  return repacked(by_tap, shape[1] * shape[2],
-                  [&](int64_t, int64_t row, int64_t column) { return row * padded + column; })
+  return plan.read_constant(b, {1, shape[1], taps * task.ragged_channels})
+      .value()
+      .reshaped({shape[1], taps, task.ragged_channels})
+      .padded(2, padded)
       .reshaped(shape);
+}
+
+/// [batch, N, K] in a PanelLayout.
+Recipe in_panels(const Recipe& rows) {
+  constexpr rt::PanelLayout tile{rt::PanelLayout::row_group, rt::PanelLayout::depth};
+  return shuffled(in_tiles(rows, tile.n, tile.k, TileOrder::down_columns),
+                  rt::vector_bytes / size_of(rows.dtype()),
+                  std::bind_front(&rt::PanelLayout::offset, tile, 0));
 }
 
 /// The expression of B, with K along its columns.
@@ -26,19 +33,15 @@ std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
   if (!task.b_is_packed()) return writer.input_view("b", b);
 
   Plan& plan = writer.plan();
-  const Tensor rows = read_weights(task, b, plan);
+  const Recipe rows = read_weights(task, b, plan);
   const int64_t batch = rows.shape()[0], n = rows.shape()[1], k = rows.shape()[2];
   if (task.packing == Packing::panels) {
-    const rt::PanelLayout layout{n, k};
-    const BufferId packed = plan.add_constant(repacked(
-        rows, layout.offset(batch, 0, 0), std::bind_front(&rt::PanelLayout::offset, layout)));
+    const BufferId packed = plan.add_constant(in_panels(rows));
     return fmt::format("panels({}, {}, {})", writer.input_pointer("b_data", packed), n, k);
   }
   constexpr int64_t sector_bytes = 32;
   const int64_t sector = sector_bytes / size_of(b.dtype), pitch = rt::ceil_div(k, sector) * sector;
-  const BufferId packed = plan.add_constant(repacked(
-      rows, batch * n * pitch,
-      [&](int64_t i, int64_t row, int64_t column) { return (i * n + row) * pitch + column; }));
+  const BufferId packed = plan.add_constant(rows.padded(2, pitch));
   return writer.input_view(
       "b",
       {packed, b.dtype, 0, {{{batch, batch == 1 ? 0 : n * pitch}}}, {{{n, pitch}}}, {{{k, 1}}}});

@@ -1,7 +1,5 @@
 #include "backends/cuda/product_pair.h"
 
-#include "backends/cuda/packing.h"
-
 namespace ingot::cuda {
 namespace {
 
@@ -44,14 +42,11 @@ bool make_a_pair(const Task& first, const Task& second, const Plan& plan) {
 ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,
                           const DeviceProfile& profile) {
   const int64_t n = first.n.value(), k = first.k.value();
-  Tensor both(first.b.dtype, {2 * n * k});
-  for (int64_t side = 0; Access b : {first.b, second.b}) {
+  const auto rows_of = [&](Access b) {
     std::swap(b.rows, b.columns);
-    scatter_rows(
-        plan.read_constant(b, {1, n, k}).value(), both,
-        [&](int64_t, int64_t row, int64_t column) { return (2 * row + side) * k + column; });
-    ++side;
-  }
+    return plan.read_constant(b, {1, n, k}).value().reshaped({n, 1, k});
+  };
+  const Recipe both = Recipe::join({rows_of(first.b), rows_of(second.b)}, 1);
   ProductTask task = second;
   task.n = 2 * n;
   task.is_roundable = first.is_roundable && second.is_roundable;

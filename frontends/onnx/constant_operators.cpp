@@ -1,12 +1,13 @@
 // Operators that make a tensor out of attributes and shapes.
 #include "frontends/onnx/operators.h"
+#include "frontends/onnx/structure.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 
 namespace ingot {
 namespace {
 
-Tensor constant_tensor(OnnxNode& node) {
-  if (const auto tensor = node.attribute<Tensor>("value")) return *tensor;
+Tensor listed_constant(OnnxNode& node) {
   if (const auto x = node.attribute<float>("value_float")) return Tensor::of<float>({}, {*x});
   if (const auto x = node.attribute<int64_t>("value_int")) return Tensor::of<int64_t>({}, {*x});
   if (const auto list = node.attribute<std::vector<float>>("value_floats"))
@@ -15,6 +16,12 @@ Tensor constant_tensor(OnnxNode& node) {
     return Tensor::of({std::ssize(*list)}, *list);
   node.check_all_was_read();
   fail("attribute 'value' is missing");
+}
+
+Value import_constant(OnnxNode& node) {
+  const std::optional<Tensor> tensor = node.attribute<Tensor>("value");
+  if (tensor && is_weight(*tensor)) return node.graph().weight(node.output_name(), *tensor);
+  return node.graph().constant(tensor ? *tensor : listed_constant(node));
 }
 
 Value import_constant_of_shape(OnnxNode& node) {
@@ -48,7 +55,7 @@ Value import_range(OnnxNode& node) {
     return node.folded(cast(reshape(x, {}), wide));
   };
   const Value start = scalar(0), limit = scalar(1), delta = scalar(2);
-  if (delta.constant() && delta.constant()->to_vector<double>()[0] == 0) fail("the step is 0");
+  if (peek_number(delta) == 0.0) fail("the step is 0");
   const Value length = steps_within(limit - start, delta);
   const std::optional<Shape> count = node.folding().shapes.sizes(length);
   if (!count) {
@@ -63,7 +70,7 @@ Value import_range(OnnxNode& node) {
 
 OnnxOperators constant_operators() {
   return {
-      {"Constant", [](OnnxNode& n) { return n.graph().constant(constant_tensor(n)); }},
+      {"Constant", import_constant},
       {"ConstantOfShape", import_constant_of_shape},
       {"Range", import_range},
       {"Shape", import_shape},

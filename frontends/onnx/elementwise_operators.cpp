@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/tensors.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -45,7 +46,8 @@ std::vector<Value> import_dropout(OnnxNode& node) {
   node.ignore("ratio");
   node.ignore("seed");
   const auto is_zero = [](std::optional<Value> x) {
-    return x && x->constant() && x->constant()->to_vector<double>() == std::vector{0.0};
+    if (x) fix_weights_behind(*x);
+    return x && peek_number(*x) == 0.0;
   };
   const std::optional<Value> ratio = node.optional_input(1), training = node.optional_input(2);
   if (training && !is_zero(training) && !is_zero(ratio))
@@ -108,9 +110,10 @@ Value import_pow(OnnxNode& node) {
     if (is_float(exponent.dtype())) return integer_to_float_power(base, exponent);
     return cast(pow(cast(base, DType::i64), cast(exponent, DType::i64)), base.dtype());
   }
-  if (exponent.constant() && exponent.constant()->size() == 1 && exponent.rank() <= base.rank()) {
-    const double number = exponent.constant()->to_vector<double>()[0];
-    if (std::abs(number) <= f32_integers) return pow(base, number);
+  const std::optional<double> number = peek_number(exponent);
+  if (number && std::abs(*number) <= f32_integers && exponent.rank() <= base.rank()) {
+    fix_weights_behind(exponent);
+    return pow(base, *number);
   }
   const auto power = is_float(exponent.dtype()) ? real_power : float_to_integer_power;
   return cast(power(base, exponent), base.dtype());

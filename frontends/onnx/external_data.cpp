@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <fstream>
 
 #include "frontends/file_kind.h"
 #include "frontends/stored_elements.h"
@@ -67,14 +66,7 @@ Tensor ExternalData::read(const fs::path& model_path, DType dtype, const Extents
       fail("its length is given as {} bytes, but the tensor takes {}", *length_, size);
     const fs::path file = find_confined(location_, model_path);
     check_holds(file, offset_, size);
-    Tensor tensor(dtype, shape);
-    auto* bytes = reinterpret_cast<char*>(tensor.bytes().data());
-    if (!std::ifstream(file, std::ios::binary).seekg(offset_).read(bytes, size))
-      fail("the file cannot be read");
-    // Only a boolean has bytes that are no value.
-    return dtype == DType::boolean
-               ? decode_elements({bytes, tensor.bytes().size()}, stored_type(dtype), shape)
-               : tensor;
+    return read_elements(file, offset_, size, stored_type(dtype), shape);
   });
 }
 

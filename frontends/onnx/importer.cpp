@@ -5,6 +5,7 @@
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/source.h"
+#include "frontends/onnx/structure.h"
 #include "frontends/onnx/tensors.h"
 
 namespace ingot {
@@ -66,6 +67,7 @@ class Importer {
     }
     graph_.set_origins({});
     graph_.erase_unused();
+    graph_.set_structure(structure_hash(source_));
     return std::move(graph_);
   }
 
@@ -156,7 +158,7 @@ class Importer {
 
   Value find_value(const std::string& name) {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
-    return values_[name] = graph_.constant(source_.initializer(name));
+    return values_[name] = graph_.weight(name, source_.initializer(name));
   }
 
   OnnxSource& source_;
@@ -188,8 +190,8 @@ bool can_pin_inputs(OnnxSource& source, Findings& findings) {
 }  // namespace
 
 Graph import_onnx(const fs::path& path, const DimRanges& dims,
-                  const std::set<std::string>& split_dims) {
-  OnnxSource source(path);
+                  const std::set<std::string>& split_dims, const std::vector<std::string>& keep) {
+  OnnxSource source(path, keep);
   Findings findings{dims, split_dims};
   try {
     return import_until_settled(source, findings);

@@ -97,7 +97,7 @@ Value unexpanded(Value x) {
 }
 
 Value fold_indices(Ramps& ramps, Value value) {
-  return value.constant() ? value : shorten(ramps, value).value_or(value);
+  return value.is_constant() ? value : shorten(ramps, value).value_or(value);
 }
 
 }  // namespace ingot

@@ -54,7 +54,7 @@ Value import_gather_elements(OnnxNode& node) {
     node.graph().require(Validity().require_any({at_most(indices.size(axis), data.size(axis))},
                                                 why_not, indices.shape(), data.shape()));
   }
-  if (!indices.constant() && !node.folding().ramps.of(indices)) {
+  if (!indices.is_constant() && !node.folding().ramps.of(indices)) {
     Value part = data;
     for (const int axis : others) {
       if (indices.size(axis) != data.size(axis))

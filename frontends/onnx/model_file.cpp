@@ -4,10 +4,10 @@
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/wire_format_lite.h>
 
-#include <fstream>
 #include <limits>
 
 #include "frontends/file_kind.h"
+#include "frontends/onnx/large_tensors.h"
 #include "graph/error.h"
 
 namespace ingot {
@@ -64,12 +64,14 @@ onnx::ModelProto read_onnx_file(const fs::path& path) {
       fs::file_size(path, no_size) > std::numeric_limits<int>::max() && !no_size) {
     fail("an ONNX file holds at most 2 GB; save the model with its weights as external data");
   }
-  if (std::error_code unknown; fs::is_regular_file(path, unknown)) check_entry_counts(path);
-  // From a stream, so that the file's bytes are not held beside the weights that they become.
-  std::ifstream file(path, std::ios::binary);
+  std::error_code unknown;
+  const bool can_seek = fs::is_regular_file(path, unknown);
+  if (can_seek) check_entry_counts(path);
+  const std::optional<std::string> bytes =
+      can_seek ? read_without_large_tensors(path) : read_file(path);
   onnx::ModelProto model;
-  if (model.ParseFromIstream(&file) && model.has_graph()) return model;
-  refuse_mistaken_file(read_file(path));
+  if (bytes && model.ParseFromString(*bytes) && model.has_graph()) return model;
+  refuse_mistaken_file(can_seek ? read_file(path) : *bytes);
   fail("the file is truncated or damaged, or it is not an ONNX model");
 }
 

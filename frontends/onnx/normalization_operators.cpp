@@ -1,5 +1,6 @@
 // Softmax and the norms. They work in f32 whatever the input's type.
 #include "frontends/onnx/operators.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -43,8 +44,9 @@ Value per_channel(Value x, Value parameter) {
 }
 
 bool holds_only(Value x, double number) {
-  return x.constant() && std::ranges::all_of(x.constant()->to_vector<double>(),
-                                             [&](double one) { return one == number; });
+  constexpr int64_t most_groups = 1024;
+  const std::optional<Tensor> known = peek(x, most_groups);
+  return known && std::ranges::count(known->to_vector<double>(), number) == known->size();
 }
 
 Value import_batch_normalization(OnnxNode& node) {
@@ -64,8 +66,11 @@ Value import_instance_normalization(OnnxNode& node) {
   const Value y = normalize(Norm::Kind::layer, x, epsilon(node), 2);
   const Value scale = per_channel(x, node.input(1)), bias = per_channel(x, node.input(2));
   // PyTorch exports a group norm as an instance norm that has ones and zeros for these.
-  const bool is_bare = holds_only(node.input(1), 1) && holds_only(node.input(2), 0);
-  return cast(is_bare ? y : y * scale + bias, x.dtype());
+  if (!x.as<Reshape>() || !holds_only(node.input(1), 1) || !holds_only(node.input(2), 0))
+    return cast(y * scale + bias, x.dtype());
+  fix_weights_behind(scale);
+  fix_weights_behind(bias);
+  return cast(y, x.dtype());
 }
 
 Value import_group_normalization(OnnxNode& node) {

@@ -1,5 +1,7 @@
 #include "frontends/onnx/ramps.h"
 
+#include "graph/leaves.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -123,7 +125,11 @@ std::optional<Ramp> Ramps::of(Value value) {
 }
 
 std::optional<Ramp> Ramps::derive(Value value) {
-  if (value.constant()) return ramp_of_constant(*value.constant());
+  if (const auto* constant = value.as<Constant>()) {
+    const MaybeRamp ramp = ramp_of_constant(constant->value);
+    if (ramp) fix_weights_behind(value);
+    return ramp;
+  }
   if (value.as<Iota>()) return Ramp{0, {1}};
   if (const auto known = folding_.sizes(value); known && known->size() == 1)
     return flat_ramp(known->front(), value.rank());

@@ -4,6 +4,7 @@
 
 #include "frontends/spelling.h"
 #include "graph/leaves.h"
+#include "ops/constants.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -102,12 +103,17 @@ std::optional<Fractions> reduce_elements(const Reduce& reduce, const Tensor& ope
 }  // namespace
 
 Value ShapeFolding::fold(Value value) {
-  if (value.constant() || value.as<Input>() || !count_up_to(value, max_folded_elements))
+  if (value.is_constant() || value.as<Input>() || !count_up_to(value, max_folded_elements))
     return value;
   Graph& graph = value.graph();
-  if (constant_cost(value)) return graph.constant(evaluate_constant(value).cast(value.dtype()));
+  // Floats that weights are behind wait for the pass, which keeps them replaceable.
+  if (constant_cost(value) && (!is_float(value.dtype()) || weights_behind(value).empty())) {
+    fix_weights_behind(value);
+    return graph.constant(evaluate_constant(value).cast(value.dtype()));
+  }
   const std::optional<Fractions> elements = fractions(value);
   if (!elements || is_float(value.dtype())) return value;
+  fix_weights_behind(value);
   const Shape known = numerators(*elements);
   if (is_static(known)) {
     const Tensor numbers = Tensor::of(evaluate(value.shape(), {}), evaluate(known, {}));
@@ -124,7 +130,9 @@ Value ShapeFolding::fold(Value value) {
 
 std::optional<Shape> ShapeFolding::sizes(Value value) {
   const std::optional<Fractions> known = is_float(value.dtype()) ? std::nullopt : fractions(value);
-  return known ? std::optional(numerators(*known)) : std::nullopt;
+  if (!known) return std::nullopt;
+  fix_weights_behind(value);
+  return numerators(*known);
 }
 
 std::optional<Fractions> ShapeFolding::fractions(Value value) {
@@ -135,7 +143,7 @@ std::optional<Fractions> ShapeFolding::fractions(Value value) {
 }
 
 std::optional<int64_t> ShapeFolding::constant_cost(Value value) {
-  if (value.constant()) return 0;
+  if (value.is_constant()) return 0;
   if (const auto found = costs_.find(value.id()); found != costs_.end()) return found->second;
   std::optional<int64_t> cost =
       value.op().reads_sizes() ? std::nullopt : count_up_to(value, max_constant_cost);

@@ -9,6 +9,7 @@
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/subgraphs.h"
 #include "frontends/onnx/tensors.h"
+#include "frontends/outputs.h"
 
 namespace ingot {
 namespace {
@@ -27,6 +28,16 @@ void check_supported(const NodesByOperator& used) {
        entries.size() == 1 ? "operator is" : "operators are", fmt::join(entries, ", "));
 }
 
+void drop_other_outputs(onnx::GraphProto& graph, const std::vector<std::string>& keep) {
+  std::vector<std::string_view> names;
+  for (const onnx::ValueInfoProto& output : graph.output()) names.emplace_back(output.name());
+  for (const std::string& name : keep) check_is_output(name, names);
+  for (int i = graph.output_size() - 1; i >= 0; --i) {
+    if (std::ranges::count(keep, graph.output(i).name()) == 0)
+      graph.mutable_output()->DeleteSubrange(i, 1);
+  }
+}
+
 /// Some exporters name MaxPool's indices whether or not anything reads them.
 void drop_unread_indices(onnx::GraphProto& graph) {
   std::unordered_set<std::string_view> read;
@@ -42,13 +53,14 @@ void drop_unread_indices(onnx::GraphProto& graph) {
 
 }  // namespace
 
-OnnxSource::OnnxSource(const fs::path& path)
+OnnxSource::OnnxSource(const fs::path& path, const std::vector<std::string>& keep)
     : path_(path),
       model_(read_onnx_file(path)),
       opset_(standard_opset(model_.opset_import())),
       function_opsets_(inline_functions(model_)) {
   check_opsets();
   if (graph().sparse_initializer_size() > 0) fail("sparse initializers are not supported");
+  if (!keep.empty()) drop_other_outputs(*model_.mutable_graph(), keep);
   drop_unread_indices(*model_.mutable_graph());
   nodes_ = needed_nodes_in_order(graph());
   check_supported(nodes_by_operator(nodes_, ModelFunctions(model_)));

@@ -10,7 +10,8 @@ namespace ingot {
 /// of all the nodes that its outputs need.
 class OnnxSource {
  public:
-  explicit OnnxSource(const fs::path& path);
+  /// It forgets the outputs that are not in `keep`, unless that is empty.
+  OnnxSource(const fs::path& path, const std::vector<std::string>& keep);
 
   const fs::path& path() const { return path_; }
   const onnx::GraphProto& graph() const { return model_.graph(); }

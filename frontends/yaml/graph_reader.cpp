@@ -3,6 +3,7 @@
 #include "frontends/dependency_order.h"
 #include "frontends/yaml/ops.h"
 #include "frontends/yaml/weights.h"
+#include "graph/content_hash.h"
 
 namespace ingot {
 namespace {
@@ -17,6 +18,21 @@ void check_version(const YAML::Node& document) {
     fail_at(node, fmt::format("version {} needs a newer ingot; this one reads up to version {}",
                               version, graph_format_version));
   }
+}
+
+/// The same for all ways to write the node. Artifacts store its hash, so it never changes.
+std::string content_of(const YAML::Node& node) {
+  if (!node || node.IsNull()) return "{}";
+  if (node.IsScalar()) {
+    const bool is_real = holds_number(node) && !holds_integer(node);
+    return content_hash(is_real ? fmt::to_string(as_number(node)) : as_text(node));
+  }
+  std::vector<std::string> parts;
+  for (const auto& item : node)
+    parts.push_back(node.IsMap() ? content_of(item.first) + content_of(item.second)
+                                 : content_of(item));
+  if (node.IsMap()) std::ranges::sort(parts);
+  return fmt::format("{{{}}}", fmt::join(parts, ""));
 }
 
 class GraphReader {
@@ -37,6 +53,7 @@ class GraphReader {
     for (const YAML::Node& name : as_one_or_more(required(document_, "outputs")))
       in_yaml_context(name, "outputs", [&] { graph_.output(as_text(name), scope_.value(name)); });
     graph_.erase_unused();
+    graph_.set_structure(content_hash(content_of(document_["nodes"])));
     return std::move(graph_);
   }
 
@@ -90,7 +107,7 @@ class GraphReader {
   }
 
   void add_weight(const std::string& name, const YAML::Node& fields) {
-    scope_.values[name] = graph_.constant(weights_.read(name, fields));
+    scope_.values[name] = graph_.weight(name, weights_.read(name, fields));
   }
 
   void add_node(const std::string& name, const YAML::Node& fields) {

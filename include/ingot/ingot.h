@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/compile.h"
+#include "compiler/replace_weights.h"
 #include "compiler/verify.h"
 #include "frontends/model.h"
 #include "frontends/npy.h"

@@ -6,8 +6,8 @@ ingot.compile("model.onnx", "out")
 outputs = ingot.load("out").run({"pixels": pixels})
 """
 
-from ingot._compile import compile
+from ingot._compile import compile, replace_weights
 from ingot._error import Error
 from ingot._model import Model, TensorInfo, load
 
-__all__ = ["Error", "Model", "TensorInfo", "compile", "load"]
+__all__ = ["Error", "Model", "TensorInfo", "compile", "load", "replace_weights"]

@@ -13,6 +13,19 @@ StrPath = str | os.PathLike[str]
 BUNDLED_PROGRAM = Path(__file__).with_name("bin") / "ingot"
 
 
+def _run(name: str, *arguments: StrPath) -> None:
+    program = BUNDLED_PROGRAM if BUNDLED_PROGRAM.exists() else "ingot"
+    command: list[StrPath] = [program, name, "--quiet", *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise Error(f"cannot start the compiler: {error}") from error
+    if done.returncode != 0:
+        message = done.stderr.strip().removeprefix("error: ")
+        raise Error(message or f"the compiler ended with status {done.returncode}")
+    sys.stderr.write(done.stderr)
+
+
 def compile(
     path: StrPath,
     output: StrPath,
@@ -25,6 +38,9 @@ def compile(
     tune: float | None = None,
     weights: Literal["embedded", "external"] | None = None,
     allow_tf32: bool = False,
+    replaceable: bool = False,
+    keep: Collection[str] = (),
+    last: Mapping[str, int] | None = None,
 ) -> Path:
     """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
 
@@ -50,16 +66,17 @@ def compile(
     if allow_tf32:
         flags.append("--allow-tf32")
 
-    program = BUNDLED_PROGRAM if BUNDLED_PROGRAM.exists() else "ingot"
-    command: list[StrPath] = [program, "compile", "--quiet", *flags, "--", path]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    except OSError as error:
-        raise Error(f"cannot start the compiler: {error}") from error
-    if done.returncode != 0:
-        message = done.stderr.strip().removeprefix("error: ")
-        raise Error(message or f"the compiler ended with status {done.returncode}")
-    sys.stderr.write(done.stderr)
+    if replaceable:
+        flags.append("--replaceable")
+    flags += [f"--keep={kept}" for kept in ([keep] if isinstance(keep, str) else keep)]
+    flags += [f"--last={cut}:{axis}" for cut, axis in (last or {}).items()]
+    _run("compile", *flags, "--", path)
+    return Path(output)
+
+
+def replace_weights(folder: StrPath, source: StrPath, output: StrPath) -> Path:
+    """Writes a replaceable artifact again with the weights of `source`, as `ingot weights` does."""
+    _run("weights", f"--output={os.fspath(output)}", "--", folder, source)
     return Path(output)
 
 

@@ -41,7 +41,9 @@ class Shape(ct.Structure):
 
 
 class ModelOptions(ct.Structure):
-    _fields_ = (("size", ct.c_size_t), ("device", ct.c_int32))
+    """ingot_model_options_2. A library whose table is no larger than `Api` ignores `weights`."""
+
+    _fields_ = (("size", ct.c_size_t), ("device", ct.c_int32), ("weights", ct.c_char_p))
 
 
 class ContextOptions(ct.Structure):

@@ -53,13 +53,13 @@ def _path_unique_to_file(path: Path, inode: int) -> str:
 
 
 class Library:
-    def __init__(self, folder: Path, threads: int, device: int) -> None:
+    def __init__(self, folder: Path, threads: int, device: int, weights: Path | None) -> None:
         self._threads, self._process = threads, os.getpid()
         self._idle: list[ct.c_void_p] = []
         # They stay open, so that a pickle holds this model whatever becomes of its folder.
         self._files: dict[str, BinaryIO] = {}
         with ExitStack() as self._undo:
-            self._open(folder, device)
+            self._open(folder, device, weights)
             self._undo = self._undo.pop_all()
 
     def _open_file(self, path: Path) -> BinaryIO:
@@ -71,7 +71,7 @@ class Library:
             ) from error
         return file
 
-    def _open(self, folder: Path, device: int) -> None:
+    def _open(self, folder: Path, device: int, weights: Path | None) -> None:
         manifest = self._open_file(folder / MANIFEST)
         name, target, backend, self.constant_inputs = _read_manifest(folder, manifest)
         if backend == "triton":
@@ -81,8 +81,13 @@ class Library:
         file = self._open_file(path)
         if _is_truncated(file):
             raise Error(f"{path} is truncated; copy or compile it again")
-        if (weights := folder / f"{name}.weights").exists():
-            self._open_file(weights)
+        if weights is not None:
+            try:
+                self._files[f"{name}.weights"] = self._undo.enter_context(weights.open("rb"))
+            except OSError as error:
+                raise Error(f"cannot load the weights ({error.strerror}): {weights}") from error
+        elif (own_weights := folder / f"{name}.weights").exists():
+            self._open_file(own_weights)
         spelling = _path_unique_to_file(path, os.fstat(file.fileno()).st_ino)
         try:
             library = ct.CDLL(spelling)
@@ -95,6 +100,10 @@ class Library:
         self.api = find_api(API_VERSION).contents
         self._model = ct.c_void_p()
         options = ModelOptions(ct.sizeof(ModelOptions), device)
+        if weights is not None:
+            if self.api.size <= ct.sizeof(Api):
+                raise Error(f"{path} is too old to take another file of weights; compile it again")
+            options.weights = os.fsencode(weights)
         call(self.api.open, ct.byref(options), ct.byref(self._model))
         self._undo.callback(self.api.close, self._model)
 

@@ -39,10 +39,17 @@ class Model:
     """A loaded artifact. Threads may share it, and it pickles with its code and weights."""
 
     def __init__(
-        self, folder: str | os.PathLike[str], *, threads: int = 0, device: int = 0
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        threads: int = 0,
+        device: int = 0,
+        weights: str | os.PathLike[str] | None = None,
     ) -> None:
         self._options = threads, device
-        self._library = Library(Path(folder), threads, device)
+        self._library = Library(
+            Path(folder), threads, device, None if weights is None else Path(weights)
+        )
         # Not at exit, when a daemon thread may still be running.
         weakref.finalize(self, self._library.close).atexit = False
         signature = self._library.api.signature.contents
@@ -132,6 +139,15 @@ def _from_files(files: Mapping[str, bytes], threads: int, device: int) -> Model:
         return Model(folder, threads=threads, device=device)
 
 
-def load(folder: str | os.PathLike[str], *, threads: int = 0, device: int = 0) -> Model:
-    """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`."""
-    return Model(folder, threads=threads, device=device)
+def load(
+    folder: str | os.PathLike[str],
+    *,
+    threads: int = 0,
+    device: int = 0,
+    weights: str | os.PathLike[str] | None = None,
+) -> Model:
+    """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`.
+
+    `weights` is a file of external weights to use in place of the artifact's own.
+    """
+    return Model(folder, threads=threads, device=device, weights=weights)

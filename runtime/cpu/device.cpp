@@ -30,7 +30,7 @@ void ask_for_huge_pages(const HostWeights& weights) {
 
 }  // namespace
 
-ingot_status open_device(const ingot_model_options& /*options*/, Device*& device,
+ingot_status open_device(const ingot_model_options_2& options, Device*& device,
                          ingot_error* error) {
   if (const char* missing = missing_instructions()) {
     return report(error, INGOT_DEVICE_ERROR,
@@ -40,7 +40,7 @@ ingot_status open_device(const ingot_model_options& /*options*/, Device*& device
   }
   device = create<Device>();
   if (!device) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
-  INGOT_TRY(device->weights.open(error));
+  INGOT_TRY(device->weights.open(options.weights, error));
   ask_for_huge_pages(device->weights);
   return INGOT_OK;
 }

@@ -85,9 +85,9 @@ ingot_status load_code(Device& device, ingot_error* error) {
   return find_kernels(device, error);
 }
 
-ingot_status upload_weights(Device& device, ingot_error* error) {
+ingot_status upload_weights(Device& device, const char* path, ingot_error* error) {
   HostWeights weights;
-  INGOT_TRY(weights.open(error));
+  INGOT_TRY(weights.open(path, error));
   const size_t bytes = weights.bytes();
   if (bytes == 0) return INGOT_OK;
   INGOT_TRY(device.allocate(bytes, "the weights", device.weights, error));
@@ -110,15 +110,16 @@ ingot_status Device::allocate(size_t bytes, const char* what, void*& memory,
                 available, total);
 }
 
-ingot_status open_device(const ingot_model_options& options, Device*& device, ingot_error* error) {
+ingot_status open_device(const ingot_model_options_2& options, Device*& device,
+                         ingot_error* error) {
   device = create<Device>();
   if (!device) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
   INGOT_TRY(device->driver.load(error));
-  INGOT_TRY(find_gpu(*device, options.device, error));
+  INGOT_TRY(find_gpu(*device, options.base.device, error));
   const DeviceScope scope(*device);
   INGOT_CUDA_TRY(device->driver, cuStreamCreate, &device->setup_stream, cuda::non_blocking);
   INGOT_TRY(load_code(*device, error));
-  return upload_weights(*device, error);
+  return upload_weights(*device, options.weights, error);
 }
 
 void close_device(Device* device) {

@@ -3,7 +3,12 @@
 
 namespace ingot::rt {
 
-ingot_status HostWeights::open(ingot_error* /*error*/) {
+ingot_status HostWeights::open(const char* path, ingot_error* error) {
+  if (path) {
+    return report(error, INGOT_INVALID_ARGUMENT,
+                  "this library holds its weights, so it takes no file of them; compile it with "
+                  "--replaceable");
+  }
   data_ = ingot_weights_begin;
   bytes_ = ingot_weights_end - ingot_weights_begin;
   return INGOT_OK;

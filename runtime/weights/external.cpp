@@ -42,48 +42,50 @@ bool look_beside(const char* library) {
 }
 
 /// The cause comes first, so that a long path cannot push it out of the message.
-ingot_status refuse(const char* cause, ingot_error* error) {
-  return report(error, INGOT_BAD_WEIGHTS, "cannot load the weights (%s): %s", cause, weights_path);
+ingot_status refuse(const char* cause, const char* path, ingot_error* error) {
+  return report(error, INGOT_BAD_WEIGHTS, "cannot load the weights (%s): %s", cause, path);
 }
 
 /// The weights themselves are not read: that would take longer than the first run.
-ingot_status check_file(int file, const WeightsHeader& wanted, ingot_error* error) {
+ingot_status check_file(int file, const char* path, const WeightsHeader& wanted,
+                        ingot_error* error) {
   struct stat status{};
   WeightsHeader found;
   if (fstat(file, &status) != 0 || pread(file, &found, sizeof found, 0) < 0)
-    return refuse(strerror(errno), error);
+    return refuse(strerror(errno), path, error);
   const auto size = static_cast<size_t>(status.st_size),
              whole = sizeof wanted + wanted.weight_bytes;
   if (memcmp(found.magic, wanted.magic, sizeof found.magic) != 0)
-    return refuse("this is no file of ingot's weights", error);
+    return refuse("this is no file of ingot's weights", path, error);
   if (size >= sizeof found && memcmp(&found, &wanted, sizeof found) != 0)
-    return refuse("the file belongs to another library; copy the two together", error);
+    return refuse("the file belongs to another library; copy the two together", path, error);
   if (size == whole) return INGOT_OK;
   char cause[128];
   snprintf(cause, sizeof cause, "the file is %s: it has %zu bytes instead of %zu",
            size < whole ? "truncated" : "too long", size, whole);
-  return refuse(cause, error);
+  return refuse(cause, path, error);
 }
 
-ingot_status map_file(int file, size_t size, void*& mapping, ingot_error* error) {
+ingot_status map_file(int file, const char* path, size_t size, void*& mapping, ingot_error* error) {
   mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   if (mapping != MAP_FAILED) return INGOT_OK;
-  if (errno != ENOMEM) return refuse(strerror(errno), error);
+  if (errno != ENOMEM) return refuse(strerror(errno), path, error);
   return report(error, INGOT_OUT_OF_MEMORY, "cannot map %zu bytes of weights", size);
 }
 
 }  // namespace
 
-ingot_status HostWeights::open(ingot_error* error) {
+ingot_status HostWeights::open(const char* given_path, ingot_error* error) {
+  const char* path = given_path ? given_path : weights_path;
   const auto& header = *reinterpret_cast<const WeightsHeader*>(ingot_weights_begin);
-  const int file = ::open(weights_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0 && errno == ENOENT)
-    return refuse("the file is missing; it must lie beside the library", error);
-  if (file < 0) return refuse(strerror(errno), error);
+  const int file = ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0 && errno == ENOENT && !given_path)
+    return refuse("the file is missing; it must lie beside the library", path, error);
+  if (file < 0) return refuse(strerror(errno), path, error);
   void* mapping = nullptr;
-  ingot_status status = check_file(file, header, error);
+  ingot_status status = check_file(file, path, header, error);
   if (status == INGOT_OK)
-    status = map_file(file, sizeof header + header.weight_bytes, mapping, error);
+    status = map_file(file, path, sizeof header + header.weight_bytes, mapping, error);
   ::close(file);
   INGOT_TRY(status);
   data_ = static_cast<const char*>(mapping) + sizeof header;

@@ -10,7 +10,7 @@ struct WeightsHeader {
   char magic[16] = "ingot weights\n";
   uint64_t version = 1;
   uint64_t weight_bytes = 0;
-  char hash[32] = {};  ///< Of the weights, in hexadecimal.
+  char hash[32] = {};  ///< In hexadecimal: of the weights, or if replaceable of their recipes.
   char padding[192] = {};
 };
 

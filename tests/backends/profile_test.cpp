@@ -43,6 +43,29 @@ TEST(Profiles, VersionOneOfOtherChipsOpensWhole) {
             std::tuple("npu", 24, 196608, 2, 32, 65535));
 }
 
+TEST(Profiles, AGpuOfVersionOneGetsTheDefaultsAndMayNameOthers) {
+  const auto config = [](const DeviceProfile& profile) {
+    Graph g;
+    g.output("y", matmul(g.input("a", {512, 1024}, DType::f16),
+                         g.constant(Tensor(DType::f16, {1024, 512}))));
+    return emit(make_plan(g, profile), profile).plan.steps.at(0).call.config;
+  };
+  const DeviceProfile old = parse_profile(sample("_cuda"));
+  EXPECT_EQ(old.gpu.shared_bytes, 232448);
+  EXPECT_THAT(config(old), testing::HasSubstr("Warpgroup"));
+  EXPECT_EQ(to_yaml(old), to_yaml(find_target("nvidia-h100")));
+
+  const auto with = [](const std::string& line) {
+    return parse_profile(to_yaml(parse_profile(sample("_cuda") + line)));
+  };
+  EXPECT_THAT(config(with("features: {warpgroups: false}")),
+              testing::Not(testing::HasSubstr("Warpgroup")));
+  EXPECT_THAT(config(with("costs: {start: 1000}")), testing::HasSubstr("Narrow"));
+  EXPECT_EQ(with("limits: {f32_lanes: 32}").f32_lanes(), 32);
+  EXPECT_REFUSED(with("costs: {start: 0}"), "a cost is from");
+  EXPECT_REFUSED(with("shared_bytes: 65536"), "give only one of them");
+}
+
 TEST(Profiles, KernelsFollowTheNumbers) {
   const auto config = [](const DeviceProfile& profile) {
     Graph g;
@@ -67,7 +90,7 @@ TEST(Profiles, APanelFitsTheScratchWhateverTheCaches) {
   profile.l1_bytes = 768 << 10;
   const Plan plan = make_plan(g);
   const auto blocking = cpu::usual_blocking(std::get<ProductTask>(plan.steps[0].task), profile);
-    EXPECT_LE(blocking.block_k * blocking.tile_n * 4, rt::ThreadPool::scratch_bytes / 2);
+  EXPECT_LE(blocking.block_k * blocking.tile_n * 4, rt::ThreadPool::scratch_bytes / 2);
 }
 
 TEST(Profiles, EachBuiltInPrintsAndReadsBack) {

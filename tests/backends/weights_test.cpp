@@ -3,6 +3,7 @@
 
 #include "artifact/build/paged_file.h"
 #include "backends/cpu/packing.h"
+#include "plan/plan.h"
 #include "tests/support/errors.h"
 #include "tests/support/tensors.h"
 
@@ -26,8 +27,7 @@ TEST(Weights, ArePackedFromAnyStrides) {
   Plan plan;
   const IndexMap batches{{{2, 0}, {2, 6}}}, rows{{{2, 1}}}, columns{{{3, -2}}};
   const Access b{plan.add_constant(counting({12})), DType::f32, 4, batches, rows, columns};
-  const BufferId packed = cpu::add_panels(plan, b, {4, 2, 3}, 2);
-  EXPECT_EQ(plan.buffers[packed].value,
+  EXPECT_EQ(cpu::in_panels(plan.read_constant(b, {4, 2, 3}).value(), 2).evaluate().reshaped({32}),
             floats({16}, {4, 2, 5, 3, 0, 0, 1, 0, 10, 8, 11, 9, 6, 0, 7, 0})
                 .broadcast_to({2, 16})
                 .reshaped({32}));

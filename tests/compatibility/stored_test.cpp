@@ -2,6 +2,7 @@
 // formats lie beside their readers' tests.
 #include <gmock/gmock.h>
 
+#include "tests/support/errors.h"
 #include "tests/support/shell.h"
 #include "tests/support/targets.h"
 
@@ -38,6 +39,22 @@ TEST_F(Version1, TheCClientRunsOnANewLibraryWithEitherHeader) {
   run_c_client("portable", "new/libsample.so");
 }
 
+TEST_F(Version1, AnOldAndANewHeaderGoTogetherInEitherOrder) {
+  succeeds("ingot compile sample.yaml -o new --name recent");
+  write_file(folder.path() / "both.c",
+             "const ingot_model_options_2 options = {{sizeof options, 0}, \"path\"};\n");
+  const std::string old = "-include portable/sample.h ", recent = "-include new/recent.h ";
+  for (const std::string& headers : {old + recent, recent + old})
+    succeeds("cc -std=c99 -pedantic -Wall -Werror -fsyntax-only both.c " + headers);
+
+  const auto first_block = [&](const char* header) {
+    const std::string text = read_file(folder.path() / header);
+    const size_t begin = text.find("#ifndef INGOT_INTERFACE_1");
+    return text.substr(begin, text.find("#endif", begin) - begin);
+  };
+  EXPECT_EQ(first_block("new/recent.h"), first_block("portable/sample.h"));
+}
+
 TEST_F(Version1, AStoredArtifactServesEveryCommand) {
 #ifndef __x86_64__
   GTEST_SKIP() << "the stored library is for x86-64";
@@ -45,6 +62,7 @@ TEST_F(Version1, AStoredArtifactServesEveryCommand) {
   run_c_client("portable", "portable/libsample.so");
   EXPECT_THAT(succeeds("ingot inspect portable"), testing::HasSubstr("f32[n, 3]"));
   succeeds("ingot verify sample.yaml portable --dim n=9");
+  EXPECT_REFUSED(Model(folder.path() / "portable", {.weights = "other.weights"}), "too old");
   succeeds("ingot bench portable --seconds 0.01");
   succeeds("ingot profile portable --seconds 0.01 --compare report.json");
   succeeds("ingot compile sample.yaml -o portable && test ! -e portable/sample.weights");

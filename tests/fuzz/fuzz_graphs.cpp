@@ -18,18 +18,18 @@ struct Options {
 };
 
 void save(const Failure& failure, const fs::path& folder) {
-  const fs::path model = write_model(failure.recipe, folder);
-  write_tensor_folder(folder / "inputs", failure.recipe.rounds.at(failure.verdict.round));
+  const fs::path model = write_model(failure.specimen, folder);
+  write_tensor_folder(folder / "inputs", failure.specimen.rounds.at(failure.verdict.round));
   fmt::print("FAIL {} {}: {}\n", model.string(), failure.verdict.output, failure.verdict.fault);
 }
 
 /// Seeds for fuzzing the reader. Their weights become inputs, so that each is one file.
 void write_corpus(const Options& options) {
   for (uint32_t seed = options.first; seed < options.first + options.count; ++seed) {
-    Recipe recipe = random_recipe(seed);
-    for (const auto& [name, weight] : std::exchange(recipe.weights, {}))
-      recipe.inputs.emplace(name, weight.type());
-    fs::rename(write_model(recipe, options.corpus),
+    Specimen specimen = random_specimen(seed);
+    for (const auto& [name, weight] : std::exchange(specimen.weights, {}))
+      specimen.inputs.emplace(name, weight.type());
+    fs::rename(write_model(specimen, options.corpus),
                fs::path(options.corpus) / fmt::format("{}.yaml", seed));
   }
 }
@@ -38,14 +38,14 @@ bool finds_no_fault(const Options& options) {
   int64_t nodes = 0, compared = 0, excused = 0, faults = 0;
   const uint32_t end = options.first + options.count;
   for (uint32_t first = options.first; first < end; first += options.batch) {
-    std::vector<Recipe> recipes;
+    std::vector<Specimen> specimens;
     for (uint32_t seed = first; seed < std::min(first + options.batch, end); ++seed)
-      nodes += std::ssize(recipes.emplace_back(random_recipe(seed)).nodes);
-    for (size_t i = 0; const Verdict& verdict : judge(recipes, options.subject)) {
+      nodes += std::ssize(specimens.emplace_back(random_specimen(seed)).nodes);
+    for (size_t i = 0; const Verdict& verdict : judge(specimens, options.subject)) {
       compared += verdict.compared;
       excused += verdict.excused;
       if (!verdict.fault.empty()) {
-        const Failure found{recipes[i], verdict};
+        const Failure found{specimens[i], verdict};
         save(options.keeps_whole ? found : shrink(found, options.subject),
              fs::path(options.failures) / std::to_string(first + i));
         ++faults;
@@ -54,8 +54,8 @@ bool finds_no_fault(const Options& options) {
     }
     fmt::print(
         "{}: seeds {} to {}: {} nodes, {} faults; {} outputs compared, {} excused by rounding\n",
-        options.subject.target, options.first, first + recipes.size() - 1, nodes, faults, compared,
-        excused);
+        options.subject.target, options.first, first + specimens.size() - 1, nodes, faults,
+        compared, excused);
     std::fflush(stdout);
   }
   return faults == 0;
@@ -70,6 +70,7 @@ int main(int argc, char** argv) try {
   CLI::App app("Compares compiled random graphs with the reference.");
   app.add_option("--target", options.subject.target);
   app.add_option("--precision", precision)->check(CLI::IsMember({"f32", "f16", "bf16"}));
+  app.add_flag("--replaceable", options.subject.is_replaceable);
   app.add_option("--first", options.first, "The first seed");
   app.add_option("--count", options.count, "How many graphs");
   app.add_option("--batch", options.batch, "How many go into one artifact")

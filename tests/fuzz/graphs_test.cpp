@@ -12,17 +12,17 @@
 namespace ingot::fuzz {
 namespace {
 
-std::vector<Recipe> recipes(uint32_t first, uint32_t count) {
-  std::vector<Recipe> all;
-  for (uint32_t seed = first; seed < first + count; ++seed) all.push_back(random_recipe(seed));
+std::vector<Specimen> specimens(uint32_t first, uint32_t count) {
+  std::vector<Specimen> all;
+  for (uint32_t seed = first; seed < first + count; ++seed) all.push_back(random_specimen(seed));
   return all;
 }
 
-bool uses(const Recipe& recipe, std::string_view op) {
-  return std::ranges::count(recipe.nodes, op, &Recipe::Node::op) > 0;
+bool uses(const Specimen& specimen, std::string_view op) {
+  return std::ranges::count(specimen.nodes, op, &Specimen::Node::op) > 0;
 }
 
-void expect_no_fault(const Subject& subject, const std::vector<Recipe>& some) {
+void expect_no_fault(const Subject& subject, const std::vector<Specimen>& some) {
   int compared = 0, excused = 0;
   for (size_t i = 0; const Verdict& verdict : judge(some, subject)) {
     EXPECT_EQ(verdict.fault, "") << "in graph " << i << ":\n" << to_string(some[i].graph());
@@ -34,20 +34,20 @@ void expect_no_fault(const Subject& subject, const std::vector<Recipe>& some) {
 }
 
 /// Few graphs that have every op between them, bar the unwanted ones.
-std::vector<Recipe> with_every_op(const std::function<bool(const Recipe&)>& is_wanted) {
-  std::vector<Recipe> all = recipes(0, 1500), some;
+std::vector<Specimen> with_every_op(const std::function<bool(const Specimen&)>& is_wanted) {
+  std::vector<Specimen> all = specimens(0, 1500), some;
   std::erase_if(all, std::not_fn(is_wanted));
   std::set<std::string> missing;
-  for (const Recipe& one : all) {
-    for (const Recipe::Node& node : one.nodes) missing.insert(node.op);
+  for (const Specimen& one : all) {
+    for (const Specimen::Node& node : one.nodes) missing.insert(node.op);
   }
   // Each time, the graph with the most missing ops for its size.
-  const auto yield = [&](const Recipe& one) {
+  const auto yield = [&](const Specimen& one) {
     const auto found = std::ranges::count_if(missing, [&](auto& op) { return uses(one, op); });
     return static_cast<double>(found) / static_cast<double>(one.nodes.size() + 4);
   };
   while (!missing.empty()) {
-    for (const Recipe::Node& node :
+    for (const Specimen::Node& node :
          some.emplace_back(*std::ranges::max_element(all, {}, yield)).nodes)
       missing.erase(node.op);
   }
@@ -55,15 +55,19 @@ std::vector<Recipe> with_every_op(const std::function<bool(const Recipe&)>& is_w
 }
 
 TEST(RandomGraphs, UseEveryOp) {
-  const std::vector<Recipe> all = recipes(0, 1500);
+  const std::vector<Specimen> all = specimens(0, 1500);
   for (const auto& [name, op] : yaml_ops())
-    EXPECT_TRUE(std::ranges::any_of(all, [&](const Recipe& one) { return uses(one, name); }))
+    EXPECT_TRUE(std::ranges::any_of(all, [&](const Specimen& one) { return uses(one, name); }))
         << name;
 }
 
-TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, recipes(0, 30)); }
+TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, specimens(0, 30)); }
 TEST(RandomGraphs, MatchTheReferenceInF16) {
-  expect_no_fault({.precision = DType::f16}, recipes(60, 10));
+  expect_no_fault({.precision = DType::f16}, specimens(60, 10));
+}
+
+TEST(RandomGraphs, MatchTheReferenceIfReplaceable) {
+  expect_no_fault({.is_replaceable = true}, specimens(0, 30));
 }
 
 class EveryOp : public test::OnEachTarget {};
@@ -80,8 +84,8 @@ TEST_P(EveryOp, InOneArtifact) {
   if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
-  const std::vector<Recipe> some =
-      with_every_op([&](const Recipe& one) { return !is_triton || !uses(one, "cumsum"); });
+  const std::vector<Specimen> some =
+      with_every_op([&](const Specimen& one) { return !is_triton || !uses(one, "cumsum"); });
   if (profile.backend != "cuda") return expect_no_fault({.target = target}, some);
 
   const Subject subject{.target = target, .precision = DType::f16};
@@ -95,7 +99,7 @@ TEST_P(EveryOp, InOneArtifact) {
 
 TEST(RandomGraphs, WithEveryOpCompileForEachCard) {
   if (!test::wants_long_tests() || !find_program("nvcc")) GTEST_SKIP() << "a long test for nvcc";
-  const Graph graph = merged(with_every_op([](const Recipe&) { return true; })).graph();
+  const Graph graph = merged(with_every_op([](const Specimen&) { return true; })).graph();
   const TemporaryFolder folder;
   for (const std::string& target : builtin_targets()) {
     if (!target.starts_with("nvidia")) continue;
@@ -105,22 +109,22 @@ TEST(RandomGraphs, WithEveryOpCompileForEachCard) {
 }
 
 /// Plants a rule as a pass would apply it, and gives the fuzzer graphs with the op that it spoils.
-Recipe shrunk_failure(std::string_view op, const Rule& wrong_rule) {
+Specimen shrunk_failure(std::string_view op, const Rule& wrong_rule) {
   const Subject subject{.planted_bug = [&](Graph& graph) { rewrite_once(graph, wrong_rule); }};
-  std::vector<Recipe> some;
+  std::vector<Specimen> some;
   for (uint32_t seed = 0; some.size() < 6; ++seed) {
-    if (Recipe one = random_recipe(seed); uses(one, op) && one.nodes.size() <= 12)
+    if (Specimen one = random_specimen(seed); uses(one, op) && one.nodes.size() <= 12)
       some.push_back(std::move(one));
   }
   for (size_t i = 0; const Verdict& verdict : judge(some, subject)) {
-    if (!verdict.fault.empty()) return shrink({some[i], verdict}, subject).recipe;
+    if (!verdict.fault.empty()) return shrink({some[i], verdict}, subject).specimen;
     ++i;
   }
   return {};
 }
 
 TEST(PlantedBugs, AnAddmmThatForgetsAlphaIsFoundAndShrunk) {
-  const Recipe found = shrunk_failure("addmm", [](Value node) -> std::optional<Value> {
+  const Specimen found = shrunk_failure("addmm", [](Value node) -> std::optional<Value> {
     const auto* op = node.as<Addmm>();
     if (!op) return std::nullopt;
     return node.graph().add(Addmm{op->layout, 1, op->beta}, node.operands());
@@ -130,7 +134,7 @@ TEST(PlantedBugs, AnAddmmThatForgetsAlphaIsFoundAndShrunk) {
 }
 
 TEST(PlantedBugs, AnEpsilonOfTheWrongSizeIsFoundAndShrunk) {
-  const Recipe found = shrunk_failure("layer_norm", [](Value node) -> std::optional<Value> {
+  const Specimen found = shrunk_failure("layer_norm", [](Value node) -> std::optional<Value> {
     if (!node.as<Norm>()) return std::nullopt;
     Norm op = *node.as<Norm>();
     op.epsilon += 1e-3;
@@ -141,7 +145,7 @@ TEST(PlantedBugs, AnEpsilonOfTheWrongSizeIsFoundAndShrunk) {
 }
 
 TEST(PlantedBugs, ACrashIsFoundAndShrunk) {
-  const Recipe found = shrunk_failure("cumsum", [](Value node) -> std::optional<Value> {
+  const Specimen found = shrunk_failure("cumsum", [](Value node) -> std::optional<Value> {
     if (node.as<CumSum>()) std::abort();
     return std::nullopt;
   });

@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "graph/printer.h"
+#include "ops/ops.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
 #include "plan/planner.h"
 #include "tests/support/cases.h"
-#include "ops/ops.h"
 
 namespace ingot::test {
 namespace {

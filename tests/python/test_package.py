@@ -204,3 +204,54 @@ def test_a_split_dimension_takes_two_sizes(tmp_path):
     model = ingot.load(ingot.compile(tmp_path / "model.onnx", tmp_path / "out", split_dims=["n"]))
     inputs = {"a": np.array([1], np.float32), "b": np.array([2, 3], np.float32)}
     assert model.run(inputs)["y"].tolist() == [1, 2, 3]
+
+
+AFFINE = """
+    inputs: {x: {shape: [2]}}
+    weights: {gain: {values: [1, 1]}}
+    nodes: {y: {op: mul, inputs: [x, gain]}, other: {op: relu, inputs: [x]}}
+    outputs: [y, other]
+"""
+
+
+def test_a_server_switches_to_new_weights_with_no_failed_request(compiled, tmp_path):
+    folder = compiled(AFFINE, replaceable=True, keep=["y"])
+    x, serving = np.ones(2, np.float32), [ingot.load(folder, threads=1)]
+    stop, answered = threading.Event(), [set() for _ in range(3)]
+
+    def client(seen):
+        while not stop.is_set():
+            first, second = serving[0].run({"x": x})["y"]
+            assert first == second
+            seen.add(first)
+
+    with ThreadPoolExecutor(len(answered)) as pool:
+        clients = [pool.submit(client, seen) for seen in answered]
+        try:
+            for gain in (2, 3, 4):
+                np.savez(tmp_path / "new.npz", gain=np.full(2, gain, np.float32))
+                new = ingot.replace_weights(folder, tmp_path / "new.npz", tmp_path / "new")
+                old, serving[0] = (
+                    serving[0],
+                    ingot.load(folder, threads=1, weights=new / "model.weights"),
+                )
+                assert old.run({"x": x})["y"][0] == gain - 1
+                while not all(gain in seen for seen in answered) and not any(
+                    c.done() for c in clients
+                ):
+                    time.sleep(0.001)
+        finally:
+            stop.set()
+        for finished in clients:
+            finished.result()
+    assert all({2, 3, 4} <= seen <= {1, 2, 3, 4} for seen in answered)
+    assert list(pickle.loads(pickle.dumps(serving[0])).run({"x": x})["y"]) == [4, 4]
+
+
+def test_weights_of_another_library_are_refused(compiled, digits):
+    folder = compiled(AFFINE, replaceable=True, last={"y": 0})
+    assert ingot.load(folder).outputs[0].shape == (1,)
+    with pytest.raises(ingot.Error, match="belongs to another library"):
+        ingot.load(folder, weights=digits / "model.weights")
+    with pytest.raises(ingot.Error, match="No such file"):
+        ingot.load(folder, weights="nowhere.weights")

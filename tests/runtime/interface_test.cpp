@@ -119,7 +119,19 @@ TEST_F(Interface, OptionsMayBeShorterOrLongerThanItKnows) {
   options.known.size = sizeof options;
   EXPECT_EQ(session.api().create_context(handle, &options.known, &context, nullptr),
             INGOT_INVALID_ARGUMENT);
+  options.known.threads = 1;
+  ingot_error error;
+  EXPECT_EQ(session.api().create_context(handle, &options.known, &context, &error),
+            INGOT_INVALID_ARGUMENT);
+  EXPECT_THAT(error.message, testing::HasSubstr("this library does not know"));
+  options.future = 0;
+  EXPECT_EQ(session.api().create_context(handle, &options.known, &context, nullptr), INGOT_OK);
+  session.api().destroy_context(context);
   session.api().close(handle);
+
+  const ingot_model_options_2 with_path{{sizeof with_path, 0}, "model.weights"};
+  EXPECT_EQ(session.api().open(&with_path.base, &handle, &error), INGOT_INVALID_ARGUMENT);
+  EXPECT_THAT(error.message, testing::HasSubstr("holds its weights"));
 }
 
 TEST_F(Interface, TheWorkspaceOnlyGrows) {

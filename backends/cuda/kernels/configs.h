@@ -67,14 +67,6 @@ struct GroupNormConfig {
   }
 };
 
-struct ScanConfig {
-  static constexpr int threads = 256;
-
-  int line_threads;  ///< Threads that share a running sum.
-
-  INGOT_INLINE int lines() const { return threads / line_threads; }
-};
-
 struct SmallNkConfig {
   int k, n;
   int threads, thread_rows;

@@ -5,6 +5,13 @@
 
 namespace ingot::rt {
 
+struct ScanConfig {
+  int threads;
+  int line_threads;  ///< Threads that share a running sum.
+
+  INGOT_INLINE int lines() const { return threads / line_threads; }
+};
+
 struct ScanSizes {
   Index outer, length, inner;
 };
@@ -34,7 +41,6 @@ INGOT_DEVICE Prefix<T> prefix_in_team(T own) {
     prefix.total += other;
   }
   if constexpr (threads > warp_size) {
-    static_assert(threads == ScanConfig::threads);
     __shared__ T of_warps[threads / warp_size];
     if (lane_index() == 0) of_warps[warp_index()] = prefix.total;
     __syncthreads();
@@ -53,6 +59,7 @@ INGOT_DEVICE Prefix<T> prefix_in_team(T own) {
 template <ScanConfig config, bool exclusive, bool reverse, class Source, class Sink>
 INGOT_DEVICE void scan(ScanSizes sizes, Source source, Sink sink) {
   constexpr int threads = config.line_threads, run = 4;
+  static_assert(threads <= warp_size || threads == config.threads);
   using T = decltype(+source(Lanes<1>{})[0]);
   using Sum = decltype(scan_term(T{}));
   const Index lines = sizes.outer * sizes.inner;

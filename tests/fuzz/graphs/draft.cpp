@@ -11,7 +11,7 @@ Draft::Draft(uint32_t seed)
       float_type_(one_in(6) ? any_of({DType::f16, DType::bf16}) : DType::f32),
       // Only large tensors are shared among threads, and split into blocks.
       most_elements_(one_in(6) ? 1'500'000 : 60'000) {
-  recipe_.rounds.resize(round_count);
+  specimen_.rounds.resize(round_count);
 }
 
 int64_t Draft::axis(int rank) {
@@ -38,7 +38,7 @@ Dim Draft::new_dim(const Extents& sizes) {
   const Range range =
       one_in(3) ? Range{std::min<int64_t>(least, 1), most + between(1, 40)} : Range{};
   for (int round = 0; round < round_count; ++round) sizes_[round][name] = sizes[round];
-  recipe_.dims[name] = range;
+  specimen_.dims[name] = range;
   return scope_.dims[name] = graph_.dim(name, range);
 }
 
@@ -98,10 +98,10 @@ Ref Draft::define(char kind, Value value) {
 Ref Draft::input(const Shape& shape, DType dtype, const test::Fill& fill) {
   require_small(shape);
   Ref x = define('X', graph_.input(next_name('X'), shape, dtype));
-  recipe_.inputs.emplace(x.name, x.type());
+  specimen_.inputs.emplace(x.name, x.type());
   const test::Fill values = fill ? fill : usual_fill(dtype, true);
   for (int round = 0; round < round_count; ++round) {
-    recipe_.rounds[round].emplace(
+    specimen_.rounds[round].emplace(
         x.name, test::random_tensor(evaluate(shape, sizes_[round]), dtype, values, random_));
   }
   return x;
@@ -113,7 +113,7 @@ Ref Draft::weight(const Shape& shape, DType dtype, const test::Fill& fill) {
   const Tensor values = test::random_tensor(evaluate(shape, {}), dtype,
                                             fill ? fill : usual_fill(dtype, false), random_);
   Ref w = define('W', graph_.constant(values));
-  recipe_.weights.emplace(w.name, values);
+  specimen_.weights.emplace(w.name, values);
   return w;
 }
 
@@ -151,7 +151,7 @@ Ref Draft::anything(int least_rank, int most_rank) {
 
 Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
                const std::string& options) {
-  Recipe::Node node{next_name('N'), op, {}, options};
+  Specimen::Node node{next_name('N'), op, {}, options};
   for (const Operand& operand : operands) node.operands.push_back(operand.text);
   // First in a graph of its own, so that its checks stand alone.
   Graph trial;
@@ -169,21 +169,21 @@ Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
   }
 
   const Value value = build_yaml_node(YamlNode(fields, scope_, graph_));
-  recipe_.nodes.push_back(node);
+  specimen_.nodes.push_back(node);
   return define('N', value);
 }
 
-Recipe Draft::finish() && {
+Specimen Draft::finish() && {
   std::set<std::string> read;
-  for (const Recipe::Node& node : recipe_.nodes)
+  for (const Specimen::Node& node : specimen_.nodes)
     read.insert(node.operands.begin(), node.operands.end());
   for (const Ref& value : values_) {
     const bool is_node = value.name.starts_with('N');
     if ((is_node && !read.contains(value.name)) || one_in(is_node ? 14 : 60))
-      recipe_.outputs.insert(value.name);
+      specimen_.outputs.insert(value.name);
   }
-  recipe_.prune();
-  return std::move(recipe_);
+  specimen_.prune();
+  return std::move(specimen_);
 }
 
 }  // namespace ingot::fuzz

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/yaml/node.h"
-#include "tests/fuzz/graphs/recipe.h"
+#include "tests/fuzz/graphs/specimen.h"
 #include "tests/support/fills.h"
 
 namespace ingot::fuzz {
@@ -22,7 +22,7 @@ struct Operand {
   std::string text;
 };
 
-/// A recipe that grows, with the dice for it. A step that ingot refuses, that fails in one of the
+/// A specimen that grows, with the dice for it. A step that ingot refuses, that fails in one of the
 /// rounds or that makes too large a tensor throws Error, and the draft stays valid.
 class Draft {
  public:
@@ -72,7 +72,7 @@ class Draft {
           const std::string& options = "");
 
   /// Its outputs are the nodes that nothing reads, and some other values.
-  Recipe finish() &&;
+  Specimen finish() &&;
 
  private:
   static constexpr int round_count = 3;
@@ -87,7 +87,7 @@ class Draft {
   DType float_type_;
   int64_t most_elements_;
   std::vector<Sizes> sizes_{round_count};
-  Recipe recipe_;
+  Specimen specimen_;
   Graph graph_;
   YamlScope scope_;
   std::vector<Ref> values_;

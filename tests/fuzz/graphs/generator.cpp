@@ -2,7 +2,7 @@
 
 namespace ingot::fuzz {
 
-Recipe random_recipe(uint32_t seed) {
+Specimen random_specimen(uint32_t seed) {
   static const std::vector<std::vector<Move>> families{
       elementwise_moves(), elementwise_moves(), shape_moves(),   shape_moves(),  shape_moves(),
       reduction_moves(),   product_moves(),     pattern_moves(), pattern_moves()};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/fuzz/graphs/recipe.h"
+#include "tests/fuzz/graphs/specimen.h"
 
 namespace ingot::fuzz {
 
@@ -8,6 +8,7 @@ namespace ingot::fuzz {
 struct Subject {
   std::string target = "host";
   std::optional<DType> precision{};
+  bool is_replaceable = false;
   /// Changes the graph that is compiled, as a faulty pass would.
   std::function<void(Graph&)> planted_bug{};
 };
@@ -20,8 +21,8 @@ struct Verdict {
   int excused = 0;   ///< Those that differ, but that rounding alone can move as far.
 };
 
-/// Compiles the recipes into one artifact, and compares each with the reference. A crash or a
+/// Compiles the specimens into one artifact, and compares each with the reference. A crash or a
 /// hang is a verdict too.
-std::vector<Verdict> judge(std::span<const Recipe> recipes, const Subject& subject);
+std::vector<Verdict> judge(std::span<const Specimen> specimens, const Subject& subject);
 
 }  // namespace ingot::fuzz

@@ -29,6 +29,6 @@ Ref convolution(Draft& d, const Ref& x);
 Ref image(Draft& d);
 
 /// The same for the same seed. It runs on the reference in each of its rounds.
-Recipe random_recipe(uint32_t seed);
+Specimen random_specimen(uint32_t seed);
 
 }  // namespace ingot::fuzz

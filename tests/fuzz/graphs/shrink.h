@@ -5,11 +5,11 @@
 namespace ingot::fuzz {
 
 struct Failure {
-  Recipe recipe;
+  Specimen specimen;
   Verdict verdict;
 };
 
-/// Removes outputs and nodes for as long as the recipe still fails.
+/// Removes outputs and nodes for as long as the specimen still fails.
 Failure shrink(Failure failure, const Subject& subject);
 
 }  // namespace ingot::fuzz

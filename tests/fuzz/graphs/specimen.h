@@ -8,7 +8,7 @@ namespace ingot::fuzz {
 
 /// A graph as its YAML file spells it, with some sets of inputs. Each name is a capital letter and
 /// a number: D for a dimension, X for an input, W for a weight and N for a node.
-struct Recipe {
+struct Specimen {
   struct Node {
     std::string name, op;
     std::vector<std::string> operands;
@@ -29,13 +29,13 @@ struct Recipe {
   Graph graph() const;
 };
 
-/// The name under which recipe `number` of several has a tensor.
+/// The name under which specimen `number` of several has a tensor.
 std::string name_among(const std::string& name, size_t number);
-/// The recipes side by side, as one. They must have equally many rounds.
-Recipe merged(std::span<const Recipe> recipes);
+/// The specimens side by side, as one. They must have equally many rounds.
+Specimen merged(std::span<const Specimen> specimens);
 
 /// Writes `model.yaml` and its weights, and returns the path of the former.
-fs::path write_model(const Recipe& recipe, const fs::path& folder);
+fs::path write_model(const Specimen& specimen, const fs::path& folder);
 
 /// As a YAML list.
 std::string sizes_text(const Shape& sizes);

@@ -1,4 +1,4 @@
-#include "tests/fuzz/graphs/recipe.h"
+#include "tests/fuzz/graphs/specimen.h"
 
 #include <ranges>
 #include <regex>
@@ -36,12 +36,12 @@ std::string sizes_text(const Shape& sizes) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-std::string Recipe::Node::fields() const {
+std::string Specimen::Node::fields() const {
   return fmt::format("{{op: {}, inputs: [{}]{}{}}}", op, fmt::join(operands, ", "),
                      options.empty() ? "" : ", ", options);
 }
 
-void Recipe::prune() {
+void Specimen::prune() {
   std::set<std::string> needed = outputs;
   for (const Node& node : nodes | std::views::reverse) {
     if (needed.contains(node.name)) needed.merge(names_in(node.fields()));
@@ -69,7 +69,7 @@ void Recipe::prune() {
   for (NamedTensors& round : rounds) std::erase_if(round, is_unneeded);
 }
 
-Graph Recipe::graph() const {
+Graph Specimen::graph() const {
   const TemporaryFolder folder;
   return load_model(write_model(*this, folder.path()));
 }
@@ -78,11 +78,11 @@ std::string name_among(const std::string& name, size_t number) {
   return std::regex_replace(name, any_name(), fmt::format("$&_{}", number));
 }
 
-Recipe merged(std::span<const Recipe> recipes) {
-  Recipe all;
-  all.rounds.resize(recipes.front().rounds.size());
-  for (size_t i = 0; i < recipes.size(); ++i) {
-    const Recipe& one = recipes[i];
+Specimen merged(std::span<const Specimen> specimens) {
+  Specimen all;
+  all.rounds.resize(specimens.front().rounds.size());
+  for (size_t i = 0; i < specimens.size(); ++i) {
+    const Specimen& one = specimens[i];
     const auto renamed = [i](const std::string& text) { return name_among(text, i); };
     const auto add_all = [&](auto& to, const auto& from) {
       for (const auto& [name, item] : from) to.emplace(renamed(name), item);
@@ -97,7 +97,7 @@ Recipe merged(std::span<const Recipe> recipes) {
       }
       all.inputs.emplace(renamed(name), type);
     }
-    for (Recipe::Node node : one.nodes) {
+    for (Specimen::Node node : one.nodes) {
       std::ranges::transform(node.operands, node.operands.begin(), renamed);
       all.nodes.push_back({renamed(node.name), node.op, node.operands, renamed(node.options)});
     }
@@ -106,28 +106,28 @@ Recipe merged(std::span<const Recipe> recipes) {
   return all;
 }
 
-fs::path write_model(const Recipe& recipe, const fs::path& folder) {
+fs::path write_model(const Specimen& specimen, const fs::path& folder) {
   std::string text = "version: 1\ndims:\n";
-  for (const auto& [name, range] : recipe.dims) {
+  for (const auto& [name, range] : specimen.dims) {
     text += range == Range{}
                 ? fmt::format("  {}:\n", name)
                 : fmt::format("  {}: {{min: {}, max: {}}}\n", name, range.min, range.max);
   }
   text += "inputs:\n";
-  for (const auto& [name, type] : recipe.inputs)
+  for (const auto& [name, type] : specimen.inputs)
     text +=
         fmt::format("  {}: {{shape: {}, type: {}}}\n", name, sizes_text(type.shape), type.dtype);
   text += "weights:\n";
   NamedTensors large;
-  for (const auto& [name, weight] : recipe.weights) {
+  for (const auto& [name, weight] : specimen.weights) {
     text += fmt::format("  {}: {}", name, weight_fields(weight));
     text += reads_well_inline(weight) ? "\n" : fmt::format("  # {}\n", weight.type());
     if (!reads_well_inline(weight)) large.emplace(name, weight);
   }
   text += "nodes:\n";
-  for (const Recipe::Node& node : recipe.nodes)
+  for (const Specimen::Node& node : specimen.nodes)
     text += fmt::format("  {}: {}\n", node.name, node.fields());
-  text += fmt::format("outputs: [{}]\n", fmt::join(recipe.outputs, ", "));
+  text += fmt::format("outputs: [{}]\n", fmt::join(specimen.outputs, ", "));
 
   fs::create_directories(folder);
   if (!large.empty()) write_safetensors(folder / "weights.safetensors", large);
