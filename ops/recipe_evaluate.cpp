@@ -32,8 +32,9 @@ struct Box {
     return box;
   }
   int outermost_long_axis() const {
- return static_cast<int>(std::ranges::find_if(count, [](int64_t n) { return n > 1; }) - count.begin());
- }
+    return static_cast<int>(std::ranges::find_if(count, [](int64_t n) { return n > 1; }) -
+                            count.begin());
+  }
   std::array<Box, 2> halves(int axis) const {
     const int64_t half = count[axis] / 2;
     return {with(axis, start[axis], half), with(axis, start[axis] + half, count[axis] - half)};
@@ -117,7 +118,8 @@ class Reader {
                       const std::function<void(const Tensor&)>& visit) {
     if (box.size() == 0) return;
     if (box.size() <= block_elements) return visit(read(recipe, box));
-    for (const Box& half : box.halves(box.outermost_long_axis())) read_in_blocks(recipe, half, visit);
+    for (const Box& half : box.halves(box.outermost_long_axis()))
+      read_in_blocks(recipe, half, visit);
   }
 
   /// From then on it is held.
@@ -175,14 +177,17 @@ class Reader {
 
   Tensor run(const Recipe::View& view, const Recipe& recipe, const Box& box) {
     const Recipe& x = recipe.operands()[0];
-    const auto is_compact = [&](const Box& part) { return Cover(view, part, x.shape()).box.size() <= 4 * block_elements; };
+    const auto is_compact = [&](const Box& part) {
+      return Cover(view, part, x.shape()).box.size() <= 4 * block_elements;
+    };
     if (!held(x) && is_compact(box)) {
       const Cover cover(view, box, x.shape());
       return view_of(read(x, cover.box), box.count, cover.view.strides, cover.view.offset);
     }
     // A box may only straddle two far parts of the operand. But where the view cuts across the
     // operand's axes, each block would compute most of it again.
-    if (const int axis = box.outermost_long_axis(); !held(x) && std::ranges::any_of(box.halves(axis), is_compact))
+    if (const int axis = box.outermost_long_axis();
+        !held(x) && std::ranges::any_of(box.halves(axis), is_compact))
       return read_halves(recipe, box, axis);
     return view_of(whole(x), box.count, view.strides, view.offset + box.offset(view.strides));
   }

@@ -28,7 +28,7 @@ TEST_F(Patterns, AProductMatchesInAnyOrderAndGrouping) {
 }
 
 TEST_F(Patterns, APartThatStandsTwiceMatchesOneThing) {
-  const auto formula = x - sqrt(x) | x + 1;
+  const auto formula = (x - sqrt(x)) | (x + 1);
   EXPECT_TRUE(formula.match(a - sqrt(a)));
   EXPECT_TRUE(formula.match(1 + b));
   EXPECT_FALSE(formula.match(a - sqrt(b)));
