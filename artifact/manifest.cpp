@@ -140,7 +140,7 @@ Graph load_as_compiled(const fs::path& model, const Manifest& manifest) {
   const auto load = [&] {
     return load_model(model, bounded, split_dims_of(manifest), manifest.keep);
   };
-  return bounded.empty() ? load() : in_context("with the dimensions of the artifact", load);
+  return bounded.empty() || !fs::exists(model) ? load() : in_context("with the dimensions of the artifact", load);
 }
 
 const Tensor& find_input(const NamedTensors& inputs, const Port& port) {

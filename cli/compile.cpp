@@ -1,10 +1,10 @@
-#include "compiler/compile.h"
-
 #include <spdlog/spdlog.h>
 #include <spdlog/stopwatch.h>
 
 #include <charconv>
+
 #include "cli/options.h"
+#include "compiler/compile.h"
 #include "frontends/model.h"
 
 namespace ingot::cli {

@@ -5,6 +5,7 @@
 #include "artifact/build/build.h"
 #include "artifact/manifest.h"
 #include "artifact/staging.h"
+#include "artifact/weights/checksums.h"
 #include "artifact/weights/stored_recipes.h"
 #include "frontends/outputs.h"
 #include "graph/printer.h"
@@ -32,16 +33,28 @@ void check_options(const CompileOptions& options) {
   }
 }
 
-void announce_constant_inputs(const Graph& graph) {
-  constexpr size_t most_named = 5;  // Old exporters list every weight as an input.
-  const std::vector<std::string>& all = graph.constant_inputs();
-  if (all.empty()) return;
+std::string first_few(const std::vector<std::string>& all) {
+  constexpr size_t most_named = 5;
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(all.size(), most_named); ++i) names.push_back(in_quotes(all[i]));
-  spdlog::warn(
-      "an input that has an initializer is a constant, and a run takes no value for it: {}{}",
-      fmt::join(names, ", "),
+  return fmt::format("{}{}", fmt::join(names, ", "),
       all.size() > most_named ? fmt::format(" and {} more", all.size() - most_named) : "");
+}
+
+void announce_constant_inputs(const Graph& graph) {
+  if (graph.constant_inputs().empty()) return;
+  spdlog::warn(
+      "an input that has an initializer is a constant, and a run takes no value for it: {}",
+      first_few(graph.constant_inputs()));
+}
+
+void announce_fixed_weights(const Graph& graph) {
+  std::vector<std::string> floats;
+  for (const auto& [name, weight] : graph.weights()) {
+    if (weight.is_fixed && is_float(weight.value.dtype())) floats.push_back(name);
+  }
+  if (!floats.empty())
+    spdlog::info("the code is made for the values of these weights, so they cannot be replaced: {}", first_few(floats));
 }
 
 PassObserver dump_into(const fs::path& folder) {
@@ -84,12 +97,16 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   manifest.last = options.last;
   manifest.is_replaceable = options.replaceable;
   for (const auto& [step, list] : trials) manifest.steps[step].trials = list;
-  const std::string recipes_hash =
-      options.replaceable
-          ? store_recipes(WeightFile::of(emitted), graph, options.name, staged.path())
-          : "";
+  std::string recipes_hash;
+  Checksums checksums;
+  if (options.replaceable) {
+    recipes_hash = store_recipes(WeightFile::of(emitted), graph, options.name, staged.path());
+    for (const auto& [name, weight] : graph.weights()) checksums.update({{name, weight.value}});
+    announce_fixed_weights(graph);
+  }
   graph = {};  // The plan alone now holds the weights, so the build can free them.
   build_artifact(std::move(emitted), target, wanted, staged.path(), recipes_hash);
+  if (options.replaceable) checksums.write(staged.path(), manifest);
   manifest.files = staged.files();
   manifest.files.emplace_back(Manifest::file_name);
   write_manifest(staged.path(), manifest);

@@ -2,6 +2,7 @@
 
 #include "artifact/build/paged_file.h"
 #include "artifact/staging.h"
+#include "artifact/weights/checksums.h"
 #include "artifact/weights/stored_recipes.h"
 #include "frontends/npz.h"
 #include "frontends/safetensors.h"
@@ -34,8 +35,8 @@ class WeightIndex {
 
   const Manifest::Weight& at(const std::string& name) const {
     if (const auto found = weights_.find(name); found != weights_.end()) return *found->second;
-    fail("the artifact has no weight {} (`ingot inspect` lists them){}", in_quotes(name),
-         did_you_mean(name, keys_of(weights_)));
+    // No guess at a near name, which would be that of another layer.
+    fail("the artifact has no weight {}; `ingot inspect` lists those that its outputs need, under the names of the compiled file", in_quotes(name));
   }
 
  private:
@@ -63,14 +64,21 @@ void check_is_twin(const Graph& graph, const NamedTensors& weights, const Manife
   check_fit(weights, manifest, recipes);
   for (const Manifest::Weight& wanted : manifest.weights) {
     if (!weights.contains(wanted.port.name))
-      fail("the model has no weight {}", in_quotes(wanted.port.name));
+      fail("the model has no weight {}; exporters merge weights that are equal", in_quotes(wanted.port.name));
   }
-  if (recipes.structure().empty())
+  const std::set<std::string> wanted = recipes.structure();
+  if (wanted.empty())
     fail(
         "the artifact was built through the C++ API, so no model can be compared with it; give its "
         "weights as safetensors");
-  if (recipes.structure() != graph.structure())
-    fail("the model has the artifact's weights, but other nodes or attributes; compile it instead");
+  std::set<std::string> missing = wanted;
+  for (const auto& [label, hash] : graph.file_parts()) {
+    if (!wanted.contains(hash))
+      fail("{} is not as in the artifact's model; compile this one instead", label);
+    missing.erase(hash);
+  }
+  if (!missing.empty())
+    fail("it lacks nodes or outputs of the artifact's model; compile this one instead");
 }
 
 template <class File>
@@ -109,6 +117,7 @@ Artifact replace_weights(const Artifact& artifact, const NamedTensors& weights,
   const Manifest manifest = replaceable_manifest(artifact);
   const StoredRecipes recipes(artifact.folder(), manifest);
   check_fit(weights, manifest, recipes);
+  Checksums checksums(artifact.folder(), manifest);
   StagedArtifact staged(output);
   const std::set<std::string> written = recipes.rewrite(weights, staged.path());
   for (const std::string& file : manifest.files) {
@@ -116,6 +125,8 @@ Artifact replace_weights(const Artifact& artifact, const NamedTensors& weights,
     fs::create_directories((staged.path() / file).parent_path());
     copy_in_pages(artifact.folder() / file, staged.path() / file);
   }
+  checksums.update(weights);
+  checksums.write(staged.path(), manifest);
   staged.publish();
   return Artifact(output);
 } catch (const fs::filesystem_error& error) {

@@ -36,7 +36,10 @@ void select_outputs(Graph& graph, const std::vector<std::string>& keep,
   std::erase_if(names, [&](std::string_view name) {
     return !keep.empty() && std::ranges::count(keep, name) == 0;
   });
-  for (const auto& [name, axis] : last) check_is_output(name, names);
+  for (const auto& [name, axis] : last) {
+    const auto check = [&] { check_is_output(name, names); };
+    keep.empty() ? check() : in_context("among the outputs that are kept", check);
+  }
 
   for (const auto& [name, value] : outputs) {
     if (std::ranges::count(names, name) == 0) continue;

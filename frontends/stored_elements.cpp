@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+
 #include "runtime/element_types.h"
 
 namespace ingot {

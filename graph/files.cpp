@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
-#include <fstream>
 #include "graph/error.h"
 #include "graph/format.h"
 

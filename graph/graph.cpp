@@ -28,7 +28,7 @@ struct GraphStorage {
   std::vector<std::string> constant_inputs;
   std::vector<PinnedInput> pinned_inputs;
   std::map<std::string, Weight> weights;
-  std::string structure;
+  std::vector<std::pair<std::string, std::string>> file_parts;
   DimRanges dims;
   std::vector<ShapeCheck> checks;
   std::vector<std::string> current_origins;
@@ -223,9 +223,15 @@ Value Graph::weight(const std::string& name, Tensor value) {
 }
 
 void Graph::fix_weight(const std::string& name) { storage_->weights.at(name).is_fixed = true; }
-void Graph::set_structure(std::string hash) { storage_->structure = std::move(hash); }
 const std::map<std::string, Weight>& Graph::weights() const { return storage_->weights; }
-const std::string& Graph::structure() const { return storage_->structure; }
+
+void Graph::add_file_part(std::string label, std::string hash) {
+  storage_->file_parts.emplace_back(std::move(label), std::move(hash));
+}
+
+const std::vector<std::pair<std::string, std::string>>& Graph::file_parts() const {
+  return storage_->file_parts;
+}
 
 std::vector<NamedValue> Graph::take_outputs() {
   std::vector<NamedValue> taken = outputs();

@@ -119,8 +119,8 @@ class Graph {
   void add_constant_input(const std::string& name);
   void pin_input(PinnedInput pinned);
   void fix_weight(const std::string& name);
-  /// A front end's hash of all in its file that is no weight.
-  void set_structure(std::string hash);
+  /// Notes a node or an output of the model's file, with a hash of all in it but weights' values.
+  void add_file_part(std::string label, std::string hash);
   /// Returns the outputs, and leaves none. Their nodes stay until `erase_unused`.
   std::vector<NamedValue> take_outputs();
 
@@ -128,7 +128,8 @@ class Graph {
   const std::vector<PinnedInput>& pinned_inputs() const;
   /// Also those that no node reads any more.
   const std::map<std::string, Weight>& weights() const;
-  const std::string& structure() const;
+  /// Labels and hashes. Two files with the same hashes differ only in their weights.
+  const std::vector<std::pair<std::string, std::string>>& file_parts() const;
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
   const DimRanges& dims() const;

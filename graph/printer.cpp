@@ -1,6 +1,7 @@
 #include "graph/printer.h"
 
 #include <unordered_map>
+
 #include "graph/leaves.h"
 #include "graph/op.h"
 

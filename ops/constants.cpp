@@ -54,7 +54,7 @@ Recipe recipe_of(Value constant) {
   return {op.value, constant.constant() ? "" : op.weight};
 }
 
-std::optional<Recipe> recipe_of(Value node, const std::vector<Recipe>& operands) {
+std::optional<Recipe> apply_to_recipes(Value node, const std::vector<Recipe>& operands) {
   const Extents shape = evaluate(node.shape(), {});
   if (const auto* op = node.as<Elementwise>()) return Recipe::map(op->program, operands, shape);
   if (const auto* op = node.as<Concat>()) return Recipe::join(operands, op->axis);

@@ -22,7 +22,7 @@ struct Derived {
 Recipe recipe_of(Value constant);
 
 /// What a node of static shape makes of constant operands. Nothing if recipes lack its op.
-std::optional<Recipe> recipe_of(Value node, const std::vector<Recipe>& operands);
+std::optional<Recipe> apply_to_recipes(Value node, const std::vector<Recipe>& operands);
 
 bool is_replaceable(const Recipe& recipe, const Graph& graph);
 

@@ -6,7 +6,6 @@
 #include "ops/attention.h"
 #include "ops/concat.h"
 #include "ops/conv.h"
-#include "ops/cumsum.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"

@@ -1,8 +1,8 @@
 // Evaluates recipes a block at a time.
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
-#include <numeric>
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/gemm.h"

@@ -4,6 +4,7 @@
 
 #include "ops/ops.h"
 #include "ops/product.h"
+#include "ops/cumsum.h"
 
 namespace ingot {
 namespace {

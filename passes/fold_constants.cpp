@@ -34,7 +34,7 @@ class Folder {
     const bool is_worth_it = largest <= stored + most_growth;
     const bool has_room =
         operands.size() <= most_parts && std::ranges::all_of(operands, &Recipe::is_short);
-    const std::optional<Recipe> recipe = has_room ? recipe_of(node, operands) : std::nullopt;
+    const std::optional<Recipe> recipe = has_room ? apply_to_recipes(node, operands) : std::nullopt;
     if (recipe && !is_worth_it) grown_.emplace(node.id(), Grown{*recipe, stored, largest});
     if (!is_worth_it) return std::nullopt;
     if (recipe && recipe->is_short()) return add_constant(graph, *recipe);

@@ -158,7 +158,7 @@ class Matcher {
   DType dtype_;
 };
 
-std::optional<Match> Pattern::match(Value node) const {
+std::optional<Match> Pattern::claim(Value node) const {
   const Matcher::Matches all = Matcher(node.dtype()).extend({}, *this, node);
   if (all.empty()) return std::nullopt;
   for (const Expression& number : all.front().numbers_) number.fix_number();

@@ -31,7 +31,7 @@ class Pattern {
   friend Pattern operator|(const Pattern& a, const Pattern& b);
 
   /// One way in which the node is this formula, if there is any. Its numbers are then fixed.
-  std::optional<Match> match(Value node) const;
+  std::optional<Match> claim(Value node) const;
 
  private:
   struct Form;

@@ -57,7 +57,7 @@ std::optional<Weights> find_weights(Value x) {
       continue;
     }
     const auto p = pattern::Pattern::value(), test = is_nan(p);
-    const auto guard = where(test, 0, p).match(x);
+    const auto guard = where(test, 0, p).claim(x);
     if (!guard || !guard->at(test).value() || !guard->value(test).has_one_user()) break;
     zeroes_nan = true;
     users = 2;

@@ -30,10 +30,10 @@ void recover_norms(Graph& graph) {
   const Pattern average = trailing_mean(x), centred = x - average;
 
   rewrite_once(graph, [&](Value node) -> std::optional<Value> {
-    const auto norm = normalized.match(node);
+    const auto norm = normalized.claim(node);
     if (!norm) return std::nullopt;
     const int axis = first_reduced_axis(norm->value(power));
-    const auto raw = centred.match(norm->value(x));
+    const auto raw = centred.claim(norm->value(x));
     const bool is_layer = raw && first_reduced_axis(raw->value(average)) == axis;
     return cast(normalize(is_layer ? Norm::Kind::layer : Norm::Kind::rms,
                           (is_layer ? raw : norm)->value(x), norm->number(epsilon), axis),

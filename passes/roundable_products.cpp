@@ -5,6 +5,7 @@
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/angles.h"
+#include "ops/cumsum.h"
 
 namespace ingot {
 namespace {

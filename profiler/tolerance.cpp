@@ -1,6 +1,7 @@
 #include "profiler/tolerance.h"
 
 #include <cmath>
+
 #include "runtime/tolerance.h"
 
 namespace ingot {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "runtime/device.h"
-#include "runtime/element_types.h"
 #include "runtime/heap.h"
 #include "runtime/shapes.h"
 #include "runtime/tools.h"
@@ -118,24 +117,6 @@ ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_er
   return INGOT_OK;
 }
 
-ingot_status check_pinned_inputs(const Frame& frame, ingot_error* error) {
-  for (const auto& [input, wanted, message] : frame.program->pinned_inputs) {
-    if (is_recording(frame.executor)) break;
-    const ingot_dtype dtype = frame.program->signature.inputs[input].dtype;
-    union {
-      int64_t wide[PinnedInput::most_elements];
-      int32_t narrow[PinnedInput::most_elements];
-    } given;
-    INGOT_TRY(copy(frame.executor, &given, frame.inputs[input].data,
-                   wanted.size() * traits(dtype).bytes, error));
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if ((dtype == INGOT_I64 ? given.wide[i] : given.narrow[i]) != wanted.begin()[i])
-        return report(error, INGOT_BAD_DATA, "%s", message);
-    }
-  }
-  return INGOT_OK;
-}
-
 ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                        const ingot_output* outputs, int32_t first, int32_t end,
                        ingot_error* error) {
@@ -152,7 +133,6 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                     context->weights,
                     static_cast<char*>(context->workspace),
                     shapes.offsets()};
-  if (first == 0 && end > 0) INGOT_TRY(check_pinned_inputs(frame, error));
   return execute(frame, first, end, error);
 }
 

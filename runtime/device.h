@@ -18,10 +18,9 @@ ingot_status create_executor(Device& device, const Program* program,
                              ingot_error* error);
 void destroy_executor(Executor* executor);
 
-/// Runs or enqueues the program's steps from `first` up to `end`.
+/// Runs or enqueues the program's steps from `first` up to `end`. With the first goes a check of
+/// the pinned inputs.
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error);
-/// Whether work is only recorded for later, so that its inputs need not hold their values yet.
-bool is_recording(const Executor& executor);
 /// Returns when all that was enqueued is done, with its errors.
 ingot_status finish(Executor& executor, ingot_error* error);
 

@@ -5,6 +5,7 @@
 
 #include "runtime/interface.h"
 #include "runtime/size.h"
+#include "runtime/pinned_element.h"
 
 namespace ingot::rt {
 
@@ -100,12 +101,10 @@ struct SymbolInfo {
   Index min, max;
 };
 
-/// An input of integers that the model was compiled for one value of.
+/// One element of an input that the model was compiled for one value of.
 struct PinnedInput {
-  static constexpr int most_elements = 2 * INGOT_MAX_RANK;
-
   int input;
-  std::initializer_list<int64_t> elements;
+  PinnedElement element;
   const char* message;
 };
 

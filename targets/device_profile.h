@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "targets/gpu_traits.h"
 
 namespace ingot {

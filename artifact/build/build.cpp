@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <fstream>
+
 #include "artifact/build/jobs.h"
 #include "artifact/build/paged_file.h"
 #include "artifact/build/process.h"

@@ -1,4 +1,5 @@
 #include "artifact/weights/recipe_json.h"
+
 #include <charconv>
 
 namespace ingot {

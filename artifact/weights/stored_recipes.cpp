@@ -10,9 +10,13 @@ namespace {
 
 constexpr int recipes_version = 1;
 
-std::string recipes_file(const std::string& name) { return name + ".recipes.json"; }
-std::string sources_file(const std::string& name) { return name + ".sources.safetensors"; }
 std::string hash_of(const Tensor& tensor) { return content_hash(tensor.raw()); }
+
+std::set<std::string> structure_of(const Graph& graph) {
+  std::set<std::string> hashes;
+  for (const auto& [label, hash] : graph.file_parts()) hashes.insert(hash);
+  return hashes;
+}
 
 }  // namespace
 
@@ -44,9 +48,14 @@ std::string store_recipes(const WeightFile& file, const Graph& graph, const std:
     kept_json[key] = is_open ? source.name : "";
     return {{"name", kept_json[key]}, {"kept", key}};
   });
+  std::string constants;  // They lie in the same file, and belong to the code.
   for (const auto& [offset, recipe] : file.packed) {
-    if (const std::set<std::string> names = open_names(recipe); !names.empty())
+    if (const std::set<std::string> names = open_names(recipe); !names.empty()) {
       packed.push_back({{"offset", offset}, {"step", writer.add(recipe)}, {"names", names}});
+    } else {
+      constants += fmt::format(" {} ", offset);
+      recipe.for_each_block([&](const Tensor& block) { constants += hash_of(block); });
+    }
   }
   for (const auto& [label, weight] : graph.weights()) {
     if (Json::parse(json_text(label)) != label)
@@ -55,7 +64,8 @@ std::string store_recipes(const WeightFile& file, const Graph& graph, const std:
   }
   const std::string text = Json{{"format", "ingot recipes"},
                                 {"format_version", recipes_version},
-                                {"structure", graph.structure()},
+                                {"structure", structure_of(graph)},
+{"constants", content_hash(constants)},
                                 {"file_bytes", file.bytes},
                                 {"fixed", fixed},
                                 {"kept", kept_json},
@@ -87,8 +97,8 @@ StoredRecipes::StoredRecipes(fs::path artifact, const Manifest& manifest)
   });
 }
 
-std::string StoredRecipes::structure() const {
-  return reading([&] { return file_->json.at("structure").get<std::string>(); });
+std::set<std::string> StoredRecipes::structure() const {
+  return reading([&] { return file_->json.at("structure").get<std::set<std::string>>(); });
 }
 
 bool StoredRecipes::has_fixed(const std::string& name, const Tensor& value) const {
@@ -120,8 +130,6 @@ std::set<std::string> StoredRecipes::rewrite(const NamedTensors& weights,
     }
     file.bytes = json.at("file_bytes");
   });
-  if (const uintmax_t bytes = fs::file_size(old_weights); std::cmp_not_equal(bytes, file.bytes))
-    fail("{} has {} bytes instead of {}", old_weights.string(), bytes, file.bytes);
   file.write(folder / manifest_.weights_file, old_weights);
   write_safetensors(folder / sources_file(manifest_.name), kept);
   return {manifest_.weights_file, sources_file(manifest_.name)};

@@ -5,6 +5,9 @@
 
 namespace ingot {
 
+inline std::string recipes_file(const std::string& name) { return name + ".recipes.json"; }
+inline std::string sources_file(const std::string& name) { return name + ".sources.safetensors"; }
+
 /// Writes the two files by which an artifact takes other weights. Returns a hash of them that
 /// depends on no value that can be replaced.
 std::string store_recipes(const WeightFile& file, const Graph& graph, const std::string& name,
@@ -15,8 +18,8 @@ class StoredRecipes {
  public:
   StoredRecipes(fs::path artifact, const Manifest& manifest);
 
-  /// See `Graph::structure`.
-  std::string structure() const;
+  /// The hashes of `Graph::file_parts`.
+  std::set<std::string> structure() const;
   /// Whether a weight that is fixed had these values.
   bool has_fixed(const std::string& name, const Tensor& value) const;
 

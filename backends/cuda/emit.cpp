@@ -103,7 +103,11 @@ std::string describe_choices(const LoweredTask& task) {
 
 class Emitter {
  public:
-  Emitter(Plan& plan, const DeviceProfile& profile) : plan_(plan), profile_(profile) {}
+  Emitter(Plan& plan, const DeviceProfile& profile) : plan_(plan), profile_(profile) {
+    if (plan.pinned_inputs.empty()) return;
+    files_.back().headers.insert("pinned.cuh");
+    list_kernel("check_pinned", 1, 0);
+  }
 
   void add(Step& step) {
     KernelWriter writer(plan_, step);
@@ -173,15 +177,18 @@ class Emitter {
                                   : fmt::format(",\n    const __grid_constant__ RowMaps<{}> maps",
                                                 launch.row_maps.size()),
           writer.body(), launch.config, launch.call);
-      ++file.kernel_count;
-      kernel_names_ += fmt::format("  {},\n", name);
-      kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1,
-                                   launch.threads, launch.shared_bytes);
+      list_kernel(name, launch.threads, launch.shared_bytes);
     }
     signatures_.push_back(kernel_signature(step.call.kernel, writer));
     host_functions_ += fmt::format("// {}\n{} {{\n  const Argument arguments[] = {{{}}};\n{}}}\n\n",
                                    describe_step(step), signatures_.back(),
                                    fmt::join(arguments, ", "), dispatch(task, writer, kernel_name));
+  }
+
+  void list_kernel(const std::string& name, int64_t threads, int64_t shared_bytes) {
+    ++files_.back().kernel_count;
+    kernel_names_ += fmt::format("  {},\n", name);
+    kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1, threads, shared_bytes);
   }
 
   static std::string device_source(const DeviceFile& file) {
@@ -219,13 +226,13 @@ constexpr const char* modules[] = {{{}}};
 
 }}  // namespace
 
-constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels}};
+constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels, {}}};
 
 {}}}  // namespace ingot::rt
 )",
                        fmt::join(modules, "[], "), kernel_names_, kernel_infos_,
                        fmt::join(modules, ", "), profile_.instruction_set,
-                       profile_.overlaps_kernels(), modules.size(), host_functions_);
+                       profile_.overlaps_kernels(), modules.size(), plan_.pinned_inputs.empty() ? "-1" : "check_pinned", host_functions_);
   }
 
   Plan& plan_;

@@ -1,6 +1,7 @@
 #include "backends/source/cpp_text.h"
 
 #include <cmath>
+
 #include "runtime/element_types.h"
 
 namespace ingot {

@@ -58,11 +58,12 @@ class Functions {
 
 std::string pinned_inputs_source(const Plan& plan) {
   std::vector<std::string> entries;
-  entries.reserve(plan.pinned_inputs.size());
   for (const PinnedInput& pinned : plan.pinned_inputs) {
     const auto port = std::ranges::find(plan.inputs, pinned.name, &Port::name);
-    entries.push_back(fmt::format("{{{}, {{{}}}, {}}}", port - plan.inputs.begin(),
-                                  fmt::join(pinned.elements, ", "), cpp_string(pinned.message())));
+    for (int position = 0; const int64_t value : pinned.elements) {
+    entries.push_back(fmt::format("{{{}, {{{}, {}, {}}}, {}}}", port - plan.inputs.begin(),
+                                  size_of(port->type.dtype), position++, value, cpp_string(pinned.message())));
+    }
   }
   return fmt::format("{}", fmt::join(entries, ", "));
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+
 #include "runtime/element_types.h"
 
 namespace ingot::triton {

@@ -19,9 +19,9 @@ Tensor listed_constant(OnnxNode& node) {
 }
 
 Value import_constant(OnnxNode& node) {
-  const std::optional<Tensor> tensor = node.attribute<Tensor>("value");
-  if (tensor && is_weight(*tensor)) return node.graph().weight(node.output_name(), *tensor);
-  return node.graph().constant(tensor ? *tensor : listed_constant(node));
+  const std::optional<Tensor> stored = node.attribute<Tensor>("value");
+  const Tensor value = stored ? *stored : listed_constant(node);
+  return is_weight(node.proto()) ? node.graph().weight(node.proto().output(0), value) : node.graph().constant(value);
 }
 
 Value import_constant_of_shape(OnnxNode& node) {

@@ -12,7 +12,8 @@ struct Folding {
   /// The shortest known way to a value that was just imported.
   Value fold(Value value) {
     value = shapes.fold(value);
-    return shapes.sizes(value) ? value : fold_indices(ramps, value);
+    const bool is_known = !is_float(value.dtype()) && shapes.fractions(value);
+    return is_known ? value : fold_indices(ramps, value);
   }
 };
 

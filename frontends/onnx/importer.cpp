@@ -67,7 +67,7 @@ class Importer {
     }
     graph_.set_origins({});
     graph_.erase_unused();
-    graph_.set_structure(structure_hash(source_));
+    add_file_parts(graph_, source_);
     return std::move(graph_);
   }
 

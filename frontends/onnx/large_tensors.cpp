@@ -5,7 +5,9 @@
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
+
 #include <map>
+#include <utility>
 
 namespace ingot {
 namespace {
@@ -28,59 +30,73 @@ Message field_of(Message parent, int field) {
   return found == fields.end() ? Message::other : found->second;
 }
 
-std::string external_data_fields(const std::string& file, int offset, int length) {
-  onnx::TensorProto fields;
-  fields.set_data_location(onnx::TensorProto::EXTERNAL);
-  for (const auto& [key, value] : {std::pair{"location", file},
-                                   {"offset", std::to_string(offset)},
-                                   {"length", std::to_string(length)}}) {
-    onnx::StringStringEntryProto& entry = *fields.add_external_data();
-    entry.set_key(key);
-    entry.set_value(value);
-  }
-  return fields.SerializeAsString();
-}
+class Copier {
+ public:
+  Copier(io::CodedInputStream& in, std::string file) : in_(in), file_(std::move(file)) {}
 
-std::optional<std::string> copy_message(Message kind, io::CodedInputStream& in,
-                                        const std::string& file);
-
-/// False if the field is damaged.
-bool copy_field(Message parent, io::CodedInputStream& in, io::CodedOutputStream& out,
-                const std::string& file) {
-  constexpr int least_large = 1 << 16;
-  const uint32_t tag = in.ReadTag();
-  const Message kind = field_of(parent, Wire::GetTagFieldNumber(tag));
-  if (kind == Message::other || Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED)
-    return tag != 0 && Wire::SkipField(&in, tag, &out);
-  int length = 0;
-  if (!in.ReadVarintSizeAsInt(&length) || length > in.BytesUntilLimit()) return false;
-  if (kind == Message::raw_data && length >= least_large) {
-    out.WriteString(external_data_fields(file, in.CurrentPosition(), length));
-    return in.Skip(length);
-  }
-  std::optional<std::string> content{std::in_place};
-  const auto outer = in.PushLimit(length);
-  if (length >= least_large) content = copy_message(kind, in, file);
-  if (!content || (length < least_large && !in.ReadString(&*content, length))) return false;
-  in.PopLimit(outer);
-  out.WriteTag(tag);
-  out.WriteVarint64(content->size());
-  out.WriteString(*content);
-  return true;
-}
-
-std::optional<std::string> copy_message(Message kind, io::CodedInputStream& in,
-                                        const std::string& file) {
-  std::string copy;
-  {
-    io::StringOutputStream text(&copy);
-    io::CodedOutputStream out(&text);
-    while (in.BytesUntilLimit() > 0) {
-      if (!copy_field(kind, in, out, file)) return std::nullopt;
+  /// Nothing if the message is damaged.
+  std::optional<std::string> copy_message(Message kind) {
+    std::string copy;
+    {
+      io::StringOutputStream text(&copy);
+      io::CodedOutputStream out(&text);
+      while (in_.BytesUntilLimit() > 0) {
+        if (!copy_field(kind, out)) return std::nullopt;
+      }
     }
+    return skipped_ ? with_skipped_data(copy) : copy;
   }
-  return copy;
-}
+
+ private:
+  struct Place {
+    int offset, length;
+  };
+
+  bool copy_field(Message parent, io::CodedOutputStream& out) {
+    constexpr int least_large = 1 << 16;
+    const uint32_t tag = in_.ReadTag();
+    const Message kind = field_of(parent, Wire::GetTagFieldNumber(tag));
+    if (kind == Message::other || Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED)
+      return tag != 0 && Wire::SkipField(&in_, tag, &out);
+    int length = 0;
+    if (!in_.ReadVarintSizeAsInt(&length) || length > in_.BytesUntilLimit()) return false;
+    if (kind == Message::raw_data && length >= least_large) {
+      skipped_ = {in_.CurrentPosition(), length};
+      return in_.Skip(length);
+    }
+    std::optional<std::string> content{std::in_place};
+    const auto outer = in_.PushLimit(length);
+    if (length >= least_large) content = copy_message(kind);
+    if (!content || (length < least_large && !in_.ReadString(&*content, length))) return false;
+    in_.PopLimit(outer);
+    out.WriteTag(tag);
+    out.WriteVarint64(content->size());
+    out.WriteString(*content);
+    return true;
+  }
+
+  /// The tensor's own fields may speak of a place too, before or after its data.
+  std::optional<std::string> with_skipped_data(const std::string& other_fields) {
+    const auto [offset, length] = std::exchange(skipped_, std::nullopt).value();
+    onnx::TensorProto tensor;
+    if (!tensor.ParseFromString(other_fields)) return std::nullopt;
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) return other_fields;
+    tensor.set_data_location(onnx::TensorProto::EXTERNAL);
+    tensor.clear_external_data();
+    for (const auto& [key, value] : {std::pair{"location", file_},
+                                     {"offset", std::to_string(offset)},
+                                     {"length", std::to_string(length)}}) {
+      onnx::StringStringEntryProto& entry = *tensor.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    }
+    return tensor.SerializeAsString();
+  }
+
+  io::CodedInputStream& in_;
+  std::string file_;
+  std::optional<Place> skipped_;  ///< The raw data of the tensor that is being copied.
+};
 
 }  // namespace
 
@@ -91,7 +107,7 @@ std::optional<std::string> read_without_large_tensors(const fs::path& path) {
   bytes.SetCloseOnDelete(true);
   io::CodedInputStream stream(&bytes);
   stream.PushLimit(static_cast<int>(fs::file_size(path)));
-  return copy_message(Message::model, stream, path.filename());
+  return Copier(stream, path.filename()).copy_message(Message::model);
 }
 
 }  // namespace ingot

@@ -42,8 +42,6 @@ T attribute_value(const Attribute& attribute, const fs::path& model_path) {
 
 int OnnxNode::output_count() const { return proto_.output_size(); }
 
-const std::string& OnnxNode::output_name() const { return proto_.output(0); }
-
 std::string OnnxNode::input_label(size_t i) const {
   return fmt::format("input {} ({})", i, in_quotes(proto_.input(static_cast<int>(i))));
 }

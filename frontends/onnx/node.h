@@ -34,7 +34,7 @@ class OnnxNode {
   Graph& graph() const { return context_.graph; }
   int64_t opset() const { return context_.opset; }
   int output_count() const;
-  const std::string& output_name() const;
+  const onnx::NodeProto& proto() const { return proto_; }
   /// See `Folding::fold`. The importer does this to every output.
   Value folded(Value value) const { return context_.folding.fold(value); }
   Folding& folding() const { return context_.folding; }

@@ -2,12 +2,11 @@
 
 #include "graph/leaves.h"
 #include "ops/ops.h"
-#include "runtime/program.h"
 
 namespace ingot {
 namespace {
 
-constexpr int64_t largest_pinned_value = 1 << 20;
+constexpr int64_t largest_pinned_value = 1 << 20, most_pinned_elements = int64_t{2} * max_rank;
 
 }  // namespace
 
@@ -16,7 +15,7 @@ void PinnedInputs::note_sources_of(Value value) {
     const auto* input = source.as<Input>();
     const Dim count = element_count(source.shape());
     if (!is_integer(source.dtype()) || !count.is_static() ||
-        count.value() > rt::PinnedInput::most_elements)
+        count.value() > most_pinned_elements)
       continue;
     Shape unknowns;
     unknowns.reserve(count.value());

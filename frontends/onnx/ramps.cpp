@@ -3,6 +3,7 @@
 #include "graph/leaves.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
+#include "ops/cumsum.h"
 
 namespace ingot {
 namespace {

@@ -21,12 +21,6 @@ std::optional<int64_t> count_up_to(Value value, int64_t limit) {
   return count <= limit ? std::optional(count) : std::nullopt;
 }
 
-Tensor evaluate_constant(Value value) {
-  std::vector<Tensor> operands;
-  for (const Value operand : value.operands()) operands.push_back(evaluate_constant(operand));
-  return value.op().evaluate({operands, {}});
-}
-
 Shape numerators(const Fractions& integers) {
   Shape result;
   for (const Fraction& integer : integers) result.push_back(integer.numerator);
@@ -106,10 +100,13 @@ Value ShapeFolding::fold(Value value) {
   if (value.is_constant() || value.as<Input>() || !count_up_to(value, max_folded_elements))
     return value;
   Graph& graph = value.graph();
-  // Floats that weights are behind wait for the pass, which keeps them replaceable.
-  if (constant_cost(value) && (!is_float(value.dtype()) || weights_behind(value).empty())) {
-    fix_weights_behind(value);
-    return graph.constant(evaluate_constant(value).cast(value.dtype()));
+  if (constant_cost(value)) {
+    const Tensor known = evaluate_constant(value).cast(value.dtype());
+    if (weights_behind(value).empty()) return graph.constant(known);
+    // Unless a shape needs it, it waits for the pass, which keeps the weights replaceable.
+    evaluated_.emplace(value.id(), known);
+    costs_[value.id()] = 0;
+    return value;
   }
   const std::optional<Fractions> elements = fractions(value);
   if (!elements || is_float(value.dtype())) return value;
@@ -153,6 +150,13 @@ std::optional<int64_t> ShapeFolding::constant_cost(Value value) {
     cost = cost && part ? std::optional(*cost + *part + max_folded_elements) : std::nullopt;
   }
   return costs_[value.id()] = cost <= max_constant_cost ? cost : std::nullopt;
+}
+
+Tensor ShapeFolding::evaluate_constant(Value value) const {
+  if (const auto found = evaluated_.find(value.id()); found != evaluated_.end()) return found->second;
+  std::vector<Tensor> operands;
+  for (const Value operand : value.operands()) operands.push_back(evaluate_constant(operand));
+  return value.op().evaluate({operands, {}});
 }
 
 std::optional<Fractions> ShapeFolding::derive_fractions(Value value) {

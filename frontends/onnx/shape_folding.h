@@ -16,16 +16,19 @@ class ShapeFolding {
   Value fold(Value value);
 
   /// The elements of a small integer or boolean value, if they follow from the shapes alone.
+  /// The weights behind them are then fixed.
   std::optional<Shape> sizes(Value value);
-  /// The same for floats too.
+  /// The same for floats too, but it fixes nothing.
   std::optional<Fractions> fractions(Value value);
 
  private:
   /// How many elements it takes to compute a value from constants; nothing if too many, or never.
   std::optional<int64_t> constant_cost(Value value);
+  Tensor evaluate_constant(Value value) const;
   std::optional<Fractions> derive_fractions(Value value);
 
   std::unordered_map<int, std::optional<int64_t>> costs_;
+  std::unordered_map<int, Tensor> evaluated_;
   std::unordered_map<int, std::optional<Fractions>> fractions_;
 };
 

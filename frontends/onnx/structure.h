@@ -1,15 +1,17 @@
 #pragma once
 
 #include "frontends/onnx/source.h"
+#include "graph/graph.h"
 
 namespace ingot {
 
-/// Whether a Constant node of this tensor is a weight, named as its output is. Some exporters have
-/// no other.
-bool is_weight(const Tensor& constant);
+/// Whether the node is a Constant that counts as a weight, named as its output is. Some exporters
+/// have no other.
+bool is_weight(const onnx::NodeProto& node);
 
-/// A hash of how the outputs follow from the inputs and the weights, whose values it leaves out.
-/// Neither the order nor the names of the nodes count. Artifacts store it, so it never changes.
-std::string structure_hash(const OnnxSource& source);
+/// Gives the graph a hash of each node and output, which covers all that it is computed from but
+/// the weights' values. Neither the order nor the names of the nodes count. Artifacts store the
+/// hashes, so they never change.
+void add_file_parts(Graph& graph, const OnnxSource& source);
 
 }  // namespace ingot

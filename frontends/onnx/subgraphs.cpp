@@ -35,6 +35,10 @@ std::vector<std::string> captured_names(const onnx::NodeProto& node) {
   return captured;
 }
 
+std::string operator_of(const onnx::NodeProto& node) {
+  return is_standard_domain(node.domain()) ? node.op_type() : node.domain() + '.' + node.op_type();
+}
+
 NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nodes,
                                   const ModelFunctions& functions) {
   NodesByOperator found;
@@ -48,8 +52,7 @@ NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nod
     if (const onnx::FunctionProto* function = functions.called_by(node)) {
       if (entered.insert(function).second) enter(*function);
     } else {
-      const std::string prefix = is_standard_domain(node.domain()) ? "" : node.domain() + '.';
-      found[prefix + node.op_type()].push_back(&node);
+      found[operator_of(node)].push_back(&node);
     }
     for (const onnx::GraphProto* graph : subgraphs_of(node)) enter(*graph);
   }

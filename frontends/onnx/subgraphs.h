@@ -8,8 +8,10 @@ namespace ingot {
 /// The names that a node's subgraphs read from around it, at any depth.
 std::vector<std::string> captured_names(const onnx::NodeProto& node);
 
-/// The nodes by their operator, with those of their subgraphs and of the functions that they call.
 /// An operator of another domain is `domain.name`.
+std::string operator_of(const onnx::NodeProto& node);
+
+/// The nodes by their operator, with those of their subgraphs and of the functions that they call.
 using NodesByOperator = std::map<std::string, std::vector<const onnx::NodeProto*>>;
 NodesByOperator nodes_by_operator(const std::vector<const onnx::NodeProto*>& nodes,
                                   const ModelFunctions& functions);

@@ -48,12 +48,17 @@ class GraphReader {
     check_dims_are_given();
     for (const YamlEntry& entry : section("weights"))
       define("weight", entry, &GraphReader::add_weight);
-    for (const YamlEntry& entry : nodes_in_order()) define("node", entry, &GraphReader::add_node);
+    for (const YamlEntry& entry : nodes_in_order()) {
+      define("node", entry, &GraphReader::add_node);
+      graph_.add_file_part("node " + in_quotes(as_text(entry.key)),
+                           content_hash(content_of(entry.key) + content_of(entry.value)));
+    }
     graph_.set_origins({});
-    for (const YAML::Node& name : as_one_or_more(required(document_, "outputs")))
+    for (const YAML::Node& name : as_one_or_more(required(document_, "outputs"))) {
       in_yaml_context(name, "outputs", [&] { graph_.output(as_text(name), scope_.value(name)); });
+      graph_.add_file_part("output " + in_quotes(as_text(name)), content_of(name));
+    }
     graph_.erase_unused();
-    graph_.set_structure(content_hash(content_of(document_["nodes"])));
     return std::move(graph_);
   }
 

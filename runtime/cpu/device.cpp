@@ -65,6 +65,10 @@ ingot_status create_executor(Device& /*device*/, const Program* /*program*/,
 void destroy_executor(Executor* executor) { destroy(executor); }
 
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+  for (const PinnedInput& pinned : frame.program->pinned_inputs) {
+    if (first == 0 && end > 0 && pinned.element.differs_in(frame.inputs[pinned.input].data))
+      return report(error, INGOT_BAD_DATA, "%s", pinned.message);
+  }
   const StandardFloatMode mode;
   frame.executor.pool.recover_from_fork();
   BadIndex& bad = frame.executor.bad_index;
@@ -76,8 +80,6 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   }
   return INGOT_OK;
 }
-
-bool is_recording(const Executor& /*executor*/) { return false; }
 
 ingot_status finish(Executor& /*executor*/, ingot_error* /*error*/) { return INGOT_OK; }
 

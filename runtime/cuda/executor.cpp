@@ -21,7 +21,7 @@ struct Executor {
   ingot_status status = INGOT_OK;
   ingot_error* error = nullptr;
 
-  void* bad_indices = nullptr;  ///< A BadIndex for each step.
+  void* bad_indices = nullptr;  ///< A BadIndex for each step, and one for the pinned inputs.
   Array<BadIndex> bad_indices_on_host;
   bool has_gathered = false;
 
@@ -92,6 +92,14 @@ BadIndex* bad_index_record(Executor& executor) {
   return static_cast<BadIndex*>(executor.bad_indices) + executor.step;
 }
 
+static void launch_pinned_checks(const Frame& frame) {
+  frame.executor.step = frame.program->step_count;
+  for (Index number = 0; const auto& [input, element, message] : frame.program->pinned_inputs) {
+    launch(frame.executor, device_code.pinned_kernel, {1},
+           {frame.inputs[input].data, element.bytes, element.position, element.value, number++, bad_index_record(frame.executor)});
+  }
+}
+
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
   Executor& executor = frame.executor;
   const Device& device = *executor.device;
@@ -99,6 +107,7 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   executor.launches.clear();
   executor.status = INGOT_OK;
   executor.error = error;
+  if (first == 0 && end > 0) launch_pinned_checks(frame);
   for (executor.step = first; executor.step < end; ++executor.step)
     frame.program->steps[executor.step].run(frame);
   INGOT_TRY(executor.status);
@@ -111,11 +120,6 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   return executor.graphs.replay(device, executor.launches, executor.stream, error);
 }
 
-bool is_recording(const Executor& executor) {
-  const DeviceScope scope(*executor.device);
-  return executor.is_being_captured();
-}
-
 ingot_status finish(Executor& executor, ingot_error* error) {
   const cuda::Driver& driver = executor.driver();
   const DeviceScope scope(*executor.device);
@@ -124,12 +128,15 @@ ingot_status finish(Executor& executor, ingot_error* error) {
                    executor.bad_indices, executor.bad_index_bytes(), executor.stream);
   }
   INGOT_CUDA_TRY(driver, cuStreamSynchronize, executor.stream);
-  for (int step = 0; executor.has_gathered && step < executor.program->step_count; ++step) {
+  const Program& program = *executor.program;
+  for (int step = 0; executor.has_gathered && step <= program.step_count; ++step) {
     const BadIndex& bad = executor.bad_indices_on_host[step];
     if (bad.found == 0) continue;
     INGOT_CUDA_TRY(driver, cuMemsetD8Async, executor.bad_indices, 0, executor.bad_index_bytes(),
                    executor.stream);
-    return report_bad_index(error, executor.program->steps[step], bad.index, bad.size);
+    if (step == program.step_count)
+      return report(error, INGOT_BAD_DATA, "%s", program.pinned_inputs.begin()[bad.index].message);
+    return report_bad_index(error, program.steps[step], bad.index, bad.size);
   }
   return INGOT_OK;
 }

@@ -22,6 +22,7 @@ struct DeviceCode {
   const char* const* modules;
   int kernel_count;
   const KernelInfo* kernels;
+  int pinned_kernel;  ///< The one of kernels/pinned.cuh, if an input is pinned.
 };
 
 /// Defined by the emitted code.

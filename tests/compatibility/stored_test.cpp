@@ -68,6 +68,17 @@ TEST_F(Version1, AStoredArtifactServesEveryCommand) {
   succeeds("ingot compile sample.yaml -o portable && test ! -e portable/sample.weights");
 }
 
+TEST_F(Version1, StoredRecipesTakeTwinsAndSingleTensors) {
+  succeeds("tar -xf replaceable_v1.tar.xz");
+  succeeds("ingot weights from_onnx twin.onnx -o a && ingot weights from_onnx some.npz -o b");
+  succeeds("ingot weights from_yaml twin.yaml -o c");
+#ifndef __x86_64__
+  GTEST_SKIP() << "the stored libraries are for x86-64";
+#endif
+  succeeds("ingot verify twin.onnx a && ingot verify with_some.onnx b && ingot verify twin.yaml c");
+  succeeds("! ingot verify twin.onnx b");
+}
+
 TEST_F(Version1, AStoredTritonModuleRuns) {
   succeeds("ingot inspect triton");
   if (!test::has_triton()) GTEST_SKIP() << "python3 has no Triton";

@@ -2,6 +2,7 @@
 #include <ingot/ingot.h>
 
 #include "artifact/manifest.h"
+#include "artifact/weights/checksums.h"
 #include "frontends/safetensors.h"
 #include "tests/support/closeness.h"
 #include "tests/support/errors.h"
@@ -124,6 +125,7 @@ TEST(ReplacedWeight, IsRefusedByNameAndNothingIsWritten) {
   const auto damage = [&](const std::string& from, const std::string& to) {
     write_file(old.folder() / "model.recipes.json",
                std::string(recipes).replace(recipes.find(from), from.size(), to));
+    Checksums().write(old.folder(), read_manifest(old.folder()));
     replace_weights(old, weights, out);
   };
   EXPECT_REFUSED(damage("\"format_version\":1", "\"format_version\":2"), "use a newer ingot");

@@ -8,6 +8,7 @@
 #include "tests/fuzz/graphs/moves.h"
 #include "tests/fuzz/graphs/shrink.h"
 #include "tests/support/targets.h"
+#include "ops/cumsum.h"
 
 namespace ingot::fuzz {
 namespace {

@@ -80,7 +80,7 @@ TEST(Recipes, ANodeGivesWhatTheReferenceDoes) {
         amax(tall), slice(tall, 1, 390, 3, -7), tall / small({400}), less(tall, small({700, 1}))}) {
     std::vector<Recipe> operands;
     for (const Value operand : node.operands()) operands.push_back(recipe_of(operand));
-    EXPECT_SAME(recipe_of(node, operands).value(), result_of(node)) << to_string(node.op());
+    EXPECT_SAME(apply_to_recipes(node, operands).value(), result_of(node)) << to_string(node.op());
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tests/backends/cuda/kernel_test.h"
+#include "ops/cumsum.h"
 
 namespace ingot::gpu {
 namespace {

@@ -2,6 +2,7 @@
 // They are what compute-sanitizer's racecheck runs, which is too slow for the other tests.
 #include "ops/group_norm.h"
 #include "tests/backends/cuda/kernel_test.h"
+#include "ops/cumsum.h"
 
 namespace ingot::gpu {
 namespace {

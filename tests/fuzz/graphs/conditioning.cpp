@@ -1,6 +1,7 @@
 #include "tests/fuzz/graphs/conditioning.h"
 
 #include <random>
+
 #include "ops/ops.h"
 
 namespace ingot::fuzz {
