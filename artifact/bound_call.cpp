@@ -4,6 +4,10 @@ namespace ingot {
 
 static_assert(max_rank == INGOT_MAX_RANK);
 
+static Extents extents_of(const ingot_shape& shape) {
+  return {shape.dims, shape.dims + shape.rank};
+}
+
 BoundCall::BoundCall(const Session& session, const NamedTensors& inputs) : session_(session) {
   const Manifest& manifest = session.manifest();
   input_shapes_.reserve(manifest.inputs.size());
@@ -15,14 +19,63 @@ BoundCall::BoundCall(const Session& session, const NamedTensors& inputs) : sessi
     inputs_.push_back({data, tensor.rank(), input_shapes_.emplace_back(tensor.shape()).data()});
   }
 
+  results_.resize(manifest.outputs.size());
+  if (manifest.has_flow) return;
   std::vector<ingot_shape> shapes(manifest.outputs.size());
   session.call(session.api().output_shapes, inputs_.data(), shapes.data());
   for (size_t i = 0; i < shapes.size(); ++i) {
-    const Extents& shape =
-        output_shapes_.emplace_back(shapes[i].dims, shapes[i].dims + shapes[i].rank);
-    const size_t bytes = element_count(shape) * size_of(manifest.outputs[i].type.dtype);
+    const size_t bytes =
+        element_count(extents_of(shapes[i])) * size_of(manifest.outputs[i].type.dtype);
     outputs_.push_back({allocate(bytes), bytes});
+    results_[i] = {outputs_.back().data, shapes[i]};
   }
+}
+
+void BoundCall::run() const {
+  if (session_.manifest().has_flow)
+    session_.call(session_.api_2().run_held, inputs_.data(), results_.data());
+  else
+    session_.call(session_.api().run, inputs_.data(), outputs_.data());
+}
+
+void BoundCall::run_watched(const Watcher& watcher) const {
+  // No exception may pass through the library.
+  std::exception_ptr failure;
+  Watcher guarded = [&](int step, bool is_done) {
+    try {
+      if (!failure) watcher(step, is_done);
+    } catch (...) {
+      failure = std::current_exception();
+      session_.api_2().stop(session_.context());
+    }
+  };
+  const auto forward = [](void* user, int32_t step, bool is_done) {
+    (*static_cast<Watcher*>(user))(step, is_done);
+  };
+  session_.tools().watch(session_.context(), forward, &guarded);
+  try {
+    run();
+  } catch (const Error&) {
+    if (!failure) failure = std::current_exception();
+  }
+  session_.tools().watch(session_.context(), nullptr, nullptr);
+  if (failure) std::rethrow_exception(failure);
+}
+
+Sizes BoundCall::sizes() const {
+  const Manifest& manifest = session_.manifest();
+  Sizes sizes;
+  for (size_t i = 0; i < input_shapes_.size(); ++i) {
+    const Shape& shape = manifest.inputs[i].port.type.shape;
+    for (size_t axis = 0; axis < std::min(shape.size(), input_shapes_[i].size()); ++axis) {
+      if (const auto name = shape[axis].symbol_name()) sizes.emplace(*name, input_shapes_[i][axis]);
+    }
+  }
+  if (!manifest.has_flow) return sizes;
+  int32_t count = 0;
+  const int64_t* late = session_.tools().late_sizes(session_.context(), &count);
+  for (int i = 0; i < count; ++i) sizes[to_string(manifest.late_dims.at(i))] = late[i];
+  return sizes;
 }
 
 void* BoundCall::allocate(size_t bytes) {
@@ -38,12 +91,12 @@ void* BoundCall::allocate(size_t bytes) {
 NamedTensors BoundCall::outputs() const {
   wait();
   NamedTensors tensors;
-  for (size_t i = 0; i < outputs_.size(); ++i) {
+  for (size_t i = 0; i < results_.size(); ++i) {
     const Port& port = session_.manifest().outputs[i];
-    Tensor tensor(port.type.dtype, output_shapes_[i]);
+    Tensor tensor(port.type.dtype, extents_of(results_[i].shape));
     if (tensor.size() > 0)
-      session_.call(session_.tools().copy, tensor.bytes().data(), outputs_[i].data,
-                    outputs_[i].capacity);
+      session_.call(session_.tools().copy, tensor.bytes().data(), results_[i].data,
+                    tensor.bytes().size());
     tensors.emplace(port.name, tensor);
   }
   return tensors;

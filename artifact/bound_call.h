@@ -11,7 +11,12 @@ class BoundCall {
 
   const Session& session() const { return session_; }
   /// One call through the C interface. On a GPU it returns before the work is done.
-  void run() const { session_.call(session_.api().run, inputs_.data(), outputs_.data()); }
+  void run() const;
+  /// A run of a model with flow, which calls `watcher` before and after each step that it takes.
+  using Watcher = std::function<void(int step, bool is_done)>;
+  void run_watched(const Watcher& watcher) const;
+  /// The sizes of the inputs, with the values that the late dimensions have now.
+  Sizes sizes() const;
   void run_steps(int first, int end) const {
     session_.call(session_.tools().run_steps, inputs_.data(), outputs_.data(), first, end);
   }
@@ -29,7 +34,8 @@ class BoundCall {
 
   const Session& session_;
   std::vector<std::shared_ptr<void>> memory_;
-  std::vector<Extents> input_shapes_, output_shapes_;
+  std::vector<Extents> input_shapes_;
+  mutable std::vector<ingot_result> results_;  // The context fills them if it holds the outputs.
   std::vector<ingot_input> inputs_;
   std::vector<ingot_output> outputs_;
 };

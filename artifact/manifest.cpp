@@ -3,7 +3,9 @@
 #include <ranges>
 
 #include "frontends/model.h"
+#include "graph/regions.h"
 #include "ops/ops.h"
+#include "ops/scatter.h"
 
 namespace ingot {
 namespace {
@@ -35,6 +37,8 @@ std::optional<Dim> find_index_limit(Value input) {
         const Dim size = operands[i - 1].size(indexed_axis(user));
         limit = min(limit.value_or(size), size);
       }
+      if (const auto* scatter = user.as<Scatter>(); scatter && operands[1] == value)
+        limit = min(limit.value_or(max_size), user.size(scatter->axis));
       const auto* elementwise = user.as<Elementwise>();
       const bool passes_on =
           is_view(user) || user.as<Concat>() || (elementwise && elementwise->program.is_cast());
@@ -97,9 +101,17 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   manifest.compiler_version = INGOT_VERSION;
   manifest.target = target;
   manifest.dims = graph.dims();
+  manifest.late_dims = graph.late_dims();
+  manifest.has_flow = emitted.plan.has_flow();
   manifest.checks = graph.checks();
-  for (const auto& [label, value] : graph.inputs())
-    manifest.inputs.push_back({{label, value.type()}, find_index_limit(value)});
+  std::erase_if(manifest.checks, [&](const ShapeCheck& check) {
+    return last_late_dim(check, manifest.late_dims).has_value();
+  });
+  for (const auto& [label, value] : graph.inputs()) {
+    const std::optional<Dim> limit = find_index_limit(value);
+    manifest.inputs.push_back(
+        {{label, value.type()}, limit && emitted.plan.is_late(*limit) ? 1 : limit});
+  }
   for (const auto& [label, elements] : graph.pinned_inputs()) {
     for (Manifest::Input& input : manifest.inputs) {
       if (input.port.name == label) input.pinned = elements;
@@ -114,8 +126,8 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   for (const Step& step : emitted.plan.steps)
     manifest.steps.push_back(summarize_step(step, emitted));
   for (const MemoryPlan::Slot& slot : emitted.memory.slots) {
-    manifest.buffers.push_back(
-        {emitted.plan.buffers[slot.buffer].bytes(), slot.first_step, slot.last_step, slot.below});
+    manifest.buffers.push_back({emitted.plan.buffers[slot.buffer].bytes(), slot.first_step,
+                                slot.last_step, slot.below, slot.cell});
   }
   manifest.declined = declined_fusions(graph);
   return manifest;
@@ -127,7 +139,9 @@ std::set<std::string> split_dims_of(const Manifest& manifest) {
     if (dim.find('@') == std::string::npos) continue;
     for (const Manifest::Input& input : manifest.inputs) {
       for (int axis = 0; axis < input.port.type.rank(); ++axis) {
-        if (const auto name = name_before_split(dim, input.port.name, axis)) names.insert(*name);
+        if (const auto name = name_before_split(dim, input.port.name, axis);
+            name && !manifest.dims.contains(*name))
+          names.insert(*name);
       }
     }
   }
@@ -140,7 +154,9 @@ Graph load_as_compiled(const fs::path& model, const Manifest& manifest) {
   const auto load = [&] {
     return load_model(model, bounded, split_dims_of(manifest), manifest.keep);
   };
-  return bounded.empty() || !fs::exists(model) ? load() : in_context("with the dimensions of the artifact", load);
+  return bounded.empty() || !fs::exists(model)
+             ? load()
+             : in_context("with the dimensions of the artifact", load);
 }
 
 const Tensor& find_input(const NamedTensors& inputs, const Port& port) {

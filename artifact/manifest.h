@@ -57,13 +57,16 @@ struct Manifest {
     Dim bytes;
     int first_step, last_step;
     std::vector<int> below;
+    std::optional<int> cell{};  ///< See `MemoryPlan::Slot`.
   };
 
   std::string name, compiler_version;
   DeviceProfile target;
   std::optional<DType> precision;
-  DimRanges dims;                  ///< Those that were fixed too.
-  std::vector<ShapeCheck> checks;  ///< Without messages. Older artifacts list none.
+  DimRanges dims;  ///< Those that were fixed too.
+  Shape late_dims;
+  bool has_flow = false;           ///< Steps may be left out or repeated, or have late sizes.
+  std::vector<ShapeCheck> checks;  ///< Those at entry, without messages. Older artifacts list none.
   std::vector<Input> inputs;
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Port> outputs;

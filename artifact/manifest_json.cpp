@@ -31,6 +31,12 @@ class ManifestReader {
       manifest_.precision = dtype_from_json(json.at("precision"));
     for (const auto& [name, range] : json.at("dims").items())
       manifest_.dims[name] = {range.at("min"), range.at("max")};
+    for (const Json& late : json.value("late_dims", Json::array())) {
+      parts_[late.at("name")] = manifest_.late_dims.emplace_back(
+          Dim::symbol(late.at("name"), {late.at("min"), late.at("max")}));
+      if (manifest_.late_dims.back().is_static()) fail("a late dimension has only one size");
+    }
+    manifest_.has_flow = json.value("flow", false);
     for (const Json& part : json.value("parts", Json::array()))
       parts_[part.at("name")] = dim(part.at("formula"));
     for (const Json& any_of : json.value("checks", Json::array())) {
@@ -55,8 +61,10 @@ class ManifestReader {
     manifest_.weight_bytes = json.at("weight_bytes");
     manifest_.weights_file = json.value("weights_file", "");
     for (const Json& buffer : json.at("buffers"))
-      manifest_.buffers.push_back({dim(buffer.at("bytes")), buffer.at("first_step"),
-                                   buffer.at("last_step"), buffer.at("below")});
+      manifest_.buffers.push_back(
+          {dim(buffer.at("bytes")), buffer.at("first_step"), buffer.at("last_step"),
+           buffer.at("below"),
+           buffer.contains("cell") ? std::optional<int>(buffer.at("cell")) : std::nullopt});
     for (const Json& kernel : json.at("kernels")) manifest_.steps.push_back(step(kernel));
     for (const Json& fusion : json.at("declined_fusions"))
       manifest_.declined.push_back(
@@ -208,10 +216,15 @@ std::string to_json(const Manifest& manifest) {
     return json;
   };
   const auto buffer_json = [](const Manifest::Buffer& buffer) {
-    return Json{{"bytes", dim_json(buffer.bytes)},
-                {"first_step", buffer.first_step},
-                {"last_step", buffer.last_step},
-                {"below", buffer.below}};
+    Json json{{"bytes", dim_json(buffer.bytes)},
+              {"first_step", buffer.first_step},
+              {"last_step", buffer.last_step},
+              {"below", buffer.below}};
+    if (buffer.cell) json["cell"] = *buffer.cell;
+    return json;
+  };
+  const auto late_json = [](const Dim& late) {
+    return Json{{"name", to_string(late)}, {"min", late.range().min}, {"max", late.range().max}};
   };
   const auto declined_json = [](const DeclinedFusion& fusion) {
     return Json{
@@ -230,6 +243,8 @@ std::string to_json(const Manifest& manifest) {
       {"precision", manifest.precision ? Json(to_string(*manifest.precision)) : Json()},
       {"tf32", target.uses_tf32},
       {"dims", dims},
+      {"late_dims", array_of(manifest.late_dims, late_json)},
+      {"flow", manifest.has_flow},
       {"parts", parts_json(manifest)},
       {"checks", array_of(manifest.checks, check_json)},
       {"inputs", array_of(manifest.inputs, input_json)},

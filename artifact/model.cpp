@@ -15,7 +15,10 @@ Model::Model(const fs::path& artifact, const LoadOptions& options) {
     };
     return;
   }
-  run_ = [session = std::make_shared<Session>(artifact, options)](const NamedTensors& inputs) {
+  const auto session = std::make_shared<Session>(artifact, options);
+  if (session->manifest().has_flow)
+    stop_ = [session] { session->api_2().stop(session->context()); };
+  run_ = [session](const NamedTensors& inputs) {
     refuse_values_for(session->manifest().constant_inputs, inputs);
     const BoundCall call(*session, inputs);
     call.run();

@@ -19,6 +19,8 @@ std::vector<std::string> starting_command(const fs::path& artifact, const Manife
   }
   if (runner.is_native)
     command.insert(command.end(), {"--threads", std::to_string(options.threads)});
+  if (runner.is_native && options.seed != 0)
+    command.insert(command.end(), {"--seed", std::to_string(options.seed)});
   return command;
 }
 

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "artifact/outside_run.h"
+#include "runtime/element_types.h"
 #include "targets/instruction_sets.h"
 
 namespace ingot {
@@ -47,7 +48,7 @@ std::shared_ptr<void> open_library(const fs::path& path, const DeviceProfile& ta
 }
 
 bool describes(const Port& port, const ingot_tensor_info& info) {
-  return port.type.dtype == static_cast<DType>(info.dtype) &&
+  return port.type.dtype == static_cast<DType>(dtype_number(info)) &&
          std::ssize(port.type.shape) == info.rank;
 }
 
@@ -70,7 +71,8 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
   const auto table = reinterpret_cast<const ingot_api* (*)(uint32_t)>(
       dlsym(library_.get(), (manifest_.name + "_api").c_str()));
   api_ = table ? table(1) : nullptr;
-  if (!api_ || !describes(manifest_, *api_->signature))
+  if (!api_ || !describes(manifest_, *api_->signature) ||
+      (manifest_.has_flow && api_->size < sizeof(ingot_api_2)))
     fail("{} is not the library that the manifest beside it describes", path.string());
 
   ingot_error error;
@@ -83,9 +85,10 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
   if (api_->open(&model_options.base, &model, &error) != INGOT_OK) throw Error(error.message);
   model_.reset(model, api_->close);
 
-  const ingot_context_options context_options{sizeof context_options, options.threads, nullptr};
+  const ingot_context_options_2 context_options{{sizeof context_options, options.threads, nullptr},
+                                                options.seed};
   ingot_context* context = nullptr;
-  if (api_->create_context(model, &context_options, &context, &error) != INGOT_OK)
+  if (api_->create_context(model, &context_options.base, &context, &error) != INGOT_OK)
     throw Error(error.message);
   context_.reset(context, api_->destroy_context);
 }

@@ -13,6 +13,8 @@ class Session {
 
   const Manifest& manifest() const { return manifest_; }
   const ingot_api& api() const { return *api_; }
+  /// Only of a library that is new enough, as one with flow is.
+  const ingot_api_2& api_2() const { return *reinterpret_cast<const ingot_api_2*>(api_); }
   const ingot_tools& tools() const { return *api_->tools; }
   /// Whether a run only queues its work on a device.
   bool is_queued() const { return !backend_of(manifest_.target).runs_on_host(); }

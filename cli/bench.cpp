@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "profiler/report/dataflow.h"
 #include "profiler/sample_inputs.h"
+#include "profiler/step_work.h"
 #include "profiler/timing.h"
 
 namespace ingot::cli {
@@ -24,24 +25,23 @@ void bench_model(const BenchArguments& arguments) {
 
   const Sizes sizes = sizes_of(manifest, inputs);
   double flops = 0, bytes = 0;
-  for (const Manifest::Step& step : manifest.steps) {
-    flops += static_cast<double>(step.flops.evaluate(sizes));
-    bytes += static_cast<double>(step.bytes.evaluate(sizes));
+  for (const StepWork& step : work_of_steps(call)) {
+    flops += step.flops;
+    bytes += step.bytes;
   }
   if (arguments.json) {
-    fmt::print(
-        "{}",
-        json_text({{"median_us", timing.median},
-                   {"min_us", timing.min},
-                   {"p99_us", timing.p99},
-                   {"samples", timing.samples},
-                   {"calls_per_sample", timing.calls_per_sample},
-                   {"target", manifest.target.name},
-                   {"dims", sizes},
-                   {"flops", flops},
-                   {"bytes", bytes},
-                   {"weight_bytes", manifest.weight_bytes},
-                   {"workspace_bytes", profiling::lay_out_workspace(manifest, sizes).bytes}}));
+    fmt::print("{}", json_text({{"median_us", timing.median},
+                                {"min_us", timing.min},
+                                {"p99_us", timing.p99},
+                                {"samples", timing.samples},
+                                {"calls_per_sample", timing.calls_per_sample},
+                                {"target", manifest.target.name},
+                                {"dims", sizes},
+                                {"flops", flops},
+                                {"bytes", bytes},
+                                {"weight_bytes", manifest.weight_bytes},
+                                {"workspace_bytes",
+                                 profiling::lay_out_workspace(manifest, call.sizes()).bytes}}));
     return;
   }
   fmt::print("median {} (fastest {}, p99 {}, {} samples); {:.1f} GFLOP/s, {:.1f} GB/s\n",

@@ -37,7 +37,8 @@ std::string first_few(const std::vector<std::string>& all) {
   constexpr size_t most_named = 5;
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(all.size(), most_named); ++i) names.push_back(in_quotes(all[i]));
-  return fmt::format("{}{}", fmt::join(names, ", "),
+  return fmt::format(
+      "{}{}", fmt::join(names, ", "),
       all.size() > most_named ? fmt::format(" and {} more", all.size() - most_named) : "");
 }
 
@@ -54,7 +55,8 @@ void announce_fixed_weights(const Graph& graph) {
     if (weight.is_fixed && is_float(weight.value.dtype())) floats.push_back(name);
   }
   if (!floats.empty())
-    spdlog::info("the code is made for the values of these weights, so they cannot be replaced: {}", first_few(floats));
+    spdlog::info("the code is made for the values of these weights, so they cannot be replaced: {}",
+                 first_few(floats));
 }
 
 PassObserver dump_into(const fs::path& folder) {

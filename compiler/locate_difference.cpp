@@ -47,19 +47,24 @@ class Locator {
   std::string first_wrong_step() const {
     const Graph& graph = stages_.back().graph;
     const std::vector<Step> steps = make_plan(graph, manifest_.target).steps;
-    std::map<int, Tensor> results;
+    std::map<int, std::vector<Tensor>> results;  // One for each turn of the loops around it.
     for (const Step& step : steps) results[step.node];
     evaluate_observed(graph, inputs_, [&](Value node, const Tensor& result) {
-      if (results.contains(node.id())) results[node.id()] = result.cast(node.dtype());
+      if (results.contains(node.id())) results[node.id()].push_back(result.cast(node.dtype()));
     });
-    for (const auto& [name, input] : graph.inputs()) results[input.id()] = inputs_.at(name);
-
+    for (const auto& [name, input] : graph.inputs()) results[input.id()] = {inputs_.at(name)};
+    std::map<int, size_t> turns;
     const auto lowest = lowest_precisions(graph, arithmetic_of(manifest_));
     std::string found = "each step is within the tolerance, but the outputs are not";
     visit_step_results(artifact_, inputs_, options_, [&](int i, const Tensor& got) {
       const std::string label = step_label(manifest_, i);
-      if (i >= std::ssize(steps) || steps[i].operations != manifest_.steps[i].operations ||
-          results.at(steps[i].node).size() != got.size()) {
+      const bool is_known =
+          i < std::ssize(steps) && steps[i].operations == manifest_.steps[i].operations;
+      // A copy need not be made each time that its node runs.
+      if (is_known && manifest_.has_flow && steps[i].operations.front() == "copy") return true;
+      const size_t turn = turns[i]++;
+      if (!is_known || turn >= results.at(steps[i].node).size() ||
+          results.at(steps[i].node)[turn].size() != got.size()) {
         found = fmt::format(
             "the difference starts in {}, which this model does not have; another model or another "
             "version of ingot made the artifact",
@@ -68,7 +73,7 @@ class Locator {
       }
       const int node = steps[i].node;
       const OutputCheck check =
-          compare_output("", got, results.at(node).reshaped(got.shape()), lowest.at(node));
+          compare_output("", got, results.at(node)[turn].reshaped(got.shape()), lowest.at(node));
       if (!check.passed)
         found = fmt::format("the difference starts in {}: {}", label, check.detail);
       return check.passed;
@@ -96,7 +101,9 @@ class Locator {
       lowest[node.origins()] = std::max<Precision>(of_nodes.at(node.id()), DType::f32);
     for (const Value node : after.graph.nodes()) {
       const auto old = want.find(node.origins());
-      if (old == want.end() || old->second.shape() != got.at(old->first).shape()) continue;
+      if (old == want.end() || !got.contains(old->first) ||
+          old->second.shape() != got.at(old->first).shape())
+        continue;
       const OutputCheck check = compare_output("", got.at(old->first).cast(old->second.dtype()),
                                                old->second, lowest.at(node.origins()));
       if (!check.passed) {

@@ -36,7 +36,10 @@ class WeightIndex {
   const Manifest::Weight& at(const std::string& name) const {
     if (const auto found = weights_.find(name); found != weights_.end()) return *found->second;
     // No guess at a near name, which would be that of another layer.
-    fail("the artifact has no weight {}; `ingot inspect` lists those that its outputs need, under the names of the compiled file", in_quotes(name));
+    fail(
+        "the artifact has no weight {}; `ingot inspect` lists those that its outputs need, under "
+        "the names of the compiled file",
+        in_quotes(name));
   }
 
  private:
@@ -64,7 +67,8 @@ void check_is_twin(const Graph& graph, const NamedTensors& weights, const Manife
   check_fit(weights, manifest, recipes);
   for (const Manifest::Weight& wanted : manifest.weights) {
     if (!weights.contains(wanted.port.name))
-      fail("the model has no weight {}; exporters merge weights that are equal", in_quotes(wanted.port.name));
+      fail("the model has no weight {}; exporters merge weights that are equal",
+           in_quotes(wanted.port.name));
   }
   const std::set<std::string> wanted = recipes.structure();
   if (wanted.empty())

@@ -16,7 +16,9 @@ std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
       fail("{} is of another model: it has no input {}", artifact.folder().string(),
            in_quotes(wanted.name));
   }
-  const NamedTensors got = artifact.load(options).run(inputs);
+  LoadOptions as_the_reference = options;
+  as_the_reference.seed = 0;
+  const NamedTensors got = artifact.load(as_the_reference).run(inputs);
   const NamedTensors want = evaluate_reference(graph, inputs);
   const auto precisions = output_precisions(graph, arithmetic_of(manifest));
   std::vector<OutputCheck> checks;

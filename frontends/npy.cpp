@@ -85,10 +85,12 @@ Tensor parse_npy(std::string_view bytes) {
   return decode_elements(bytes, type, shape).transposed(order);
 }
 
-Tensor read_npy(const fs::path& path) {
+Tensor read_exact_npy(const fs::path& path) {
   const std::string bytes = read_file(path);
   return in_context(path.string(), [&] { return parse_npy(bytes); });
 }
+
+Tensor read_npy(const fs::path& path) { return without_narrow_integers(read_exact_npy(path)); }
 
 NpyBytes::NpyBytes(const Tensor& tensor)
     : stored_(traits(tensor.dtype()).npy ? tensor : tensor.cast(DType::f32)) {

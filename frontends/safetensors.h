@@ -14,7 +14,7 @@ class SafetensorsFile {
  public:
   explicit SafetensorsFile(fs::path path);
 
-  /// Small and unsigned integers are widened to i32 or i64.
+  /// Unsigned integers of 32 and 64 bits become i64.
   Tensor read(const std::string& name) const;
   std::vector<std::string_view> names() const;
 

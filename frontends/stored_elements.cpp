@@ -28,7 +28,7 @@ Tensor widened(std::string_view bytes, const Extents& shape) {
       element = static_cast<Bool>(stored != 0);
     } else {
       if (!std::in_range<Wide>(stored)) fail("{} does not fit in {}", stored, tensor.dtype());
-      element = static_cast<Wide>(stored);  // NOLINT(*-signed-char-misuse): these are numbers
+      element = static_cast<Wide>(stored);
     }
   }
   return tensor;
@@ -49,6 +49,7 @@ StoredType stored_type(DType dtype) {
   const auto size = static_cast<int>(size_of(dtype));
   if (dtype == DType::bf16) return {brain_float, size};
   if (dtype == DType::boolean) return {boolean, size};
+  if (dtype == DType::u8 || dtype == DType::u16) return {unsigned_integer, size};
   return {is_float(dtype) ? real : signed_integer, size};
 }
 
@@ -71,10 +72,6 @@ Tensor decode_elements(std::string_view bytes, StoredType type, const Extents& s
   const auto is = [&](StoredType::Kind kind, int size) {
     return type.kind == kind && type.size == size;
   };
-  if (is(signed_integer, 1)) return widened<int8_t, int32_t>(bytes, shape);
-  if (is(signed_integer, 2)) return widened<int16_t, int32_t>(bytes, shape);
-  if (is(unsigned_integer, 1)) return widened<uint8_t, int32_t>(bytes, shape);
-  if (is(unsigned_integer, 2)) return widened<uint16_t, int32_t>(bytes, shape);
   if (is(unsigned_integer, 4)) return widened<uint32_t, int64_t>(bytes, shape);
   if (is(unsigned_integer, 8)) return widened<uint64_t, int64_t>(bytes, shape);
   if (is(boolean, 1)) return widened<uint8_t, Bool>(bytes, shape);

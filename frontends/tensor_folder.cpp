@@ -74,7 +74,7 @@ NamedTensors read_files(const fs::path& folder, const Wanted& wanted,
   for (const auto& input : wanted) {
     in_context(fmt::format("input {}", in_quotes(input.first)), [&] {
       const fs::path file = folder / files.at(input.first);
-      tensors.emplace(input.first, converted(read_npy(file), input.second, file));
+      tensors.emplace(input.first, converted(read_exact_npy(file), input.second, file));
     });
   }
   return tensors;

@@ -1,11 +1,9 @@
 // The meaning of a cast of one element.
 #pragma once
 
-#include <cmath>
-#include <limits>
 #include <type_traits>
 
-#include "runtime/element.h"
+#include "runtime/integer_math.h"
 
 namespace ingot {
 
@@ -24,10 +22,7 @@ To convert(From x) {
   } else if constexpr (std::is_same_v<To, BFloat16>) {
     return to_bfloat16(static_cast<float>(x));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
-    using Limits = std::numeric_limits<To>;
-    if (std::isnan(x)) return 0;
-    if (x >= -static_cast<From>(Limits::min())) return Limits::max();
-    return x <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(x);
+    return saturate<To>(x);
   } else {
     return static_cast<To>(x);
   }

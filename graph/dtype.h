@@ -11,8 +11,7 @@
 
 namespace ingot {
 
-/// `f64` is for tensors only (files, the reference); no value of a graph has it.
-enum class DType : uint8_t { f32, f16, bf16, i64, i32, boolean, f64 };
+enum class DType : uint8_t { f32, f16, bf16, i64, i32, boolean, f64, u8, i8, i16, u16 };
 
 /// Its names and numbers in other worlds; see runtime/element_types.h.
 const struct ElementType& traits(DType dtype);
@@ -24,9 +23,16 @@ std::string to_string(DType dtype);
 /// Takes the names of `to_string`, and NumPy's, in any letter case.
 std::optional<DType> parse_dtype(std::string_view name);
 
-constexpr bool is_integer(DType dtype) { return dtype == DType::i64 || dtype == DType::i32; }
+constexpr bool is_index(DType dtype) { return dtype == DType::i64 || dtype == DType::i32; }
+constexpr bool is_narrow_integer(DType dtype) { return dtype >= DType::u8; }
+constexpr bool is_integer(DType dtype) { return is_index(dtype) || is_narrow_integer(dtype); }
 constexpr bool is_float(DType dtype) { return !is_integer(dtype) && dtype != DType::boolean; }
 constexpr bool is_narrow_float(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
+
+/// The type in which kernels compute with such elements.
+constexpr DType computed_type(DType dtype) {
+  return is_narrow_float(dtype) ? DType::f32 : is_narrow_integer(dtype) ? DType::i32 : dtype;
+}
 
 /// Calls `visitor` with a value of the C++ type that stores `dtype`.
 template <class Visitor>
@@ -39,6 +45,10 @@ decltype(auto) visit_storage(DType dtype, Visitor visitor) {
     case DType::i32: return visitor(int32_t{});
     case DType::boolean: return visitor(Bool{});
     case DType::f64: return visitor(double{});
+    case DType::u8: return visitor(uint8_t{});
+    case DType::i8: return visitor(int8_t{});
+    case DType::i16: return visitor(int16_t{});
+    case DType::u16: return visitor(uint16_t{});
   }
   bug("unknown element type");
 }
@@ -61,6 +71,14 @@ constexpr DType dtype_of() {
     return DType::i32;
   else if constexpr (std::is_same_v<T, double>)
     return DType::f64;
+  else if constexpr (std::is_same_v<T, uint8_t>)
+    return DType::u8;
+  else if constexpr (std::is_same_v<T, int8_t>)
+    return DType::i8;
+  else if constexpr (std::is_same_v<T, int16_t>)
+    return DType::i16;
+  else if constexpr (std::is_same_v<T, uint16_t>)
+    return DType::u16;
   else {
     static_assert(std::is_same_v<T, Bool> || std::is_same_v<T, bool>, "not an element type");
     return DType::boolean;

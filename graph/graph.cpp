@@ -30,6 +30,8 @@ struct GraphStorage {
   std::map<std::string, Weight> weights;
   std::vector<std::pair<std::string, std::string>> file_parts;
   DimRanges dims;
+  Shape late_dims, conditions;
+  std::vector<int> definitions;
   std::vector<ShapeCheck> checks;
   std::vector<std::string> current_origins;
   int swept = 0;  ///< Nodes before this one are erased as soon as they lose their last user.
@@ -86,7 +88,6 @@ struct GraphStorage {
 namespace {
 
 void check_type(const Type& type) {
-  if (type.dtype == DType::f64) fail("f64 is not supported; convert to f32");
   if (type.rank() > max_rank) fail("rank {} is above the limit of {}", type.rank(), max_rank);
   Extents least;
   for (const Dim& dim : type.shape) least.push_back(dim.is_static() ? dim.value() : 1);
@@ -185,11 +186,40 @@ Dim Graph::dim(const std::string& name) {
 
 Dim Graph::dim(const std::string& name, Range range) {
   Dim symbol = Dim::symbol(name, range);
+  if (std::ranges::count(storage_->late_dims, name, &Dim::symbol_name) > 0)
+    fail("the name {} is taken by a size that depends on data", in_quotes(name));
   const Range& known = storage_->dims.try_emplace(name, range).first->second;
   if (known != range)
     fail("dimension {} already has the range {}:{}", in_quotes(name), known.min, known.max);
   return symbol;
 }
+
+Dim Graph::late_dim(std::string_view stem, Range range) {
+  std::string name = fmt::format("{}_{}", stem, storage_->late_dims.size());
+  while (storage_->dims.contains(name)) name += '_';
+  range.max = std::max(range.max, range.min + 1);  // Or it would be no symbol.
+  return storage_->late_dims.emplace_back(Dim::symbol(name, range));
+}
+
+void Graph::add_definition(Value node) {
+  storage_->definitions.push_back(node.id());
+  ++storage_->nodes[node.id()].output_count;
+}
+
+std::vector<Value> Graph::take_definitions(size_t first) {
+  std::vector<Value> taken;
+  for (const int id : std::span(storage_->definitions).subspan(first)) {
+    --storage_->nodes[id].output_count;
+    taken.push_back({storage_.get(), id});
+  }
+  storage_->definitions.resize(first);
+  return taken;
+}
+
+void Graph::set_conditions(Shape conditions) { storage_->conditions = std::move(conditions); }
+const Shape& Graph::conditions() const { return storage_->conditions; }
+const Shape& Graph::late_dims() const { return storage_->late_dims; }
+size_t Graph::definition_count() const { return storage_->definitions.size(); }
 
 Value Graph::input(const std::string& name, Shape shape, DType dtype) {
   check_new_name("input", name, storage_->inputs);
@@ -280,6 +310,7 @@ Value Graph::add(Op op, const std::vector<Value>& operands) {
 void Graph::require(const Validity& validity) {
   if (!validity) throw Error(validity.reason());
   for (ShapeCheck check : validity.checks()) {
+    for (const Dim& condition : storage_->conditions) check.any_of.push_back(at_most(condition, 0));
     if (std::ranges::count(storage_->checks, check.any_of, &ShapeCheck::any_of) > 0) continue;
     if (!storage_->current_origins.empty()) {
       check.message =
@@ -322,12 +353,13 @@ std::vector<Value> Graph::nodes() const {
   std::vector<size_t> order;
   std::vector<boost::default_color_type> colors(storage_->nodes.size(), boost::white_color);
   const boost::topo_sort_visitor visitor(std::back_inserter(order));
-  for (const auto* roots : {&storage_->inputs, &storage_->outputs}) {
-    for (const auto& [name, id] : *roots) {
-      if (colors[id] == boost::white_color)
-        boost::depth_first_visit(storage_->edges, id, visitor, colors.data());
-    }
-  }
+  const auto visit = [&](int id) {
+    if (colors[id] == boost::white_color)
+      boost::depth_first_visit(storage_->edges, id, visitor, colors.data());
+  };
+  for (const auto& [name, id] : storage_->inputs) visit(id);
+  std::ranges::for_each(storage_->definitions, visit);
+  for (const auto& [name, id] : storage_->outputs) visit(id);
   std::vector<Value> nodes;
   nodes.reserve(order.size());
   for (const size_t id : order) nodes.push_back({storage_.get(), static_cast<int>(id)});

@@ -121,6 +121,14 @@ class Graph {
   void fix_weight(const std::string& name);
   /// Notes a node or an output of the model's file, with a hash of all in it but weights' values.
   void add_file_part(std::string label, std::string hash);
+  /// A dimension that a node gives its value during a run; see graph/control.h.
+  Dim late_dim(std::string_view stem, Range range = {});
+  /// Such a node runs although no other reads it, and before all that is added after it.
+  void add_definition(Value node);
+  /// Returns those from that number on, which their new user must keep in order.
+  std::vector<Value> take_definitions(size_t first);
+  /// The sizes, 0 or 1, that are 1 in the branch that is being built. Checks hold only there.
+  void set_conditions(Shape conditions);
   /// Returns the outputs, and leaves none. Their nodes stay until `erase_unused`.
   std::vector<NamedValue> take_outputs();
 
@@ -133,6 +141,10 @@ class Graph {
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
   const DimRanges& dims() const;
+  /// In the order in which a run defines them.
+  const Shape& late_dims() const;
+  size_t definition_count() const;
+  const Shape& conditions() const;
   const std::vector<ShapeCheck>& checks() const;
   /// The inputs and all that the outputs need, each after its operands.
   std::vector<Value> nodes() const;

@@ -20,6 +20,7 @@ void check_domain(const ScalarFunction& function, DType dtype) {
     fail("{} takes {}, not {}", function.name, wanted, dtype);
   };
   if (function.domain == Domain::floats && !is_float(dtype)) refuse("floats");
+  if (function.domain == Domain::integers && !is_integer(dtype)) refuse("integers");
   if (function.domain == Domain::numbers && dtype == DType::boolean) refuse("numbers");
   if (function.domain == Domain::booleans && dtype != DType::boolean) refuse("booleans");
 }
@@ -43,10 +44,11 @@ Register ScalarBuilder::input(DType dtype) {
 
 Register ScalarBuilder::constant(Number number, DType dtype) {
   const auto held = [&](auto x) -> Number {
+    if (dtype == DType::f64) return convert<double>(x);
     if (is_float(dtype)) return double{convert<float>(x)};
     const auto whole = convert<int64_t>(x);
-    const bool fits = dtype == DType::i64 || (dtype == DType::i32 ? whole == convert<int32_t>(whole)
-                                                                  : whole == 0 || whole == 1);
+    const bool fits = visit_storage(
+        dtype, [&]<class T>(T) { return convert<int64_t>(convert<T>(whole)) == whole; });
     if (!fits || static_cast<decltype(x)>(whole) != x)
       fail("{} is not a value of type {}", x, dtype);
     return whole;
@@ -58,6 +60,7 @@ Register ScalarBuilder::constant(Number number, DType dtype) {
 Register ScalarBuilder::dim(const Dim& dim, DType dtype) {
   if (dim.is_static()) return constant(dim.value(), dtype);
   if (dtype == DType::boolean) fail("the size {} is not a value of type bool", dim);
+  if (is_narrow_integer(dtype)) return cast(this->dim(dim, DType::i32), dtype);
   return add({.kind = Instruction::Kind::dim, .dtype = dtype, .dim = dim});
 }
 
@@ -79,6 +82,11 @@ Register ScalarBuilder::call(Fn fn, const std::vector<Register>& arguments) {
     fail("the operands of {} differ in type: {} and {}; cast one of them", function.name, first,
          last);
   check_domain(function, last);
+  if (is_narrow_integer(last) && fn != Fn::where) {
+    std::vector<Register> wide = arguments;
+    for (Register& argument : wide) argument = cast(argument, DType::i32);
+    return cast(call(fn, wide), function.gives_bool ? DType::boolean : last);
+  }
   return add({.kind = Instruction::Kind::call,
               .dtype = function.gives_bool ? DType::boolean : last,
               .arguments = arguments,

@@ -97,8 +97,9 @@ Tensor ScalarProgram::evaluate(std::span<const Tensor> inputs, const Extents& sh
     };
     for (const Instruction& instruction : instructions_) {
       const Tensor value = execute(instruction);
-      registers.push_back(rounds_steps && is_float(instruction.dtype) ? held_as(value, DType::f32)
-                                                                      : value);
+      registers.push_back(rounds_steps && computed_type(instruction.dtype) == DType::f32
+                              ? held_as(value, DType::f32)
+                              : value);
     }
     const Tensor block = registers.back().cast(result.dtype());
     std::ranges::copy(block.bytes(), result.bytes().begin() + begin * size_of(result.dtype()));

@@ -34,6 +34,10 @@ constexpr ScalarFunction on_numbers(Fn fn, std::string_view name, int arity, R (
   return {fn, name, arity, Domain::numbers, false, real, integer};
 }
 
+constexpr ScalarFunction on_integers(Fn fn, std::string_view name, I (*integer)(I, I)) {
+  return {fn, name, 2, Domain::integers, false, nullptr, integer};
+}
+
 constexpr ScalarFunction on_booleans(Fn fn, std::string_view name, int arity, I (*integer)(I, I)) {
   return {fn, name, arity, Domain::booleans, true, nullptr, integer};
 }
@@ -85,11 +89,17 @@ constexpr std::array function_table{
   on_booleans(Fn::logical_or, "logical_or", 2, [](I a, I b) { return a | b; }),
   on_booleans(Fn::logical_xor, "logical_xor", 2, [](I a, I b) { return a ^ b; }),
   ScalarFunction{Fn::where, "where", 3, Domain::any, false, nullptr, nullptr},
+  on_floats(Fn::atan, "atan", [](R x, R) { return std::atan(x); }),
+  on_integers(Fn::bit_and, "bit_and", [](I a, I b) { return a & b; }),
+  on_integers(Fn::bit_or, "bit_or", [](I a, I b) { return a | b; }),
+  on_integers(Fn::bit_xor, "bit_xor", [](I a, I b) { return a ^ b; }),
+  on_integers(Fn::shift_left, "shift_left", shifted_left<I>),
+  on_integers(Fn::shift_right, "shift_right", shifted_right<I>),
 };
 // clang-format on
 
 static_assert(std::ranges::is_sorted(function_table, {}, &ScalarFunction::fn) &&
-              function_table.size() == static_cast<size_t>(Fn::where) + 1);
+              function_table.size() == static_cast<size_t>(Fn::shift_right) + 1);
 
 }  // namespace
 

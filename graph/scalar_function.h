@@ -49,10 +49,16 @@ enum class Fn : uint8_t {
   logical_or,
   logical_xor,
   where,
+  atan,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
 };
 
 /// Which element types a function takes. All its operands have one type, bar a condition.
-enum class Domain : uint8_t { floats, numbers, booleans, any };
+enum class Domain : uint8_t { floats, integers, numbers, booleans, any };
 
 struct ScalarFunction {
   Fn fn;

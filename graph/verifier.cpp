@@ -31,6 +31,7 @@ void check_complete(const Graph& graph) {
   for (const NamedValue& input : graph.inputs()) {
     for (const Dim& dim : input.value.shape()) given.merge(dim.symbols());
   }
+  for (const Dim& late : graph.late_dims()) given.merge(late.symbols());
   for (const std::string& symbol : used_symbols(graph)) {
     if (!given.contains(symbol))
       fail("dimension {} is used, but is the size of no input", in_quotes(symbol));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/elementwise.h"
 #include "ops/reshape.h"
 
 namespace ingot {
@@ -56,6 +57,13 @@ Value arg_reduce(ArgReduce::Kind kind, Value x, std::optional<int64_t> axis, boo
   if (!axis)
     return reshape(arg_reduce(kind, flatten(x), 0, false, last_wins),
                    Shape(keepdim ? x.rank() : 0, 1));
+  if (is_narrow_integer(x.dtype())) x = widened(x);
+  if (x.dtype() == DType::f64) {
+    const Value best =
+        kind == ArgReduce::Kind::max ? amax(x, {*axis}, true) : amin(x, {*axis}, true);
+    return argmax(cast(logical_or(equal(x, best), is_nan(x)), DType::i32), axis, keepdim,
+                  last_wins);
+  }
   return x.graph().add(ArgReduce{kind, ReducedAxes::of({*axis}, x.rank(), keepdim), last_wins},
                        {x});
 }

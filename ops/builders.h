@@ -68,6 +68,42 @@ struct AttentionOptions {
 /// fewer heads (axis -3) than Q: each then serves a group of neighbours.
 Value attention(Value q, Value k, Value v, const AttentionOptions& options = {});
 
+struct TopK {
+  Value values, indices;
+};
+
+/// The best first. Of equal elements the earlier comes first, and NaN counts as the largest.
+TopK top_k(Value x, const Dim& k, int64_t axis = -1, bool largest = true);
+
+/// For each image and class, keeps the best boxes that overlap no better one by more than the
+/// threshold. `boxes` is [batch, n, 4] with two opposite corners, and `scores` [batch, classes, n].
+/// Each row of the result is an image, a class and a box; their number depends on data.
+Value non_max_suppression(Value boxes, Value scores, const Dim& most_per_class,
+                          const Argument& iou_threshold,
+                          const std::optional<Argument>& score_threshold = {});
+
+// Recurrent layers, each one layer and one direction of PyTorch's. x is [time, batch, inputs], and
+// the weights are [gates * hidden, inputs] and [gates * hidden, hidden].
+
+struct RecurrentOptions {
+  std::optional<Value> input_bias{}, hidden_bias{};
+  std::optional<Value> hidden{}, cell{};  ///< The first states, [batch, hidden]. By default zeros.
+  std::optional<Value> lengths{};         ///< Of each sequence. Beyond them the output is 0.
+  bool backward = false;
+};
+
+struct Recurrent {
+  Value sequence, hidden;
+  Value cell;  ///< Only of an LSTM.
+};
+
+Recurrent rnn(Value x, Value input_weight, Value hidden_weight,
+              const RecurrentOptions& options = {});
+Recurrent gru(Value x, Value input_weight, Value hidden_weight,
+              const RecurrentOptions& options = {});
+Recurrent lstm(Value x, Value input_weight, Value hidden_weight,
+               const RecurrentOptions& options = {});
+
 // Windows. A list holds one number for each spatial axis, one for all, or none for the default.
 
 struct ConvOptions {
@@ -81,6 +117,10 @@ struct ConvOptions {
 /// [O, C / groups, taps...], and the bias is [O].
 Value conv(Value x, Value weight, std::optional<Value> bias = {}, const ConvOptions& options = {});
 
+/// PyTorch's `conv_transpose1d` to `conv_transpose3d`: the weight is [C, O / groups, taps...].
+Value conv_transpose(Value x, Value weight, std::optional<Value> bias = {},
+                     const ConvOptions& options = {}, const Extents& output_padding = {});
+
 /// Without a stride, windows lie side by side.
 struct PoolOptions {
   Extents stride{};
@@ -93,6 +133,31 @@ struct PoolOptions {
 /// PyTorch's `max_pool1d` to `max_pool3d`: x is [batch, channels, spatial...].
 Value max_pool(Value x, const Extents& kernel_size, const PoolOptions& options = {});
 Value avg_pool(Value x, const Extents& kernel_size, const PoolOptions& options = {});
+
+// Sampling.
+
+enum class Interpolation : uint8_t { nearest, linear, cubic };
+
+struct ResizeOptions {
+  Interpolation mode = Interpolation::nearest;
+  bool align_corners = false;
+  bool antialias = false;
+};
+
+/// PyTorch's `interpolate`, to these sizes of the last axes.
+Value resize(Value x, const Shape& sizes, const ResizeOptions& options = {});
+
+struct GridSampleOptions {
+  enum class Outside : uint8_t { zeros, border, reflection };
+
+  Interpolation mode = Interpolation::linear;
+  Outside padding = Outside::zeros;
+  bool align_corners = false;
+};
+
+/// PyTorch's `grid_sample`: x is [batch, channels, spatial...], and the grid is
+/// [batch, spatial..., axes], with coordinates from -1 to 1 and the last axis's first.
+Value grid_sample(Value x, Value grid, const GridSampleOptions& options = {});
 
 // Moving elements.
 
@@ -122,6 +187,13 @@ Value concat(const std::vector<Value>& parts, int64_t axis);
 Value stack(std::vector<Value> parts, int64_t axis);
 
 Value gather(Value data, Value indices, int64_t axis = 0);
+
+enum class Combine : uint8_t { replace, add, mul, max, min };
+
+/// PyTorch's `scatter` and `scatter_reduce`: each update goes to its own position, but for `axis`,
+/// where it goes to its index.
+Value scatter(Value data, Value indices, Value updates, int64_t axis = 0,
+              Combine combine = Combine::replace);
 
 struct Pad {
   /// Two elements in front of `a b c d` are: the fill twice; `c b`; `a a`; `c d`.

@@ -2,6 +2,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/gemm.h"
+#include "ops/patches.h"
 
 namespace ingot {
 namespace {
@@ -94,7 +95,9 @@ Value conv(Value x, Value weight, std::optional<Value> bias, const ConvOptions& 
   const Extents taps = evaluate(dims_between(weight.shape(), std::min(x.rank(), 2), x.rank()), {});
   const Conv op{Window::of(x.rank() - 2, taps, options.stride, options.dilation, options.padding),
                 options.groups};
-  const Value y = x.graph().add(op, {to_channels_last(x), to_channels_last(weight)});
+  const Value y = computed_type(x.dtype()) == DType::f32
+                      ? x.graph().add(op, {to_channels_last(x), to_channels_last(weight)})
+                      : to_channels_last(conv_of_patches(x, weight, op.window, op.groups));
   if (!bias) return to_channels_first(y);
   if (bias->type() != Type{y.dtype(), {y.size(-1)}})
     fail("the bias must be {}, not {}", Type{y.dtype(), {y.size(-1)}}, bias->type());

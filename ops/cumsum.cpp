@@ -1,4 +1,5 @@
 #include "ops/cumsum.h"
+#include "ops/elementwise.h"
 
 namespace ingot {
 namespace {
@@ -47,6 +48,8 @@ Tensor CumSum::evaluate(Tensors in) const {
 }
 
 Value cumsum(Value x, int64_t axis, bool exclusive, bool reverse) {
+  if (is_narrow_integer(x.dtype()))
+    return cast(cumsum(widened(x), axis, exclusive, reverse), x.dtype());
   return x.graph().add(CumSum{normalize_axis(axis, x.rank()), exclusive, reverse}, {x});
 }
 

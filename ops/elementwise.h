@@ -22,4 +22,10 @@ struct Elementwise {
   Tensor evaluate(Tensors in) const;
 };
 
+/// In the type that kernels compute it in.
+inline Value widened(Value x) { return cast(x, computed_type(x.dtype())); }
+
+/// As f32, unless it is f64.
+inline Value as_real(Value x) { return x.dtype() == DType::f64 ? x : cast(x, DType::f32); }
+
 }  // namespace ingot

@@ -51,6 +51,7 @@ inline Value sigmoid(Value x) { return elementwise(Fn::sigmoid, {x}); }
 inline Value gelu(Value x) { return elementwise(Fn::gelu, {x}); }
 inline Value sin(Value x) { return elementwise(Fn::sin, {x}); }
 inline Value cos(Value x) { return elementwise(Fn::cos, {x}); }
+inline Value atan(Value x) { return elementwise(Fn::atan, {x}); }
 inline Value is_nan(Value x) { return elementwise(Fn::is_nan, {x}); }
 inline Value is_inf(Value x) { return elementwise(Fn::is_inf, {x}); }
 inline Value logical_not(Value x) { return elementwise(Fn::logical_not, {x}); }
@@ -92,6 +93,22 @@ inline Value greater_equal(const Argument& a, const Argument& b) { return less_e
 inline Value logical_and(Value a, Value b) { return elementwise(Fn::logical_and, {a, b}); }
 inline Value logical_or(Value a, Value b) { return elementwise(Fn::logical_or, {a, b}); }
 inline Value logical_xor(Value a, Value b) { return elementwise(Fn::logical_xor, {a, b}); }
+inline Value bit_and(const Argument& a, const Argument& b) {
+  return elementwise(Fn::bit_and, {a, b});
+}
+inline Value bit_or(const Argument& a, const Argument& b) {
+  return elementwise(Fn::bit_or, {a, b});
+}
+inline Value bit_xor(const Argument& a, const Argument& b) {
+  return elementwise(Fn::bit_xor, {a, b});
+}
+inline Value shift_left(const Argument& a, const Argument& b) {
+  return elementwise(Fn::shift_left, {a, b});
+}
+inline Value shift_right(const Argument& a, const Argument& b) {
+  return elementwise(Fn::shift_right, {a, b});
+}
+
 /// With numbers on both sides, the result is f32 if either is a float, else i64.
 inline Value where(Value condition, const Argument& a, const Argument& b) {
   return elementwise(Fn::where, {condition, a, b});

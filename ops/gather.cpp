@@ -13,7 +13,7 @@ Validity Gather::validate(Operands in) const {
   Validity validity = takes_operands(in, 2);
   if (!validity) return validity;
   return validity.require(axis >= 0 && axis < in[0].rank(), "{} has no axis {}", in[0].shape, axis)
-      .require(is_integer(in[1].dtype), "indices must be i64 or i32, not {}", in[1]);
+      .require(is_index(in[1].dtype), "indices must be i64 or i32, not {}", in[1]);
 }
 
 Type Gather::infer(Operands in) const {
@@ -50,7 +50,7 @@ Tensor Gather::evaluate(Tensors in) const {
 Value gather(Value data, Value indices, int64_t axis) {
   const Dim size = data.size(axis);
   const auto* known = indices.as<Constant>();
-  if (known && is_integer(indices.dtype()) && size.is_static()) {
+  if (known && is_index(indices.dtype()) && size.is_static()) {
     for (const int64_t index : known->value.to_vector<int64_t>())
       checked_position(index, size.value());
   }

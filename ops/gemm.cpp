@@ -1,8 +1,8 @@
 #include "ops/gemm.h"
 
 #include "ops/elementwise.h"
-#include "ops/integer_gemm.h"
 #include "ops/multiply_matrices.h"
+#include "ops/plain_gemm.h"
 #include "ops/reduce.h"
 #include "ops/reshape.h"
 
@@ -30,7 +30,9 @@ std::string to_string(Layout layout) {
 Validity takes_floats_of_one_type(Operands in, size_t count) {
   Validity validity = takes_operands(in, count);
   for (const Type& operand : in) {
-    validity.require(is_float(operand.dtype), "takes floats, not {}", operand)
+    validity
+        .require(computed_type(operand.dtype) == DType::f32, "takes floats{}, not {}",
+                 is_float(operand.dtype) ? " of at most 32 bits" : "", operand)
         .require(operand.dtype == in[0].dtype,
                  "the operands differ in type: {} and {}; cast one of them", in[0], operand);
   }
@@ -111,13 +113,16 @@ Value matmul(Value a, Value b) {
     fail("matmul takes no scalars: A is {}, B is {}", a.shape(), b.shape());
   if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
   if (a.rank() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
+  if (a.dtype() == DType::f64) return a.graph().add(PlainGemm{}, {a, b});
   if (!is_integer(a.dtype())) return gemm(a, b);
+  if (is_narrow_integer(a.dtype()) && a.dtype() == b.dtype())
+    return cast(matmul(widened(a), widened(b)), a.dtype());
   // Models compute sizes with tiny products, and importers can follow sizes through a sum.
   constexpr int64_t tiny = 16;
   const auto is_tiny = [](Value x) {
     return is_static(x.shape()) && element_count(x.shape()).value() <= tiny;
   };
-  if (!is_tiny(a) || !is_tiny(b)) return a.graph().add(IntegerGemm{}, {a, b});
+  if (!is_tiny(a) || !is_tiny(b)) return a.graph().add(PlainGemm{}, {a, b});
   a.graph().require(Gemm::is_valid_shape(a.shape(), b.shape(), Layout::rrr));
   return sum(unsqueeze(a, -1) * unsqueeze(b, -3), {-2});
 }

@@ -26,7 +26,7 @@ Validity Lookup::validate(Operands in) const {
   Validity validity = takes_operands(in, tables + program.input_count());
   for (int i = 0; validity && i < 2 * tables; i += 2) {
     validity.require(
-        in[i].rank() == 2 && in[i].shape[1] == in[0].shape[1] && is_integer(in[i + 1].dtype),
+        in[i].rank() == 2 && in[i].shape[1] == in[0].shape[1] && is_index(in[i + 1].dtype),
         "takes matrices of one width and integer indices, not {} and {}", in[i], in[i + 1]);
   }
   if (validity) validity = Elementwise{program}.validate(input_types(in, tables));

@@ -14,7 +14,7 @@ Validity MultiGather::validate(Operands in) {
     validity
         .require(table.rank() == 2 && is_static(table.shape) && table.dtype == in[0].dtype,
                  "tables must be static, 2-D and of one type, but one is {}", table)
-        .require(indices.rank() == 1 && is_integer(indices.dtype) && indices == in[1],
+        .require(indices.rank() == 1 && is_index(indices.dtype) && indices == in[1],
                  "indices must be 1-D integers of one type and length, but some are {}", indices);
   }
   return validity;

@@ -16,7 +16,7 @@ Value parameter_for(Value x, Value parameter, std::string_view what) {
       Validity()
           .require(is_float(parameter.dtype()), "{} must be floats, not {}", what, parameter.type())
           .require_broadcast_to(parameter.shape(), x.shape(), what));
-  return cast(parameter, DType::f32);
+  return cast(parameter, x.dtype());
 }
 
 Value scaled_and_shifted(Value x, std::optional<Value> scale, std::optional<Value> bias) {
@@ -46,6 +46,11 @@ Tensor Norm::evaluate(Tensors in) const {
 }
 
 Value normalize(Norm::Kind kind, Value x, double epsilon, int64_t first_axis) {
+  if (x.dtype() == DType::f64) {
+    const Value rows = flatten(x, first_axis);
+    const Value centred = kind == Norm::Kind::layer ? rows - mean(rows, {-1}, true) : rows;
+    return reshape(centred / sqrt(mean(centred * centred, {-1}, true) + epsilon), x.shape());
+  }
   Norm op{kind, epsilon};
   if (x.dtype() != DType::f32) op.epilogue = ScalarProgram::identity(DType::f32);
   return reshape(x.graph().add(op, {flatten(x, first_axis)}), x.shape());

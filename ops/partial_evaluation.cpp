@@ -31,7 +31,7 @@ bool PartialEvaluation::is(Register x, double value) const {
 }
 
 Register PartialEvaluation::add_number(const Number& number, DType dtype) {
-  const Register x = builder.constant(number, is_float(dtype) ? DType::f32 : dtype);
+  const Register x = builder.constant(number, computed_type(dtype));
   numbers_[x] = number;
   return x;
 }

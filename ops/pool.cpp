@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "ops/gemm.h"
+#include "ops/patches.h"
+#include "ops/positions.h"
 
 namespace ingot {
 namespace {
@@ -21,10 +23,27 @@ double pool_window(Pool::Kind kind, const double* channel, int64_t channels,
   return kind == Pool::Kind::max ? largest : sum / count;
 }
 
+/// For the types that the kernels lack.
+Value pool_of_patches(Pool::Kind kind, Value x, Window window) {
+  if (kind == Pool::Kind::max)
+    return amax(patches(x, window, filled(x.graph(), {}, x.dtype(), -HUGE_VAL)), {2});
+  const Value total = sum(patches(x, window), {2});
+  Shape counted = joined({1, 1}, dims_between(x.shape(), 2, x.rank()));
+  for (int i = 2; kind == Pool::Kind::padded_average && i < x.rank(); ++i)
+    counted[i] += std::exchange(window.axes[i - 2].pad_before, 0) +
+                  std::exchange(window.axes[i - 2].pad_after, 0);
+  Value counts = sum(patches(filled(x.graph(), counted, x.dtype(), 1), window), {2});
+  for (int i = 2; i < x.rank(); ++i) counts = slice(counts, i, 0, total.size(i));
+  return total / counts;
+}
+
 Value add_pool(Pool::Kind kind, Value x, const Extents& taps, const PoolOptions& options) {
   Window window = Window::of(x.rank() - 2, taps, options.stride.empty() ? taps : options.stride,
                              options.dilation, options.padding);
   window.ceil_mode = options.ceil_mode;
+  if (x.dtype() == DType::f64) return pool_of_patches(kind, x, window);
+  if (is_narrow_integer(x.dtype()) && kind == Pool::Kind::max)
+    return cast(add_pool(kind, cast(x, DType::f32), taps, options), x.dtype());
   return to_channels_first(x.graph().add(Pool{kind, window}, {to_channels_last(x)}));
 }
 

@@ -57,7 +57,7 @@ struct Rules {
 
   bool operator()(Recipe::Pick /*step*/) const {
     return in.size() == 2 && in[0].dtype() == result.dtype() && in[0].rank() == 3 &&
-           in[1].rank() == 1 && is_integer(in[1].dtype()) &&
+           in[1].rank() == 1 && is_index(in[1].dtype()) &&
            shape == Extents{in[0].shape()[0], in[1].size(), in[0].shape()[2]};
   }
 

@@ -83,7 +83,10 @@ Value reduce(Kind kind, Value x, std::vector<int64_t> axes, bool keepdim,
                 result);
   }
   Reduce op{kind, ReducedAxes::of(axes, x.rank(), keepdim)};
-  if (!is_float(x.dtype()) || !is_float(result)) return x.graph().add(op, {cast(x, result)});
+  if (computed_type(x.dtype()) != DType::f32 || computed_type(result) != DType::f32) {
+    const Value terms = cast(x, result);
+    return cast(x.graph().add(op, {is_narrow_integer(result) ? widened(terms) : terms}), result);
+  }
   // Floats are summed in f32 anyway, so only the store changes.
   if (result != x.dtype()) op.epilogue = ScalarProgram::identity(result);
   return x.graph().add(op, {x});

@@ -10,11 +10,11 @@ namespace ingot {
 namespace {
 
 Value add_softmax(Value x, int64_t axis, bool logarithmic) {
-  if (normalize_axis(axis, x.rank()) == x.rank() - 1)
+  if (normalize_axis(axis, x.rank()) == x.rank() - 1 && x.dtype() != DType::f64)
     return x.graph().add(Softmax{logarithmic}, {x});
   // Reductions read the other axes in memory order, which a kernel over rows would not.
   x.graph().require(takes_rows_of_floats(std::vector{x.type()}));
-  const Value wide = cast(x, DType::f32), shifted = wide - amax(wide, {axis}, true);
+  const Value wide = as_real(x), shifted = wide - amax(wide, {axis}, true);
   const Value powers = exp(shifted), total = sum(powers, {axis}, true);
   return cast(logarithmic ? shifted - log(total) : powers / total, x.dtype());
 }

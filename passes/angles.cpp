@@ -2,9 +2,9 @@
 
 #include <ranges>
 
+#include "ops/cumsum.h"
 #include "ops/ops.h"
 #include "ops/product.h"
-#include "ops/cumsum.h"
 
 namespace ingot {
 namespace {

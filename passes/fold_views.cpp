@@ -1,3 +1,4 @@
+#include "graph/control.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/layouts.h"
@@ -98,7 +99,16 @@ std::optional<Value> fold_into_layout(Value node, Product op) {
   return node.graph().add(op, operands);
 }
 
+/// A loop's body reads constants directly.
+std::optional<Value> fold_loop_value(Value node, size_t index) {
+  const auto* start = node.operand(0).as<LoopStart>();
+  if (!start || index < start->carried || !node.operand(0).operand(index).is_constant())
+    return std::nullopt;
+  return node.operand(0).operand(index);
+}
+
 std::optional<Value> fold_view(Value node) {
+  if (const auto* op = node.as<LoopValue>()) return fold_loop_value(node, op->index);
   if (node.as<Reshape>()) return fold_reshape(node);
   if (node.as<Broadcast>()) return fold_broadcast(node);
   if (const auto* op = node.as<Transpose>()) return fold_transpose(node, op->order);

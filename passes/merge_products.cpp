@@ -1,5 +1,6 @@
 #include <unordered_map>
 
+#include "graph/regions.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/passes.h"
@@ -61,12 +62,14 @@ void merge_products(Graph& graph) {
     Dim start;
   };
   std::unordered_map<int, Part> parts;
+  const Regions regions(graph);
   rewrite_once(graph, [&](Value node) -> std::optional<Value> {
     const std::optional<Layout> layout = projection_layout(node);
     if (layout && !parts.contains(node.id())) {
       std::vector<Value> siblings = node.operand(0).users();
       std::erase_if(siblings, [&](Value other) {
-        return projection_layout(other) != layout || other.operand(0) != node.operand(0);
+        return projection_layout(other) != layout || other.operand(0) != node.operand(0) ||
+               !regions.of(other).runs_with(regions.of(node));
       });
       if (siblings.size() < 2) return std::nullopt;
       std::ranges::sort(siblings, {}, &Value::id);

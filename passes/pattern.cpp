@@ -159,6 +159,7 @@ class Matcher {
 };
 
 std::optional<Match> Pattern::claim(Value node) const {
+  if (node.dtype() == DType::f64) return std::nullopt;  // The kernels that formulas become lack it.
   const Matcher::Matches all = Matcher(node.dtype()).extend({}, *this, node);
   if (all.empty()) return std::nullopt;
   for (const Expression& number : all.front().numbers_) number.fix_number();

@@ -1,3 +1,4 @@
+#include "graph/regions.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/passes.h"
@@ -122,15 +123,22 @@ std::optional<Value> find_twin(Value node) {
   return std::nullopt;
 }
 
-std::optional<Value> push_up(Value node) {
+std::optional<Value> push_up(Value node, const Regions& regions) {
   const std::optional<AxisSelection> selection = AxisSelection::of(node);
   if (!selection) return std::nullopt;
-  if (const std::optional<Value> twin = find_twin(node)) return twin;
+  if (const std::optional<Value> twin = find_twin(node);
+      twin && regions.of(*twin).runs_with(regions.of(node)))
+    return twin;
   return selection->through(node.operand(0));
 }
 
 }  // namespace
 
-void push_selections(Graph& graph) { rewrite(graph, push_up); }
+void push_selections(Graph& graph) {
+  for (bool changed = true; changed;) {
+    const Regions regions(graph);
+    changed = rewrite_once(graph, [&](Value node) { return push_up(node, regions); });
+  }
+}
 
 }  // namespace ingot

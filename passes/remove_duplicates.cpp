@@ -1,5 +1,6 @@
 #include <unordered_map>
 
+#include "graph/regions.h"
 #include "ops/constants.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
@@ -19,10 +20,13 @@ std::string fingerprint(Value node) {
 
 void remove_duplicates(Graph& graph) {
   std::unordered_map<std::string, std::vector<Value>> seen;
+  const Regions regions(graph);
   rewrite_once(graph, [&](Value node) -> std::optional<Value> {
     std::vector<Value>& candidates = seen[fingerprint(node)];
     for (const Value earlier : candidates) {
-      if (!node.is_constant() || recipe_of(node).has_elements_of(recipe_of(earlier)))
+      // One node for two branches would run also where neither does.
+      if (node.is_constant() ? recipe_of(node).has_elements_of(recipe_of(earlier))
+                             : regions.of(node).runs_with(regions.of(earlier)))
         return earlier;
     }
     candidates.push_back(node);

@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
+#include "ops/cumsum.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/angles.h"
-#include "ops/cumsum.h"
 
 namespace ingot {
 namespace {

@@ -73,7 +73,7 @@ class TransposeSinker {
     const std::vector<Value> operands = node.operands();
     const auto holds_images = [&](Value x) { return images_.contains(x.id()); };
     if (takes_images(node) ||
-        (node.as<Elementwise>() && std::ranges::any_of(operands, holds_images)))
+        ((node.as<Elementwise>() || is_view(node)) && std::ranges::any_of(operands, holds_images)))
       images_.insert(node.id());
 
     if (const auto* outer = node.as<Transpose>()) {
@@ -83,6 +83,7 @@ class TransposeSinker {
     }
     for (const Value operand : operands) {
       const auto* transpose = operand.as<Transpose>();
+      if (node.as<Gather>() && operand != operands[0]) continue;
       if (!transpose || (suits_any_layout(node) && operand.rank() != node.rank())) continue;
       const Axes order = transpose->order;
       if (is_wanted(node, order) || (holds_images(operand.operand(0)) && all_agree(node, order)))
@@ -128,6 +129,9 @@ class TransposeSinker {
     if (const auto* op = node.as<ArgReduce>(); op && op->over.axes.size() == 1)
       return sink_reduction(node, *op, order);
     if (const auto* op = node.as<Norm>()) return sink_norm(node, *op, order);
+    if (const auto* op = node.as<Gather>(); op && node.operand(1).rank() == 1)
+      return transposed_images(gather(node.operand(0).operand(0), node.operand(1), order[op->axis]),
+                               order);
     if (node.as<Reshape>()) return sink_reshape(node, order);
     return std::nullopt;
   }

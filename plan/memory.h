@@ -14,12 +14,16 @@ struct MemoryPlan {
     BufferId buffer;
     int first_step, last_step;
     std::vector<int> below;  ///< Earlier slots.
+    /// A buffer whose size or use is not known at the entry of a run lies in a *cell* instead,
+    /// which grows when it is written. Buffers that never live together share one.
+    std::optional<int> cell{};
   };
 
   std::vector<Slot> slots;
   std::map<BufferId, int> slot_of;
   std::map<BufferId, int64_t> weight_offsets;
   int64_t weight_bytes = 0;
+  int cell_count = 0;
 };
 
 /// A buffer lives from the first step that points to it to the last, through any view.

@@ -2,6 +2,18 @@
 
 namespace ingot {
 
+bool Plan::has_flow() const {
+  return !late_dims.empty() ||
+         std::ranges::any_of(steps, [](const Step& step) { return step.guard != 1; });
+}
+
+bool Plan::is_late(const Dim& size) const {
+  if (late_dims.empty()) return false;
+  const std::set<std::string> names = size.symbols();
+  return std::ranges::any_of(
+      late_dims, [&](const Dim& late) { return names.contains(late.symbol_name().value()); });
+}
+
 BufferId Plan::add_workspace(DType dtype, const Dim& count) {
   buffers.push_back({Buffer::Kind::workspace, dtype, count});
   return static_cast<BufferId>(buffers.size()) - 1;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ops/recipe.h"
-#include "plan/strided.h"
+#include "plan/control.h"
 #include "plan/task.h"
 
 namespace ingot {
@@ -20,6 +20,8 @@ struct Buffer {
   int port = 0;                    ///< Of an input or an output: which one.
   std::optional<Recipe> recipe{};  ///< Of a constant.
   bool stays_on_chip = false;      ///< Only the tasks of one step use it, so it needs no memory.
+  bool grows = false;       ///< It keeps its elements through a loop in which its size changes.
+  bool is_carried = false;  ///< By a loop. Each step that writes it writes all of it.
 
   Dim bytes() const { return count * size_of(dtype); }
 };
@@ -56,6 +58,8 @@ struct Step {
   std::vector<Choice> choices{};      ///< The first that applies goes before the backend's ranking.
   KernelCall call{};                  ///< Filled in by the backend.
   std::vector<Task> earlier_tasks{};  ///< A backend may let one kernel run these before `task`.
+  std::vector<Control> controls{};    ///< They come before it.
+  Dim guard = 1;                      ///< It runs where this is positive.
 };
 
 struct Port {
@@ -78,11 +82,22 @@ struct Plan {
   std::vector<Port> inputs, outputs;
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<PinnedInput> pinned_inputs;
-  std::vector<Symbol> symbols;
+  std::vector<Symbol> symbols;  ///< Those of the inputs, and then the late ones.
+  Shape late_dims;
   std::vector<ShapeCheck> checks;
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
+  std::vector<Control> last_controls;
   std::unordered_multimap<size_t, BufferId> constants_by_hash{};  ///< For `add_constant`.
+
+  /// Whether a run is more than all steps in a row.
+  bool has_flow() const;
+  /// Whether a size is unknown at the entry of a run.
+  bool is_late(const Dim& size) const;
+  /// Those before that step. The number may be that of all steps.
+  const std::vector<Control>& controls_before(size_t step) const {
+    return step < steps.size() ? steps[step].controls : last_controls;
+  }
 
   BufferId add_workspace(DType dtype, const Dim& count);
   /// An equal constant is stored once.

@@ -6,7 +6,8 @@
 #include "graph/leaves.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
-#include "passes/roundable_products.h"
+#include "ops/scatter.h"
+#include "plan/loop_planner.h"
 
 namespace ingot {
 namespace {
@@ -43,6 +44,14 @@ std::vector<std::string> operation_names(Value node) {
   return names;
 }
 
+/// The place of a choice as that of one of its operands, whose sizes are the same when it is taken.
+Strided with_type(const Strided& place, const Type& type) {
+  Strided own = place.is_dense() ? Strided::dense(place.buffer, type) : place;
+  own.offset = place.offset;
+  own.shape = type.shape;
+  return own;
+}
+
 class Planner {
  public:
   Planner(const Graph& graph, const Abilities& abilities) : graph_(graph), abilities_(abilities) {}
@@ -50,9 +59,18 @@ class Planner {
   Plan plan() && {
     for (const auto& [name, value] : graph_.inputs())
       places_.emplace(value.id(), add_port(Buffer::Kind::input, name, value));
-    for (const auto& [name, value] : graph_.outputs())
-      wanted_[value.id()].push_back(add_port(Buffer::Kind::output, name, value));
+    for (const auto& [name, value] : graph_.outputs()) {
+      // A constant is met where it is first read, which may be in a loop.
+      const Strided port = add_port(Buffer::Kind::output, name, value);
+      if (regions_.of(value).loop < 0)
+        wanted_[value.id()].push_back(port);
+      else
+        last_copies_.push_back({value, port, {}});
+    }
     plan_.symbols = collect_symbols(plan_.inputs);
+    plan_.late_dims = graph_.late_dims();
+    for (const Dim& late : plan_.late_dims)
+      plan_.symbols.push_back({to_string(late), "n_" + to_string(late), late.range()});
     plan_.constant_inputs = graph_.constant_inputs();
     plan_.pinned_inputs = graph_.pinned_inputs();
     plan_.checks = graph_.checks();
@@ -60,12 +78,15 @@ class Planner {
     const std::vector<Value> nodes = graph_.nodes();
     for (const Value node : std::views::reverse(nodes)) pass_destination_up(node);
     for (const Value node : nodes) {
+      deliver(late_copies_[node.id()]);
+      steps_.enter(regions_.of(node));
       if (!node.as<Input>()) places_.emplace(node.id(), lower(node));
       const Strided& place = places_.at(node.id());
       for (const Strided& wanted : wanted_[node.id()]) {
-        if (!wanted.same_place(place)) copy(node, place, wanted);
+        if (!wanted.same_place(place)) steps_.copy(node, place, wanted);
       }
     }
+    deliver(last_copies_);
     return std::move(plan_);
   }
 
@@ -78,8 +99,31 @@ class Planner {
     return Strided::dense(static_cast<BufferId>(plan_.buffers.size()) - 1, value.type());
   }
 
-  Strided new_buffer(const Type& type) {
-    return Strided::dense(plan_.add_workspace(type.dtype, element_count(type.shape)), type);
+  struct Copy {
+    Value value;
+    Strided to;
+    Region region;
+  };
+
+  /// `user` needs `value` in that place, and would itself run in the region. A value that runs at
+  /// other times cannot be put there ahead.
+  void want(Value user, Value value, const Strided& place, const Region& region) {
+    if (regions_.of(value) == region)
+      wanted_[value.id()].push_back(place);
+    else
+      late_copies_[user.id()].push_back({value, place, region});
+  }
+
+  void deliver(const std::vector<Copy>& copies) {
+    for (const auto& [value, to, region] : copies) {
+      steps_.enter(region);
+      steps_.copy(value, places_.at(value.id()), to);
+    }
+  }
+
+  LoopPlanner& loop_of(Value end) {
+    const Value start = end.as<LoopEnd>() ? end.operand(0) : end;
+    return loops_.try_emplace(start.id(), start, steps_).first->second;
   }
 
   /// The place where a node should compute its result, if a user has a wish.
@@ -91,17 +135,29 @@ class Planner {
 
   void pass_destination_up(Value node) {
     std::optional<Strided> place = destination(node);
+    const Region& region = regions_.of(node);
+    if (!place && (node.as<Concat>() || node.as<Choose>()))
+      place = hints_.emplace(node.id(), steps_.new_buffer(node.type())).first->second;
     if (const auto* concat = node.as<Concat>()) {
-      if (!place) place = hints_.emplace(node.id(), new_buffer(node.type())).first->second;
       Dim start = 0;
       for (const Value part : node.operands()) {
-        wanted_[part.id()].push_back(place->sliced(concat->axis, start, part.size(concat->axis)));
+        want(node, part, place->sliced(concat->axis, start, part.size(concat->axis)), region);
         start += part.size(concat->axis);
       }
+    } else if (const auto* choose = node.as<Choose>()) {
+      for (size_t i = 0; const Value option : node.operands())
+        want(node, option, with_type(*place, option.type()),
+             region.where(choose->condition_of(i++)));
+    } else if (node.as<LoopEnd>()) {
+      const LoopPlanner& loop = loop_of(node);
+      for (size_t i = 0; const Value part : loop.parts().stacked)
+        want(node, part, loop.slot_of(i++), region);
+    } else if (!is_view(node) || regions_.of(node.operand(0)) != region) {
+      return;
     } else if (node.as<Reshape>()) {
       // Where heads are merged, their producer writes them side by side, and no copy is due.
       if (!place && node.operand(0).as<Transpose>() && node.operand(0).operand(0).has_one_user())
-        place = hints_.emplace(node.id(), new_buffer(node.type())).first->second;
+        place = hints_.emplace(node.id(), steps_.new_buffer(node.type())).first->second;
       if (!place) return;
       if (const auto before = place->reshaped(node.operand(0).shape()))
         hints_.emplace(node.operand(0).id(), *before);
@@ -115,7 +171,7 @@ class Planner {
   std::optional<Strided> turned_destination(Value node, const std::vector<Strided>& operands) {
     const auto hint = turned_hints_.find(node.id());
     if (hint == turned_hints_.end() || !abilities_.writes_turned || !node.has_one_user() ||
-        node.as<Concat>() || element_count(node.shape()) == 0)
+        node.as<Concat>() || node.as<Scatter>() || element_count(node.shape()) == 0)
       return std::nullopt;
     if (!abilities_.writes_turned(make_task({node, operands, hint->second, abilities_.forms}),
                                   plan_))
@@ -133,20 +189,45 @@ class Planner {
       return operands[0].sliced(op->axis, op->start, op->count, op->step);
     if (const auto* op = node.as<Broadcast>()) return operands[0].broadcast_to(op->shape);
     if (node.as<Reshape>()) return reshape(node, operands[0]);
+    if (const std::optional<Strided> place = lower_control(node, operands)) return *place;
 
     std::optional<Strided> result = destination(node);
     if (node.as<MultiGather>()) {
       for (size_t i = 0; i < operands.size(); i += 2)
-        operands[i] = made_dense(node.operand(i), operands[i]);
+        operands[i] = steps_.made_dense(node.operand(i), operands[i]);
       if (result && !result->index_map({1}).is_dense()) result.reset();
     }
     if (!result) result = turned_destination(node, operands);
-    if (!result) result = new_buffer(node.type());
+    if (!result) result = steps_.new_buffer(node.type());
+    if (node.as<Scatter>()) steps_.copy(node.operand(0), operands[0], *result);
     if (!node.as<Concat>() && element_count(node.shape()) != 0) {
-      add_step(make_task({node, operands, *result, abilities_.forms}), operation_names(node),
-               to_string(node.op().extract_dims(node.operand_types())), node, *result);
+      steps_.add(make_task({node, operands, *result, abilities_.forms}), operation_names(node),
+                 to_string(node.op().extract_dims(node.operand_types())), node, *result);
     }
     return *result;
+  }
+
+  /// The nodes that have no value get a place that nothing reads.
+  std::optional<Strided> lower_control(Value node, Places operands) {
+    const Region& region = regions_.of(node);
+    if (node.as<Choose>()) return destination(node);
+    if (node.as<LoopValue>()) return loop_of(node.operand(0)).place_of(node);
+    if (const auto* read = node.as<ReadSize>())
+      steps_.add({Control::Kind::read,
+                  region.guard(),
+                  node_label(node),
+                  {{read->symbol, {}}},
+                  {},
+                  operands[0]});
+    else if (const auto* draw = node.as<DrawSeed>())
+      steps_.add({Control::Kind::draw, region.guard(), node_label(node), {{draw->symbol, {}}}});
+    else if (node.as<LoopStart>())
+      loop_of(node).start(region, operands);
+    else if (const auto* end = node.as<LoopEnd>())
+      loop_of(node).end(operands.subspan(1 + end->definitions, loop_of(node).parts().next.size()));
+    else
+      return std::nullopt;
+    return Strided{};
   }
 
   Strided reshape(Value node, const Strided& before) {
@@ -154,67 +235,25 @@ class Planner {
     // A copy is due. Make it to where the result is wanted, if strides can express that.
     if (const auto after = destination(node)) {
       if (const auto target = after->reshaped(before.shape)) {
-        copy(node, before, *target);
+        steps_.copy(node, before, *target);
         return *after;
       }
     }
-    return Strided::dense(made_dense(node, before).buffer, node.type());
-  }
-
-  Strided made_dense(Value node, const Strided& place) {
-    if (place.is_dense()) return place;
-    Strided dense = new_buffer({place.dtype, place.shape});
-    copy(node, place, dense);
-    return dense;
-  }
-
-  void copy(Value node, const Strided& from, Strided to) {
-    to.shape = from.shape;  // Equal by a check at entry, if not by formula.
-    if (element_count(from.shape) != 0)
-      add_step(MapTask::of(ScalarProgram::identity(from.dtype), {&from, 1}, to, abilities_.forms),
-               {"copy"}, "", node, to);
-  }
-
-  void add_step(Task task, std::vector<std::string> operations, std::string dims, Value node,
-                const Strided& result) {
-    const auto [flops, bytes] = task_cost(task);
-    const auto note_rounding = [&](auto& any) {
-      if constexpr (requires { any.is_roundable; })
-        any.is_roundable = roundable_.contains(node.id());
-    };
-    std::visit(note_rounding, task);
-    if (dims.empty()) dims = to_string(node.type());
-    plan_.steps.push_back({std::move(task), std::move(operations), std::move(dims),
-                           origins_of_step(node), flops, bytes, node.op().needs_search(), node.id(),
-                           result});
-  }
-
-  /// The node's origins, then those of the views and concats that it reads through and that no
-  /// step has claimed.
-  std::vector<std::string> origins_of_step(Value node) {
-    std::vector<std::string> origins = node.origins();
-    for (std::vector<Value> pending = node.operands(); !pending.empty();) {
-      const Value operand = pending.back();
-      pending.pop_back();
-      if ((!is_view(operand) && !operand.as<Concat>()) || !claimed_.insert(operand.id()).second)
-        continue;
-      for (const std::string& origin : operand.origins()) {
-        if (std::ranges::count(origins, origin) == 0) origins.push_back(origin);
-      }
-      std::ranges::copy(operand.operands(), std::back_inserter(pending));
-    }
-    return origins;
+    return Strided::dense(steps_.made_dense(node, before).buffer, node.type());
   }
 
   const Graph& graph_;
-  const std::set<int> roundable_ = roundable_products(graph_);
   const Abilities& abilities_;
+  const Regions regions_{graph_};
   Plan plan_;
+  StepList steps_{graph_, abilities_.forms, plan_};
+  std::map<int, LoopPlanner> loops_;
+  std::unordered_map<int, std::vector<Copy>> late_copies_;  // By the user that waits for them.
+  std::vector<Copy> last_copies_;
   std::unordered_map<int, Strided> places_;               // Where each node's result is.
   std::unordered_map<int, std::vector<Strided>> wanted_;  // Where it must also be.
   std::unordered_map<int, Strided> hints_;                // Where it would save a user a copy.
   std::unordered_map<int, Strided> turned_hints_;         // The same, with another axis innermost.
-  std::set<int> claimed_;
 };
 
 }  // namespace

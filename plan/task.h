@@ -8,9 +8,11 @@
 #include "plan/tasks/group_norm.h"
 #include "plan/tasks/map.h"
 #include "plan/tasks/product.h"
+#include "plan/tasks/ranking.h"
 #include "plan/tasks/reduce.h"
 #include "plan/tasks/rows.h"
 #include "plan/tasks/scan.h"
+#include "plan/tasks/scatter.h"
 #include "plan/tasks/windows.h"
 
 namespace ingot {
@@ -21,7 +23,8 @@ namespace ingot {
 #define INGOT_FOR_EACH_TASK(APPLY)                                                          \
   APPLY(MapTask) APPLY(ReduceTask) APPLY(ArgReduceTask) APPLY(ProductTask) APPLY(GatherTask) \
   APPLY(MultiGatherTask) APPLY(LookupTask) APPLY(RowTask) APPLY(GroupNormTask)               \
-  APPLY(AttentionTask) APPLY(ScanTask) APPLY(ConvTask) APPLY(PoolTask)
+  APPLY(AttentionTask) APPLY(ScanTask) APPLY(ConvTask) APPLY(PoolTask) APPLY(ScatterTask)    \
+  APPLY(TopKTask) APPLY(SuppressionTask)
 // clang-format on
 
 template <class Skipped, class... Kinds>

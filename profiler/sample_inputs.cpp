@@ -15,6 +15,10 @@ Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt199
     std::uniform_int_distribution<int64_t> index(
         0, std::max<int64_t>(input.index_limit->evaluate(sizes), 1) - 1);
     std::ranges::generate(values.values<int64_t>(), [&] { return index(random); });
+  } else if (type.dtype == DType::u8 && type.rank() > 2) {
+    std::uniform_int_distribution<int> brightness(0, UINT8_MAX);
+    std::ranges::generate(values.values<float>(),
+                          [&] { return static_cast<float>(brightness(random)); });
   } else if (!is_float(type.dtype) ||
              lower_case(input.port.name).find("mask") != std::string::npos) {
     std::ranges::fill(values.values<float>(), 1);

@@ -46,6 +46,10 @@ void check_given_sizes(const Manifest& manifest, const Sizes& given) {
 std::optional<Dim> formula_in_name(const std::string& name, const DimRanges& dims) {
   constexpr size_t longest = 200;
   if (is_identifier(name) || name.size() > longest) return std::nullopt;
+  // An input that only a branch reads has sizes of its own, which that branch ties to the others.
+  if (const auto tied = dims.find(name.substr(0, name.find('@')));
+      tied != dims.end() && tied->first != name)
+    return Dim::symbol(tied->first, tied->second);
   static const std::vector<std::pair<std::regex, std::string>> spellings{
       {std::regex("//"), "/"},
       {std::regex(R"(\bfloor\()"), "("},

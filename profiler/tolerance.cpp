@@ -61,7 +61,7 @@ OutputCheck compare_output(const std::string& name, const Tensor& got, const Ten
   if (got.type() != want.type())
     return {name, false, fmt::format("the type is {}, not {}", got.type(), want.type())};
   const rt::Tolerance tolerance =
-      rt::tolerance_of(static_cast<ingot_dtype>(precision.value_or(DType::f32)));
+      rt::tolerance_of(static_cast<int>(precision.value_or(DType::f32)));
   if (!is_float(want.dtype())) return compare_integers(name, got, want, tolerance);
   return precision ? compare_floats(name, got, want, tolerance) : compare_bits(name, got, want);
 }

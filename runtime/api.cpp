@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "runtime/device.h"
+#include "runtime/float_mode.h"
+#include "runtime/flow.h"
 #include "runtime/heap.h"
-#include "runtime/shapes.h"
-#include "runtime/tools.h"
 
 struct ingot_model {
   ingot::rt::Device* device = nullptr;
@@ -18,6 +17,8 @@ struct ingot_context {
   ingot::rt::Shapes shapes{&ingot::rt::main_program};
   void* workspace = nullptr;
   ingot::Index workspace_bytes = 0;
+  ingot::rt::Flow flow;
+  const ingot_output* outputs = nullptr;  ///< Of the run that is under way.
 };
 
 namespace ingot::rt {
@@ -70,6 +71,7 @@ ingot_status open_model(const ingot_model_options* given, ingot_model** result,
 
 void destroy_context(ingot_context* context) {
   if (context && context->workspace) release(*context->executor, context->workspace);
+  if (context) context->flow.release_cells();
   if (context && context->executor) destroy_executor(context->executor);
   destroy(context);
 }
@@ -79,13 +81,19 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
   INGOT_TRY(not_null(static_cast<void*>(result), "the place for the context", error));
   *result = nullptr;
   INGOT_TRY(not_null(model, "the model", error));
-  ingot_context_options options{};
+  ingot_context_options_2 options{};
   INGOT_TRY(read_options(given, options, error));
   auto* context = create<ingot_context>();
-  const ingot_status status =
+  const auto no_memory = [&] {
+    return report(error, INGOT_OUT_OF_MEMORY, "no memory for the context");
+  };
+  ingot_status status =
       context && context->shapes.is_allocated()
-          ? create_executor(*model->device, &main_program, options, context->executor, error)
-          : report(error, INGOT_OUT_OF_MEMORY, "no memory for the context");
+          ? create_executor(*model->device, &main_program, options.base, context->executor, error)
+          : no_memory();
+  if (status == INGOT_OK &&
+      !context->flow.prepare(*context->executor, context->shapes, options.seed))
+    status = no_memory();
   if (status != INGOT_OK) {
     destroy_context(context);
     return status;
@@ -95,12 +103,22 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
   return INGOT_OK;
 }
 
+ingot_status refuse_late_outputs(ingot_error* error) {
+  if (!main_program.late_output) return INGOT_OK;
+  return report(
+      error, INGOT_INVALID_ARGUMENT,
+      "the shape of output '%s' depends on data, so it is known only after a run; call run_held",
+      main_program.late_output);
+}
+
 ingot_status output_shapes(ingot_context* context, const ingot_input* inputs, ingot_shape* shapes,
                            ingot_error* error) {
   INGOT_TRY(not_null(context, "the context", error));
   INGOT_TRY(not_null(shapes, "the place for the shapes", error));
+  INGOT_TRY(refuse_late_outputs(error));
   INGOT_TRY(context->shapes.bind(inputs, error));
-  context->shapes.copy_output_shapes(shapes);
+  for (int i = 0; i < main_program.signature.output_count; ++i)
+    shapes[i] = context->shapes.output_shape(i);
   return INGOT_OK;
 }
 
@@ -117,12 +135,10 @@ ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_er
   return INGOT_OK;
 }
 
-ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
-                       const ingot_output* outputs, int32_t first, int32_t end,
-                       ingot_error* error) {
+ingot_status run_into(ingot_context* context, const ingot_input* inputs,
+                      const ingot_output* outputs, int32_t first, int32_t end, ingot_error* error) {
   if (first < 0 || end > main_program.step_count)
     return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", main_program.step_count);
-  INGOT_TRY(reserve(context, inputs, error));
   const Shapes& shapes = context->shapes;
   INGOT_TRY(shapes.check_memory(inputs, outputs, error));
   const Frame frame{&shapes.program(),
@@ -133,7 +149,42 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                     context->weights,
                     static_cast<char*>(context->workspace),
                     shapes.offsets()};
-  return execute(frame, first, end, error);
+  const StandardFloatMode mode;
+  context->outputs = outputs;
+  INGOT_TRY(begin_run(frame, first == 0 && end > 0, error));
+  if (main_program.action_count == 0)
+    INGOT_TRY(execute(frame, first, end, error));
+  else if (first == 0 && end == main_program.step_count)
+    INGOT_TRY(context->flow.run(frame, error));
+  else
+    return report(error, INGOT_INVALID_ARGUMENT, "a model with branches or loops runs only whole");
+  return submit(frame.executor, true, error);
+}
+
+ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
+                       const ingot_output* outputs, int32_t first, int32_t end,
+                       ingot_error* error) {
+  INGOT_TRY(refuse_late_outputs(error));
+  INGOT_TRY(reserve(context, inputs, error));
+  return run_into(context, inputs, outputs, first, end, error);
+}
+
+ingot_status run_held(ingot_context* context, const ingot_input* inputs, ingot_result* results,
+                      ingot_error* error) {
+  INGOT_TRY(not_null(results, "the place for the results", error));
+  INGOT_TRY(reserve(context, inputs, error));
+  Flow& flow = context->flow;
+  const int count = main_program.signature.output_count;
+  for (int i = 0; i < count; ++i)
+    INGOT_TRY(flow.reserve_output(i, context->shapes.output_bytes(i), error));
+  INGOT_TRY(run_into(context, inputs, flow.outputs(), 0, main_program.step_count, error));
+  for (int i = 0; i < count; ++i)
+    results[i] = {flow.outputs()[i].data, context->shapes.output_shape(i)};
+  return INGOT_OK;
+}
+
+void stop(ingot_context* context) {
+  if (context) context->flow.stop();
 }
 
 ingot_status run(ingot_context* context, const ingot_input* inputs, const ingot_output* outputs,
@@ -149,6 +200,13 @@ ingot_status wait(ingot_context* context, ingot_error* error) {
 void* buffer(ingot_context* context, int32_t number) {
   if (number < 0 || number >= main_program.buffer_count || !context->workspace) return nullptr;
   return static_cast<char*>(context->workspace) + context->shapes.offsets()[number];
+}
+
+ingot_output memory(ingot_context* context, bool is_output, int32_t number) {
+  if (is_output) return context->outputs[number];
+  const BufferInfo& info = main_program.buffers[number];
+  if (info.cell >= 0) return context->flow.cell(info.cell);
+  return {buffer(context, number), static_cast<size_t>(context->shapes.byte_count(info.bytes))};
 }
 
 constexpr ingot_tools tools{
@@ -169,6 +227,15 @@ constexpr ingot_tools tools{
     run_steps,
     buffer,
     [] { return main_program.constant_inputs; },
+    [](ingot_context* context, ingot_watcher watcher, void* user) {
+      context->flow.watch(watcher, user);
+    },
+    [](ingot_context* context, int32_t* count) {
+      *count = main_program.late_count;
+      return context->shapes.sizes() + main_program.symbol_count - *count;
+    },
+    memory,
+    [] { return main_program.late_output; },
 };
 
 }  // namespace
@@ -177,6 +244,8 @@ constexpr ingot_api_2 api{
     {sizeof(ingot_api_2), &main_program.signature, open_model, close_model, create_context,
      destroy_context, output_shapes, reserve, run, wait, &tools},
     sizeof(ingot_model_options_2),
-    sizeof(ingot_context_options)};
+    sizeof(ingot_context_options_2),
+    run_held,
+    stop};
 
 }  // namespace ingot::rt

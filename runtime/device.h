@@ -18,9 +18,12 @@ ingot_status create_executor(Device& device, const Program* program,
                              ingot_error* error);
 void destroy_executor(Executor* executor);
 
-/// Runs or enqueues the program's steps from `first` up to `end`. With the first goes a check of
-/// the pinned inputs.
+// A run is a `begin_run`, any number of the other two, and a last `submit`.
+ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error);
+/// Runs the steps from `first` up to `end`, or notes them for `submit`.
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error);
+/// Enqueues what was noted.
+ingot_status submit(Executor& executor, bool is_last, ingot_error* error);
 /// Returns when all that was enqueued is done, with its errors.
 ingot_status finish(Executor& executor, ingot_error* error);
 

@@ -51,4 +51,31 @@ INGOT_INLINE T integer_pow(T base, T exponent) {
   return power;
 }
 
+template <class T>
+inline constexpr T most_of =
+    static_cast<T>(~uint64_t{0} >> (64 - 8 * sizeof(T) + (static_cast<T>(-1) < 0 ? 1 : 0)));
+template <class T>
+inline constexpr T least_of = static_cast<T>(~most_of<T>);
+
+/// A float truncated to an integer, or to the type's nearer limit. NaN gives 0.
+template <class To, class From>
+INGOT_INLINE To saturate(From x) {
+  if (x >= static_cast<From>(most_of<To>)) return most_of<To>;
+  if (x > static_cast<From>(least_of<To>)) return static_cast<To>(x);
+  return x < 0 ? least_of<To> : 0;
+}
+
+// A distance that is negative, or as large as the type, shifts all bits out.
+template <class T>
+INGOT_INLINE T shifted_left(T a, T distance) {
+  return static_cast<uint64_t>(distance) < 64 ? static_cast<T>(static_cast<uint64_t>(a) << distance)
+                                              : 0;
+}
+
+/// The sign comes in.
+template <class T>
+INGOT_INLINE T shifted_right(T a, T distance) {
+  return static_cast<T>(int64_t{a} >> (static_cast<uint64_t>(distance) < 64 ? distance : 63));
+}
+
 }  // namespace ingot

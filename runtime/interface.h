@@ -109,17 +109,39 @@ typedef struct ingot_api {
 #define INGOT_INTERFACE_2
 
 /* NOLINTBEGIN(modernize-*): this is C. */
+/* One more value of ingot_status, and more of ingot_dtype. */
+#define INGOT_STOPPED 7
+#define INGOT_F64 6
+#define INGOT_U8 7
+#define INGOT_I8 8
+#define INGOT_I16 9
+#define INGOT_U16 10
+
 /* Give `open` the address of `base`, whose `size` is the sizeof of the whole. */
 typedef struct ingot_model_options_2 {
   ingot_model_options base;
   const char* weights; /* The path of external weights. By default they lie beside the library. */
 } ingot_model_options_2;
 
+/* Give `create_context` the address of `base`, likewise. */
+typedef struct ingot_context_options_2 {
+  ingot_context_options base;
+  uint64_t seed; /* Contexts with one seed draw the same random numbers, run after run. */
+} ingot_context_options_2;
+
+/* An output that the context holds on the model's device, until its next run. */
+typedef struct ingot_result {
+  void* data;
+  ingot_shape shape;
+} ingot_result;
+
 /* What the table is if its `size` is at least this. A library whose table is smaller ignores the
    options that it does not know; later ones refuse them. */
 typedef struct ingot_api_2 {
   ingot_api base;
   size_t model_options_size, context_options_size; /* Of the structs that the library knows. */
+  ingot_status (*run_held)(ingot_context*, const ingot_input*, ingot_result*, ingot_error*);
+  void (*stop)(ingot_context*);
 } ingot_api_2;
 /* NOLINTEND(modernize-*) */
 

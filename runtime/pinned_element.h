@@ -10,7 +10,7 @@ struct PinnedElement {
 
   INGOT_INLINE bool differs_in(const void* data) const {
     return value != (bytes == sizeof(int64_t) ? static_cast<const int64_t*>(data)[position]
-                                 : static_cast<const int32_t*>(data)[position]);
+                                              : static_cast<const int32_t*>(data)[position]);
   }
 };
 

@@ -4,8 +4,8 @@
 #include <initializer_list>
 
 #include "runtime/interface.h"
-#include "runtime/size.h"
 #include "runtime/pinned_element.h"
+#include "runtime/size.h"
 
 namespace ingot::rt {
 
@@ -39,7 +39,7 @@ struct Frame {
   }
   template <class T>
   T* buffer(Index i, Index element = 0) const {
-    return at<T>(workspace + offsets[i], element);
+    return at<T>(at<char>(workspace, offsets[i]), element);
   }
 
   /// In integers, since the memory of an empty tensor may be null.
@@ -76,6 +76,7 @@ struct CheckInfo {
 struct BufferInfo {
   int bytes;                         ///< The number of a size.
   std::initializer_list<int> below;  ///< Earlier buffers whose lifetimes overlap its own.
+  int cell = -1;                     ///< If it lies in one, and not in the workspace.
 };
 
 /// Turns the buffers' stacking order, fixed at compile time, into offsets for one set of shapes.
@@ -117,23 +118,57 @@ struct StepInfo {
   void run(const Frame& frame) const { call(frame, places.begin()); }
 };
 
+/// Gives late dimensions new values.
+struct Update {
+  struct Assignment {
+    int symbol, value;  ///< The numbers of sizes. A read or a draw has a value of its own.
+  };
+
+  std::initializer_list<Assignment> assignments;
+  std::initializer_list<int> formulas;  ///< The sizes that follow from them, in order.
+  std::initializer_list<int> checks;
+};
+
+/// One line of a run that is more than all steps in a row.
+struct Action {
+  enum Kind : uint8_t {
+    run,             ///< The steps from `first` up to `second`.
+    reserve,         ///< For buffer `first`, the bytes of size `second`.
+    grow,            ///< The same, and its elements stay.
+    reserve_output,  ///< The same for output `first`.
+    read,            ///< `first` bytes from `source`.
+    draw,
+    turn,  ///< Goes on at action `first` after `update`, or else at `second` after `at_exit`.
+  };
+
+  Kind kind;
+  int guard;  ///< The number of a size that must be positive.
+  int first = 0, second = 0;
+  const char* origin = "";
+  Update update{}, at_exit{};
+  const void* (*source)(const Frame& frame) = nullptr;
+};
+
 /// Tables, where code would do too: the host compiler needs milliseconds for each function, and
 /// quadratic time for a long one.
 struct Program {
   ingot_signature signature;
   const char* const* constant_inputs;  ///< The last is null.
   std::initializer_list<PinnedInput> pinned_inputs;
-  int symbol_count;
+  int symbol_count, late_count;  ///< The late ones come last.
   const SymbolInfo* symbols;
   int formula_count;
   const Formula* formulas;
-  int check_count;
+  int check_count;  ///< Of those at entry, which come first.
   const CheckInfo* checks;
   const int* output_dims;  ///< The numbers of the sizes of all outputs, one after another.
   int buffer_count;
   const BufferInfo* buffers;
   int step_count;
   const StepInfo* steps;
+  int action_count, cell_count;
+  const Action* actions;
+  const char* late_output;  ///< The name of one whose shape depends on data, or null.
 };
 
 }  // namespace ingot::rt

@@ -44,8 +44,8 @@ Size value_of(const Formula& formula, const Size* sizes) {
 
 /// -1 if the tensor is too large. Empty axes count as 1 for that, since strides span the others.
 template <class Dimension>
-Index byte_count(const ingot_tensor_info& info, const Dimension* dims) {
-  Size span = traits(info.dtype).bytes;
+Index tensor_bytes(const ingot_tensor_info& info, const Dimension* dims) {
+  Size span = traits(info).bytes;
   bool is_empty = false;
   for (int axis = 0; axis < info.rank; ++axis) {
     const Size dim = dims[axis];
@@ -60,9 +60,9 @@ ingot_status check_pointer(const char* role, const ingot_tensor_info& info, cons
                            Index bytes, ingot_error* error) {
   if (bytes == 0) return INGOT_OK;
   if (!data) return report(error, INGOT_INVALID_ARGUMENT, "%s '%s' has no data", role, info.name);
-  if ((reinterpret_cast<uintptr_t>(data) & (traits(info.dtype).bytes - 1)) == 0) return INGOT_OK;
+  if ((reinterpret_cast<uintptr_t>(data) & (traits(info).bytes - 1)) == 0) return INGOT_OK;
   return report(error, INGOT_INVALID_ARGUMENT, "%s '%s' is not aligned to its %lld-byte elements",
-                role, info.name, printed(traits(info.dtype).bytes));
+                role, info.name, printed(traits(info).bytes));
 }
 
 }  // namespace
@@ -75,10 +75,12 @@ Shapes::Shapes(const Program* program) : program_(program) {
     int length;
   } arrays[] = {{values_, size_count},
                 {symbol_givers_, program_->symbol_count},
+                {assigned_, program_->late_count},
                 {offsets_, program_->buffer_count},
                 {ends_, program_->buffer_count},
                 {input_dims_, total_rank(signature.inputs, signature.input_count)},
                 {input_bytes_, signature.input_count},
+                {first_output_dims_, signature.output_count},
                 {output_bytes_, signature.output_count}};
   size_t total = 0;
   for (const auto& part : arrays) total += part.length;
@@ -160,18 +162,49 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
       symbol_givers_[symbol] = i;
       sizes_[symbol] = values_[symbol] = size;
     }
-    input_bytes_[i] = byte_count(info, inputs[i].shape);
+    input_bytes_[i] = tensor_bytes(info, inputs[i].shape);
     if (input_bytes_[i] < 0)
       return report(error, INGOT_BAD_SHAPE, "input '%s' is too large", info.name);
   }
   return INGOT_OK;
 }
 
-ingot_status Shapes::derive(ingot_error* error) {
-  for (int i = 0, size = program_->symbol_count; i < program_->formula_count; ++i, ++size) {
-    sizes_[size] = value_of(program_->formulas[i], sizes_);
-    values_[size] = sizes_[size].value;
+void Shapes::compute(int size) {
+  sizes_[size] = value_of(program_->formulas[size - program_->symbol_count], sizes_);
+  values_[size] = sizes_[size].value;
+}
+
+Index Shapes::byte_count(int size) const {
+  return Size(0) <= sizes_[size] && sizes_[size] <= most_bytes ? values_[size] : -1;
+}
+
+ingot_status Shapes::apply(const Update& update, const Index* own, const char* origin,
+                           ingot_error* error) {
+  // All at once, since one may be made of the old value of another.
+  Index* next = assigned_;
+  for (const auto& [symbol, value] : update.assignments) {
+    const SymbolInfo& limits = program_->symbols[symbol];
+    const Index size = *next++ = own ? *own : values_[value];
+    if (size >= limits.min && size <= limits.max) continue;
+    return report(error, INGOT_BAD_DATA,
+                  "%s: it computes the size %lld, which is not from %lld to %lld", origin,
+                  printed(size), printed(limits.min), printed(limits.max));
   }
+  next = assigned_;
+  for (const auto& [symbol, value] : update.assignments) sizes_[symbol] = values_[symbol] = *next++;
+  for (const int size : update.formulas) compute(size);
+  for (const int i : update.checks) {
+    if (values_[program_->checks[i].holds] == 0)
+      return refuse(program_->checks[i].message, error, INGOT_BAD_DATA);
+  }
+  return INGOT_OK;
+}
+
+ingot_status Shapes::derive(ingot_error* error) {
+  const int symbols = program_->symbol_count;
+  for (int i = symbols - program_->late_count; i < symbols; ++i)
+    sizes_[i] = values_[i] = program_->symbols[i].min;
+  for (int i = 0; i < program_->formula_count; ++i) compute(symbols + i);
   for (int i = 0; i < program_->check_count; ++i) {
     if (values_[program_->checks[i].holds] == 0) return refuse(program_->checks[i].message, error);
   }
@@ -180,38 +213,40 @@ ingot_status Shapes::derive(ingot_error* error) {
   for (int i = 0; i < program_->signature.output_count; ++i) {
     const ingot_tensor_info& info = program_->signature.outputs[i];
     Size dims[INGOT_MAX_RANK];
+    first_output_dims_[i] = number - program_->output_dims;
     for (int axis = 0; axis < info.rank; ++axis) dims[axis] = sizes_[*number++];
-    output_bytes_[i] = byte_count(info, dims);
+    output_bytes_[i] = tensor_bytes(info, dims);
     if (output_bytes_[i] < 0) return refuse("an output would be too large", error);
   }
 
   Arena arena{offsets_, ends_};
-  for (int i = 0; i < program_->buffer_count; ++i)
+  for (int i = 0; i < program_->buffer_count && program_->buffers[i].cell < 0; ++i)
     arena.place(i, sizes_[program_->buffers[i].bytes], program_->buffers[i].below);
   workspace_bytes_ = arena.bytes.value;
   return arena.bytes <= most_bytes ? INGOT_OK : refuse("the workspace would be too large", error);
 }
 
-ingot_status Shapes::refuse(const char* why, ingot_error* error) const {
+ingot_status Shapes::refuse(const char* why, ingot_error* error, ingot_status status) const {
   ingot_error values{};
   for (int symbol = 0; symbol < program_->symbol_count; ++symbol) {
     constexpr int few_symbols = 8;  // More would push those that matter off the message's end.
-    if (program_->symbol_count > few_symbols && !strstr(why, program_->symbols[symbol].name))
+    const bool is_late = symbol >= program_->symbol_count - program_->late_count;
+    if ((is_late || program_->symbol_count > few_symbols) &&
+        !strstr(why, program_->symbols[symbol].name))
       continue;
     const size_t used = strlen(values.message);
     snprintf(values.message + used, sizeof values.message - used, "%s%s = %lld",
              used == 0 ? ", with " : ", ", program_->symbols[symbol].name,
              printed(values_[symbol]));
   }
-  return report(error, INGOT_BAD_SHAPE, "%s%s", why, values.message);
+  return report(error, status, "%s%s", why, values.message);
 }
 
-void Shapes::copy_output_shapes(ingot_shape* shapes) const {
-  const int* number = program_->output_dims;
-  for (int i = 0; i < program_->signature.output_count; ++i) {
-    shapes[i] = {program_->signature.outputs[i].rank, {}};
-    for (int axis = 0; axis < shapes[i].rank; ++axis) shapes[i].dims[axis] = values_[*number++];
-  }
+ingot_shape Shapes::output_shape(int output) const {
+  ingot_shape shape{program_->signature.outputs[output].rank, {}};
+  const int* numbers = program_->output_dims + first_output_dims_[output];
+  for (int axis = 0; axis < shape.rank; ++axis) shape.dims[axis] = values_[numbers[axis]];
+  return shape;
 }
 
 ingot_status Shapes::check_memory(const ingot_input* inputs, const ingot_output* outputs,

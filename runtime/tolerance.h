@@ -13,8 +13,8 @@ struct Tolerance {
   double of_integers = 0;  ///< The share that may differ, since near-ties move an argmax.
 };
 
-/// For values that were computed in this type.
-constexpr Tolerance tolerance_of(ingot_dtype precision) {
+/// For values that were computed in this ingot_dtype.
+constexpr Tolerance tolerance_of(int precision) {
   if (precision != INGOT_F16 && precision != INGOT_BF16) return {1e-4, 1e-4};
   const double l2 = precision == INGOT_F16 ? 5e-3 : 4e-2;
   return {0, 3 * l2, l2, 0.02};

@@ -4,6 +4,8 @@
 
 #include "runtime/interface.h"
 
+using ingot_watcher = void (*)(void* user, int32_t step, bool is_done);
+
 struct ingot_tools {
   size_t size;
   /// Memory on the model's device.
@@ -14,11 +16,20 @@ struct ingot_tools {
   /// The device's time for the work that is given to it between the two calls.
   ingot_status (*start_timer)(ingot_context*, ingot_error*);
   ingot_status (*stop_timer)(ingot_context*, double* microseconds, ingot_error*);
-  /// `run`, for the steps from `first` up to `end`.
+  /// `run`, for the steps from `first` up to `end`. A model with flow runs only whole.
   ingot_status (*run_steps)(ingot_context*, const ingot_input*, const ingot_output*, int32_t first,
                             int32_t end, ingot_error*);
   /// Where a buffer of the manifest lies, at the shapes of the last run; null if there is none.
   void* (*buffer)(ingot_context*, int32_t number);
   /// The names of the inputs that became constants, and then null.
   const char* const* (*constant_inputs)();
+
+  /// From now on a run calls `watcher` before and after each step that it takes; null ends that.
+  void (*watch)(ingot_context*, ingot_watcher watcher, void* user);
+  /// The values that the late dimensions have now, in the manifest's order.
+  const int64_t* (*late_sizes)(ingot_context*, int32_t* count);
+  /// Where an output or a buffer lies during a run, and how much memory it has.
+  ingot_output (*memory)(ingot_context*, bool is_output, int32_t number);
+  /// The name of an output whose shape depends on data, or null.
+  const char* (*late_output)();
 };

@@ -33,8 +33,10 @@ Checksums::Checksums(const fs::path& artifact, const Manifest& manifest) try {
   const Json json = parse_json<Json>(read_file(artifact / file_name(manifest)));
   for (const std::string& file : files_of(manifest)) {
     if (json.at("files").at(file) != file_hash(artifact / file)) {
-      fail("{} is damaged, or was copied from another artifact; use the folder that it was written to",
-           (artifact / file).string());
+      fail(
+          "{} is damaged, or was copied from another artifact; use the folder that it was written "
+          "to",
+          (artifact / file).string());
     }
   }
   json.at("weights").get_to(weights_);
@@ -47,12 +49,14 @@ void Checksums::update(const NamedTensors& weights) {
   for (const auto& [name, value] : weights) {
     if (value.rank() < 2 || value.size() < 2) continue;  // Vectors are often equal by chance.
     const uint64_t sum = sum_of_elements(value);
-    if (const uint64_t old = std::exchange(weights_[name], sum); old != sum) changed.emplace(old, name);
+    if (const uint64_t old = std::exchange(weights_[name], sum); old != sum)
+      changed.emplace(old, name);
   }
   for (const auto& [name, sum] : weights_) {
     if (const auto copy = changed.find(sum); copy != changed.end() && !weights.contains(name)) {
-      spdlog::warn("weight {} had the same elements as {}, and keeps them; if the two are tied, give both",
-                   in_quotes(name), in_quotes(copy->second));
+      spdlog::warn(
+          "weight {} had the same elements as {}, and keeps them; if the two are tied, give both",
+          in_quotes(name), in_quotes(copy->second));
     }
   }
 }
@@ -60,7 +64,8 @@ void Checksums::update(const NamedTensors& weights) {
 void Checksums::write(const fs::path& artifact, const Manifest& manifest) const {
   Json files = Json::object();
   for (const std::string& file : files_of(manifest)) files[file] = file_hash(artifact / file);
-  write_file(artifact / file_name(manifest), Json{{"files", files}, {"weights", weights_}}.dump() + '\n');
+  write_file(artifact / file_name(manifest),
+             Json{{"files", files}, {"weights", weights_}}.dump() + '\n');
 }
 
 }  // namespace ingot

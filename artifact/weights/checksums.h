@@ -9,7 +9,9 @@ namespace ingot {
 /// are of use only together, and one of each weight's elements in any order.
 class Checksums {
  public:
-  static std::string file_name(const Manifest& manifest) { return manifest.name + ".checksums.json"; }
+  static std::string file_name(const Manifest& manifest) {
+    return manifest.name + ".checksums.json";
+  }
 
   Checksums() = default;
   /// Throws unless they are those of the files.

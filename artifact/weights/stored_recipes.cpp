@@ -65,7 +65,7 @@ std::string store_recipes(const WeightFile& file, const Graph& graph, const std:
   const std::string text = Json{{"format", "ingot recipes"},
                                 {"format_version", recipes_version},
                                 {"structure", structure_of(graph)},
-{"constants", content_hash(constants)},
+                                {"constants", content_hash(constants)},
                                 {"file_bytes", file.bytes},
                                 {"fixed", fixed},
                                 {"kept", kept_json},

@@ -188,7 +188,8 @@ class Emitter {
   void list_kernel(const std::string& name, int64_t threads, int64_t shared_bytes) {
     ++files_.back().kernel_count;
     kernel_names_ += fmt::format("  {},\n", name);
-    kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1, threads, shared_bytes);
+    kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1, threads,
+                                 shared_bytes);
   }
 
   static std::string device_source(const DeviceFile& file) {
@@ -232,7 +233,8 @@ constexpr DeviceCode device_code{{"{}", {}, {}, modules, kernel_count, kernels, 
 )",
                        fmt::join(modules, "[], "), kernel_names_, kernel_infos_,
                        fmt::join(modules, ", "), profile_.instruction_set,
-                       profile_.overlaps_kernels(), modules.size(), plan_.pinned_inputs.empty() ? "-1" : "check_pinned", host_functions_);
+                       profile_.overlaps_kernels(), modules.size(),
+                       plan_.pinned_inputs.empty() ? "-1" : "check_pinned", host_functions_);
   }
 
   Plan& plan_;

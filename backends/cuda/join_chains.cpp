@@ -33,10 +33,22 @@ std::vector<Access> accesses_of(Steps steps) {
 
 bool is_product(const Step& step) { return std::holds_alternative<ProductTask>(step.task); }
 
+/// Whether all run or none does, with nothing between them.
+bool run_together(Steps steps) {
+  return std::ranges::all_of(steps.subspan(1), [&](const Step& step) {
+    return step.controls.empty() && step.guard == steps[0].guard;
+  });
+}
+
 class Joiner {
  public:
   Joiner(Plan& plan, const DeviceProfile& profile) : plan_(plan), profile_(profile) {
     for (const Access& access : accesses_of(plan.steps)) ++use_counts_[access.buffer];
+    for (size_t step = 0; step <= all_.size(); ++step) {
+      for (const Control& control : plan.controls_before(step)) {
+        if (control.source) ++use_counts_[control.source->buffer];
+      }
+    }
   }
 
   std::vector<Step> join() && {
@@ -58,7 +70,8 @@ class Joiner {
 
  private:
   bool starts_a_pair(size_t seed) const {
-    if (seed + 1 == all_.size() || !make_a_pair(all_[seed].task, all_[seed + 1].task, plan_))
+    if (seed + 1 == all_.size() || !run_together(all_.subspan(seed, 2)) ||
+        !make_a_pair(all_[seed].task, all_[seed + 1].task, plan_))
       return false;
     return can_stay_on_chip(output_of(all_[seed].task).buffer, accesses_of(all_.subspan(seed, 2)));
   }
@@ -75,7 +88,7 @@ class Joiner {
     constexpr size_t most_stages = 16;
     size_t first = seed, count = 1;
     const auto fits = [&](size_t from) {
-      return count < most_stages &&
+      return count < most_stages && run_together(all_.subspan(from, count + 1)) &&
              as_chain(tasks_of(all_.subspan(from, count + 1)), plan_, profile_);
     };
     while (first + count < all_.size() &&
@@ -90,6 +103,8 @@ class Joiner {
   Step joined(Steps steps) {
     const Step& last = steps.back();
     Step whole{last.task, {}, "", {}, 0, 0, false, last.node, last.result};
+    whole.controls = steps.front().controls;
+    whole.guard = last.guard;
     whole.earlier_tasks = tasks_of(steps.first(steps.size() - 1));
     for (const Step& step : steps) {
       std::ranges::copy(step.operations, std::back_inserter(whole.operations));

@@ -48,7 +48,7 @@ LoweredTask lower(const GroupNormTask& task, KernelWriter& writer, const DeviceP
         .header = "group_norm.cuh",
         .config = to_text(config),
         .call = fmt::format("group_norm<config, GroupNormStage::{}>({}, {}, x, y, sink, {})", stage,
-                            sizes(writer, {task.pixels, task.channels}),
+                            writer.sizes({task.pixels, task.channels}),
                             cpp_number(task.epsilon, DType::f32), partials),
         .threads = rt::GroupNormConfig::threads,
         .blocks = strips(config),

@@ -10,7 +10,7 @@ Launch map_launch(const std::string& header, const MapTask& task, KernelWriter& 
   std::vector<Access> accesses = task.source.inputs;
   accesses.push_back(task.output);
   return sweep(header, choose_sweep(task.columns, accesses), task.rows, task.columns,
-               fmt::format("map<config>({}, source, y)", sizes(writer, {task.rows, task.columns})));
+               fmt::format("map<config>({}, source, y)", writer.sizes({task.rows, task.columns})));
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ LoweredTask lower(const GatherTask& task, KernelWriter& writer, const DeviceProf
   writer.output("y", task.output);
   const std::string call =
       fmt::format("gather<config>({}, x, indices, y, bad_index)",
-                  sizes(writer, {task.outer, task.count, task.inner, task.limit}));
+                  writer.sizes({task.outer, task.count, task.inner, task.limit}));
   rt::SweepConfig config = choose_sweep(task.inner, {task.data, task.output});
   if (!task.indices.columns.is_constant()) config = {.width = 1, .unroll = 4, .row_group = 1};
   return one_launch(sweep("gather.cuh", config, task.outer * task.count, task.inner, call), true);
@@ -55,7 +55,7 @@ LoweredTask lower(const MultiGatherTask& task, KernelWriter& writer,
   writer.output("y", task.output);
   Launch launch = sweep("gather.cuh", choose_sweep(widest, accesses), task.rows, widest,
                         fmt::format("multi_gather<config>({}, y, bad_index,{})",
-                                    sizes(writer, {task.rows}), fmt::join(lookups, ",")));
+                                    writer.sizes({task.rows}), fmt::join(lookups, ",")));
   launch.slices = lookups.size();
   return one_launch(launch, true);
 }

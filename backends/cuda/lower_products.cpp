@@ -117,7 +117,7 @@ class ProductLaunch {
                   const std::string& batches = "") const {
     return {kernel + ".cuh", to_text(config),
             fmt::format("{}<config>({}{{{}}}, {}, b, y, sink)", kernel, batches,
-                        sizes(writer_, {task_.m, task_.n, task_.k}), a),
+                        writer_.sizes({task_.m, task_.n, task_.k}), a),
             config.threads(), tile_count(task_, config.tile_m, config.tile_n)};
   }
 

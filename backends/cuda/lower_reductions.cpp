@@ -5,10 +5,6 @@
 namespace ingot::cuda {
 namespace {
 
-std::string_view computed_type(DType dtype) {
-  return cpp_type(is_float(dtype) ? DType::f32 : dtype);
-}
-
 /// A reduction's first stage, whose `call` lacks the last argument, and its second.
 template <class Config>
 std::vector<Launch> stages(const ReductionSpace& space, const Config& config, const Dim& slices,
@@ -17,7 +13,7 @@ std::vector<Launch> stages(const ReductionSpace& space, const Config& config, co
   const Dim count = space.outer * space.inner, is_sliced = min(slices - 1, 1);
   std::string results =
       fmt::format("results_of<Fold>({}, sink",
-                  sizes(writer, {space.length, space.along_rows ? space.outer : space.inner}));
+                  writer.sizes({space.length, space.along_rows ? space.outer : space.inner}));
   if (slices != 1) {
     const Dim words = is_sliced * count * slices * words_in_state;
     results += ", " + writer.scratch("partials", DType::i64, words);
@@ -29,7 +25,7 @@ std::vector<Launch> stages(const ReductionSpace& space, const Config& config, co
   const rt::RowFoldConfig second = choose_second_stage(slices.range().max);
   launches.push_back(
       {"reduce.cuh", to_text(second),
-       fmt::format("fold_slices<config>({}, {}))", sizes(writer, {count, slices}), results),
+       fmt::format("fold_slices<config>({}, {}))", writer.sizes({count, slices}), results),
        rt::RowFoldConfig::threads, is_sliced * block_count(space, second)});
   return launches;
 }
@@ -39,7 +35,7 @@ LoweredTask reduction(const FoldProblem& problem, KernelWriter& writer,
   const ReductionSpace& space = problem.space;
   const Source& source = problem.source;
   declare_fold(problem, writer);
-  const std::string outer = sizes(writer, {space.outer});
+  const std::string outer = writer.sizes({space.outer});
   const auto rows = [&](const RowFold& choice) {
     const std::string call =
         choice.is_staged ? fmt::format("fold_short_rows<config, {}>({}, x0", space.length, outer)
@@ -63,17 +59,18 @@ LoweredTask reduction(const FoldProblem& problem, KernelWriter& writer,
 FoldProblem as_fold(const ReduceTask& task) {
   std::string fold = to_string(task.kind);
   fold.front() = static_cast<char>(std::toupper(fold.front()));
-  return {fmt::format("{}<{}>", fold, computed_type(task.source.program.result_type())), task.space,
-          task.source, task.sink};
+  return {fmt::format("{}<{}>", fold, cpp_type(computed_type(task.source.program.result_type()))),
+          task.space, task.source, task.sink};
 }
 
 FoldProblem as_fold(const ArgReduceTask& task) {
   const DType position = provably_le(task.space.length, INT32_MAX) ? DType::i32 : DType::i64;
-  return {fmt::format("{}<{}, {}, {}>", task.kind == ArgReduce::Kind::max ? "ArgMax" : "ArgMin",
-                      computed_type(task.input.dtype), cpp_type(position), task.last_wins),
-          task.space,
-          {ScalarProgram::identity(task.input.dtype), {task.input}},
-          {ScalarProgram::identity(DType::i64), {}, task.output}};
+  return {
+      fmt::format("{}<{}, {}, {}>", task.kind == ArgReduce::Kind::max ? "ArgMax" : "ArgMin",
+                  cpp_type(computed_type(task.input.dtype)), cpp_type(position), task.last_wins),
+      task.space,
+      {ScalarProgram::identity(task.input.dtype), {task.input}},
+      {ScalarProgram::identity(DType::i64), {}, task.output}};
 }
 
 void declare_fold(const FoldProblem& problem, KernelWriter& writer) {

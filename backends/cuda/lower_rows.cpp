@@ -30,7 +30,7 @@ LoweredTask lower(const RowTask& task, KernelWriter& writer, const DeviceProfile
   writer.sink(task.sink);
   const std::string call =
       fmt::format("normalize<config, {}>({}, {}, x, y, sink)", to_text(task.kind),
-                  sizes(writer, {task.rows, task.length}), cpp_number(task.epsilon, DType::f32));
+                  writer.sizes({task.rows, task.length}), cpp_number(task.epsilon, DType::f32));
   return {alternatives(rank_normalizers(task), [&](const rt::NormalizeConfig& config) {
     return std::vector<Launch>{{"normalize.cuh", to_text(config), call, config.threads(),
                                 ceil_div(task.rows, config.rows()) * min(task.length, 1)}};

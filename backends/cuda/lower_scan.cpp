@@ -22,7 +22,7 @@ LoweredTask lower(const ScanTask& task, KernelWriter& writer, const DeviceProfil
   writer.sink(task.sink);
   const std::string call =
       fmt::format("scan<config, {}, {}>({{{}}}, source, sink)", task.exclusive, task.reverse,
-                  sizes(writer, {task.outer, task.length, task.inner}));
+                  writer.sizes({task.outer, task.length, task.inner}));
   return {alternatives(rank_scans(task, profile), [&](int line_threads) {
     const std::string config =
         fmt::format("ScanConfig{{.threads = {}, .line_threads = {}}}", scan_threads, line_threads);

@@ -15,7 +15,7 @@ void declare_window(const SlidingWindow& window, KernelWriter& writer) {
     const bool may_overhang = axis.pad_before != 0 || !provably_le(reach, axis.inputs);
     axes += fmt::format(
         ",\n      {{{}, {}, {}, {}, {}}}",
-        sizes(writer, {axis.inputs, axis.outputs, axis.pitch, axis.pad_before, axis.pad_after}),
+        writer.sizes({axis.inputs, axis.outputs, axis.pitch, axis.pad_before, axis.pad_after}),
         axis.taps, axis.stride, axis.dilation, may_overhang);
     is_small &= provably_le(reach + axis.inputs + axis.pad_before, INT32_MAX);
   }
@@ -67,7 +67,7 @@ Launch pad_channels(SlidingWindow& window, int64_t given, int64_t channels, Kern
   return sweep("direct_window.cuh", choose_sweep(channels, {images, window.input}), pixels,
                channels,
                fmt::format("pad_channels<config>({}, ragged, padded)",
-                           sizes(writer, {pixels, given, channels})));
+                           writer.sizes({pixels, given, channels})));
 }
 
 LoweredTask lower_patches(const ConvTask& task, const ProductProblem& problem, KernelWriter& writer,
@@ -110,7 +110,7 @@ LoweredTask lower(const ConvTask& task, KernelWriter& writer, const DeviceProfil
       task.window, task.output_channels(), task.sink,
       fmt::format("direct_conv<config, {}, {}>({}, window, w, sink)", task.group_inputs,
                   task.group_outputs,
-                  sizes(writer, {task.window.output_pixels(), task.output_channels()}))));
+                  writer.sizes({task.window.output_pixels(), task.output_channels()}))));
 }
 
 LoweredTask lower(const PoolTask& task, KernelWriter& writer, const DeviceProfile& /*profile*/) {
@@ -119,7 +119,7 @@ LoweredTask lower(const PoolTask& task, KernelWriter& writer, const DeviceProfil
   return one_launch(window_sweep(
       task.window, task.channels, task.sink,
       fmt::format("pool<config, PoolKind::{}>({}, window, sink)", kernel_kind(task.kind),
-                  sizes(writer, {task.window.output_pixels(), task.channels}))));
+                  writer.sizes({task.window.output_pixels(), task.channels}))));
 }
 
 }  // namespace ingot::cuda

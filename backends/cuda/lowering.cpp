@@ -2,12 +2,6 @@
 
 namespace ingot::cuda {
 
-std::string sizes(KernelWriter& writer, const Shape& dims) {
-  std::vector<std::string> texts;
-  for (const Dim& dim : dims) texts.push_back(writer.size(dim));
-  return fmt::format("{}", fmt::join(texts, ", "));
-}
-
 std::string host_size(KernelWriter& writer, const Dim& size) {
   return size.is_static() ? to_string(size) : writer.size(size);
 }

@@ -58,8 +58,6 @@ FoldProblem as_fold(const ArgReduceTask& task);
 /// Declares `source`, `sink` and `Fold`.
 void declare_fold(const FoldProblem& problem, KernelWriter& writer);
 
-/// As arguments.
-std::string sizes(KernelWriter& writer, const Shape& dims);
 /// For the code that launches.
 std::string host_size(KernelWriter& writer, const Dim& size);
 

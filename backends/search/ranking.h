@@ -23,7 +23,7 @@ inline std::string to_string(const Condition& condition, const std::string& size
   std::vector<std::string> tests;
   if (condition.has_least()) tests.push_back(fmt::format("{} >= {}", size, condition.least));
   if (condition.has_most()) tests.push_back(fmt::format("{} <= {}", size, condition.most));
-  return fmt::format("{}", fmt::join(tests, " && "));
+  return tests.empty() ? "true" : fmt::format("{}", fmt::join(tests, " && "));
 }
 
 template <class Config>

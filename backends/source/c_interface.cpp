@@ -10,7 +10,7 @@ struct Export {
   std::string_view comment, result, name, parameters, forwards_to;
 };
 
-constexpr std::array<Export, 10> exports{{
+constexpr std::array<Export, 12> exports{{
     {"The inputs and outputs, in the order that the other calls take them.",
      "const ingot_signature*", "signature", "void", "api.base.signature"},
     {"Loads the weights. Close a model after its contexts are destroyed.", "ingot_status", "open",
@@ -34,6 +34,13 @@ constexpr std::array<Export, 10> exports{{
      "ingot_context* context, const ingot_input* inputs, const ingot_output* outputs, ingot_error* "
      "error",
      "api.base.run(context, inputs, outputs, error)"},
+    {"Like a run, into outputs that the context holds. It serves those whose shapes depend on "
+     "data.",
+     "ingot_status", "run_held",
+     "ingot_context* context, const ingot_input* inputs, ingot_result* results, ingot_error* error",
+     "api.run_held(context, inputs, results, error)"},
+    {"From any thread: the run that is under way fails at the next turn of a loop.", "void", "stop",
+     "ingot_context* context", "api.stop(context)"},
     {"Returns when the enqueued runs are done, with the errors that depend on data.",
      "ingot_status", "wait", "ingot_context* context, ingot_error* error",
      "api.base.wait(context, error)"},

@@ -38,7 +38,11 @@ std::string cpp_number(const Number& number, DType dtype) {
   if (const auto* whole = std::get_if<int64_t>(&number)) {
     if (dtype == DType::boolean) return *whole != 0 ? "true" : "false";
     return *whole == INT64_MIN ? "int64_t{INT64_MIN}"
-                               : fmt::format("{}{{{}}}", cpp_type(dtype), *whole);
+                               : fmt::format("{}{{{}}}", cpp_type(computed_type(dtype)), *whole);
+  }
+  if (const double wide = std::get<double>(number); dtype == DType::f64) {
+    return std::isfinite(wide) ? fmt::format("{:a}", wide)
+                               : fmt::format("double({})", cpp_number(number, DType::f32));
   }
   const auto real = static_cast<float>(std::get<double>(number));
   if (std::isnan(real)) return "__builtin_nanf(\"\")";

@@ -28,6 +28,12 @@ std::string KernelWriter::size(const Dim& dim) {
   return formula(dim) + (dim.is_static() ? "_c" : "");
 }
 
+std::string KernelWriter::sizes(const Shape& dims) {
+  std::string text;
+  for (const Dim& dim : dims) text += (text.empty() ? "" : ", ") + size(dim);
+  return text;
+}
+
 std::string KernelWriter::pointer(const std::string& name, const KernelCall::Pointer& pointer) {
   if (const auto start = relocated_.find(pointer.buffer); start != relocated_.end())
     return start->second + (pointer.offset == 0 ? "" : " + " + formula(pointer.offset));
@@ -83,7 +89,7 @@ std::string KernelWriter::lambda_body(
       case Instruction::Kind::constant:
         return fmt::format("at.splat({})", cpp_number(instruction.number, dtype));
       case Instruction::Kind::dim:
-        return fmt::format("at.splat({}({}))", cpp_type(is_float(dtype) ? DType::f32 : dtype),
+        return fmt::format("at.splat({}({}))", cpp_type(computed_type(dtype)),
                            formula(instruction.dim));
       case Instruction::Kind::cast:
         return fmt::format("cast<{}>({})", cpp_type(dtype), arguments[0]);

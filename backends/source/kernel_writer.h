@@ -21,6 +21,8 @@ class KernelWriter : public KernelFunction {
 
   /// `384_c` if the size is static, else an Index.
   std::string size(const Dim& dim);
+  /// As arguments.
+  std::string sizes(const Shape& dims);
   std::string input_pointer(const std::string& name, BufferId buffer, const Dim& offset = 0);
   std::string output_pointer(const std::string& name, BufferId buffer, const Dim& offset = 0);
   /// Memory that lives for this step only.

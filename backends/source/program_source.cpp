@@ -1,10 +1,10 @@
 #include "backends/source/program_source.h"
 
+#include "backends/source/action_table.h"
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_writer.h"
-#include "backends/source/size_table.h"
 #include "graph/dim_parts.h"
-#include "runtime/element_types.h"
+#include "graph/regions.h"
 
 namespace ingot {
 namespace {
@@ -31,8 +31,9 @@ std::string ports_source(const std::string& role, const std::vector<Port>& ports
     text += fmt::format("constexpr int64_t {}_shape[] = {{{}}};\n", prefix, fmt::join(sizes, ", "));
     text +=
         fmt::format("constexpr const char* {}_names[] = {{{}}};\n", prefix, fmt::join(names, ", "));
-    infos.push_back(fmt::format("{{{0}, {1}, {2}, {3}_shape, {3}_names}}", cpp_string(port.name),
-                                traits(port.type.dtype).enumerator, port.type.rank(), prefix));
+    infos.push_back(fmt::format("{{{0}, as_dtype({1}), {2}, {3}_shape, {3}_names}}",
+                                cpp_string(port.name), static_cast<int>(port.type.dtype),
+                                port.type.rank(), prefix));
   }
   return text + array_source("ingot_tensor_info", role + "s", infos);
 }
@@ -61,17 +62,18 @@ std::string pinned_inputs_source(const Plan& plan) {
   for (const PinnedInput& pinned : plan.pinned_inputs) {
     const auto port = std::ranges::find(plan.inputs, pinned.name, &Port::name);
     for (int position = 0; const int64_t value : pinned.elements) {
-    entries.push_back(fmt::format("{{{}, {{{}, {}, {}}}, {}}}", port - plan.inputs.begin(),
-                                  size_of(port->type.dtype), position++, value, cpp_string(pinned.message())));
+      entries.push_back(fmt::format("{{{}, {{{}, {}, {}}}, {}}}", port - plan.inputs.begin(),
+                                    size_of(port->type.dtype), position++, value,
+                                    cpp_string(pinned.message())));
     }
   }
   return fmt::format("{}", fmt::join(entries, ", "));
 }
 
-std::string checks_source(const Plan& plan, SizeTable& sizes) {
+std::string checks_source(const std::vector<ShapeCheck>& all, SizeTable& sizes) {
   std::vector<std::string> checks;
-  checks.reserve(plan.checks.size());
-  for (const ShapeCheck& check : plan.checks)
+  checks.reserve(all.size());
+  for (const ShapeCheck& check : all)
     checks.push_back(fmt::format("{{{}, {}}}", sizes.number_of(check), cpp_string(check.message)));
   return array_source("CheckInfo", "checks", checks);
 }
@@ -83,9 +85,10 @@ std::string memory_source(const Plan& plan, const MemoryPlan& memory, SizeTable&
   }
   buffers.reserve(memory.slots.size());
   for (const MemoryPlan::Slot& slot : memory.slots) {
-    buffers.push_back(fmt::format(
-        "/* {}: steps {} to {} */ {{{}, {{{}}}}}", buffers.size(), slot.first_step, slot.last_step,
-        sizes.number_of(plan.buffers[slot.buffer].bytes()), fmt::join(slot.below, ", ")));
+    buffers.push_back(fmt::format("/* {}: steps {} to {} */ {{{}, {{{}}}, {}}}", buffers.size(),
+                                  slot.first_step, slot.last_step,
+                                  sizes.number_of(plan.buffers[slot.buffer].bytes()),
+                                  fmt::join(slot.below, ", "), slot.cell.value_or(-1)));
   }
   return array_source("int", "output_dims", dims) + '\n' +
          array_source("BufferInfo", "buffers", buffers);
@@ -140,12 +143,20 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
   std::vector<std::string> constant_inputs(plan.constant_inputs.size() + 1, "nullptr");
   std::ranges::transform(plan.constant_inputs, constant_inputs.begin(), cpp_string);
   SizeTable sizes(plan);
-  const std::string checks = checks_source(plan, sizes);
+  std::vector<ShapeCheck> all_checks = plan.checks;
+  const auto late_checks = std::ranges::stable_partition(
+      all_checks, [&](const ShapeCheck& check) { return !last_late_dim(check, plan.late_dims); });
+  const std::string checks = checks_source(all_checks, sizes);
   const std::string buffers = memory_source(plan, memory, sizes);
   const std::string steps = steps_source(plan, memory, sizes);
+  const std::vector<std::string> actions = ActionTable(plan, memory, all_checks, sizes).rows();
+  const auto late_output = std::ranges::find_if(plan.outputs, [&](const Port& port) {
+    return std::ranges::any_of(port.type.shape, std::bind_front(&Plan::is_late, &plan));
+  });
   return fmt::format(R"(// The model's signature, shapes, buffers and steps. Emitted by ingot.
 #include "kernels.h"
 #include "runtime/api.h"
+#include "runtime/element_types.h"
 
 namespace ingot::rt {{
 namespace {{
@@ -165,6 +176,7 @@ constexpr Program main_program{{
     .constant_inputs = constant_inputs,
     .pinned_inputs = {{{}}},
     .symbol_count = {},
+    .late_count = {},
     .symbols = symbols,
     .formula_count = {},
     .formulas = formulas,
@@ -175,6 +187,10 @@ constexpr Program main_program{{
     .buffers = buffers,
     .step_count = {},
     .steps = steps,
+    .action_count = {},
+    .cell_count = {},
+    .actions = actions,
+    .late_output = {},
 }};
 
 }}  // namespace ingot::rt
@@ -182,10 +198,13 @@ constexpr Program main_program{{
                      ports_source("input", plan.inputs), ports_source("output", plan.outputs),
                      array_source("const char*", "constant_inputs", constant_inputs),
                      array_source("SymbolInfo", "symbols", symbols),
-                     array_source("Formula", "formulas", sizes.rows()), checks, buffers, steps,
-                     plan.inputs.size(), plan.outputs.size(), pinned_inputs_source(plan),
-                     plan.symbols.size(), sizes.rows().size(), plan.checks.size(),
-                     memory.slots.size(), plan.steps.size());
+                     array_source("Formula", "formulas", sizes.rows()), checks, buffers,
+                     steps + '\n' + array_source("Action", "actions", actions), plan.inputs.size(),
+                     plan.outputs.size(), pinned_inputs_source(plan), plan.symbols.size(),
+                     plan.late_dims.size(), sizes.rows().size(),
+                     all_checks.size() - late_checks.size(), memory.slots.size(), plan.steps.size(),
+                     actions.size(), memory.cell_count,
+                     late_output == plan.outputs.end() ? "nullptr" : cpp_string(late_output->name));
 }
 
 }  // namespace ingot

@@ -10,10 +10,24 @@ int SizeTable::row(std::string_view kind, int64_t left, int64_t right) {
   const auto [entry, is_new] =
       numbers_.try_emplace({kind, left, right}, symbol_count_ + static_cast<int>(rows_.size()));
   if (is_new) {
+    operands_.push_back(kind == "constant" ? Extents{} : Extents{left, right});
     rows_.push_back(fmt::format("/* {} */ {{Formula::{}, {}, {}}}", entry->second, kind,
                                 left == INT64_MIN ? "INT64_MIN" : std::to_string(left), right));
   }
   return entry->second;
+}
+
+std::vector<int> SizeTable::dependents(const std::vector<int>& sizes) const {
+  std::vector<bool> changes(symbol_count_ + rows_.size());
+  for (const int size : sizes) changes[size] = true;
+  std::vector<int> found;
+  for (int size = symbol_count_; const Extents& operands : operands_) {
+    changes[size] =
+        std::ranges::any_of(operands, [&](int64_t operand) { return changes[operand]; });
+    if (changes[size]) found.push_back(size);
+    ++size;
+  }
+  return found;
 }
 
 int SizeTable::number_of(const Dim::Atom& atom) {

@@ -17,6 +17,9 @@ class SizeTable {
   int number_of(const Dim& dim);
   /// Of a size that is 1 if the check holds, and else 0.
   int number_of(const ShapeCheck& check);
+  /// The numbers of the formulas that depend on these sizes, in order.
+  std::vector<int> dependents(const std::vector<int>& sizes) const;
+
   /// The initialiser of each `Formula`.
   const std::vector<std::string>& rows() const { return rows_; }
 
@@ -28,6 +31,7 @@ class SizeTable {
   std::map<std::string, int> symbols_, parts_;
   std::map<std::tuple<std::string_view, int64_t, int64_t>, int> numbers_;
   std::vector<std::string> rows_;
+  std::vector<std::vector<int64_t>> operands_;
 };
 
 }  // namespace ingot

@@ -16,7 +16,8 @@ std::string Fold::neutral() const {
 }
 
 std::string Fold::start(int64_t rows, int64_t columns) const {
-  return fmt::format("tl.full(({}, {}), {}, {})", rows, columns, neutral(), computed_type(dtype));
+  return fmt::format("tl.full(({}, {}), {}, {})", rows, columns, neutral(),
+                     triton_computed_type(dtype));
 }
 
 std::string Fold::masked(const std::string& value, const Place& place) const {

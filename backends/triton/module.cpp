@@ -2,6 +2,7 @@
 
 #include "backends/triton/launch_source.h"
 #include "backends/triton/library_source.h"
+#include "backends/triton/python_text.h"
 #include "backends/triton/write_kernels.h"
 #include "graph/embedded_files.h"
 
@@ -18,6 +19,12 @@ bool has_kernels(const Task& task) {
 
 void refuse_steps_without_kernels(const Plan& plan, const DeviceProfile& profile) {
   std::map<std::string, std::string> first_nodes;
+  for (const Buffer& buffer : plan.buffers) check_has_type(buffer.dtype);
+  if (plan.has_flow())
+    fail(
+        "the Triton backend of {} has no branches, loops, random numbers or sizes that depend on "
+        "data",
+        in_quotes(profile.name));
   for (const Step& step : plan.steps) {
     if (!has_kernels(step.task))
       first_nodes.emplace(step.operations.front(), origin_in_errors(step));

@@ -36,6 +36,9 @@ std::string_view special_spelling(Fn fn, bool on_floats) {
     case Fn::logical_and: return "({} & {})";
     case Fn::logical_or: return "({} | {})";
     case Fn::logical_xor: return "({} ^ {})";
+    case Fn::bit_and: return "({} & {})";
+    case Fn::bit_or: return "({} | {})";
+    case Fn::bit_xor: return "({} ^ {})";
     case Fn::where: return "tl.where({}, {}, {})";
     default: return "";
   }
@@ -50,9 +53,12 @@ std::string call_text(const Instruction& call, std::vector<std::string> argument
 }
 
 std::string cast_text(const std::string& x, DType from, DType to) {
+  check_has_type(to);
   if (to == DType::boolean) return fmt::format("({} != 0)", x);
-  if (is_float(from) && !is_float(to)) return fmt::format("saturate({}, {})", x, computed_type(to));
-  const std::string converted = is_float(from) ? x : fmt::format("{}.to({})", x, computed_type(to));
+  if (is_float(from) && !is_float(to))
+    return fmt::format("saturate({}, {})", x, triton_computed_type(to));
+  const std::string converted =
+      is_float(from) ? x : fmt::format("{}.to({})", x, triton_computed_type(to));
   return widened(narrowed(converted, to), to);
 }
 
@@ -63,9 +69,13 @@ std::string python_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+void check_has_type(DType dtype) {
+  if (dtype == DType::f64 || is_narrow_integer(dtype)) fail("the Triton backend has no {}", dtype);
+}
+
 std::string torch_type(DType dtype) { return fmt::format("torch.{}", traits(dtype).numpy); }
 
-std::string_view computed_type(DType dtype) {
+std::string_view triton_computed_type(DType dtype) {
   if (is_float(dtype)) return "tl.float32";
   if (dtype == DType::boolean) return "tl.int1";
   return dtype == DType::i64 ? "tl.int64" : "tl.int32";

@@ -1,8 +1,10 @@
 // Operators that make a tensor out of attributes and shapes.
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/structure.h"
+#include "frontends/onnx/tensors.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
+#include "ops/positions.h"
 
 namespace ingot {
 namespace {
@@ -21,7 +23,9 @@ Tensor listed_constant(OnnxNode& node) {
 Value import_constant(OnnxNode& node) {
   const std::optional<Tensor> stored = node.attribute<Tensor>("value");
   const Tensor value = stored ? *stored : listed_constant(node);
-  return is_weight(node.proto()) ? node.graph().weight(node.proto().output(0), value) : node.graph().constant(value);
+  return is_weight(node.proto())
+             ? node.scopes().weight(&node.proto(), node.proto().output(0), value)
+             : node.graph().constant(value);
 }
 
 Value import_constant_of_shape(OnnxNode& node) {
@@ -47,7 +51,8 @@ Value steps_within(Value distance, Value delta) {
 
 Value import_range(OnnxNode& node) {
   node.ignore("stash_type");
-  const DType dtype = node.input(0).dtype(), wide = is_float(dtype) ? DType::f32 : DType::i64;
+  const DType dtype = node.input(0).dtype(),
+              wide = is_float(dtype) ? computed_type(dtype) : DType::i64;
   const auto scalar = [&](size_t i) {
     const Value x = node.input(i);
     if (element_count(x.shape()) != 1 || x.dtype() != dtype)
@@ -57,13 +62,18 @@ Value import_range(OnnxNode& node) {
   const Value start = scalar(0), limit = scalar(1), delta = scalar(2);
   if (peek_number(delta) == 0.0) fail("the step is 0");
   const Value length = steps_within(limit - start, delta);
-  const std::optional<Shape> count = node.folding().shapes.sizes(length);
-  if (!count) {
-    for (size_t i = 0; i < 3; ++i) node.allow_pinning(i);
-    refuse_unknown_shape("its length", length);
-  }
-  const Value positions = iota(node.graph(), count->front());
+  for (size_t i = 0; i < 3 && !node.folding().shapes.sizes(length); ++i) node.allow_pinning(i);
+  const Value positions = iota(node.graph(), node.size_of(length));
   return cast(node.folded(cast(positions, wide) * delta + start), dtype);
+}
+
+Value import_eye_like(OnnxNode& node) {
+  const Value x = node.input(0);
+  if (x.rank() != 2) fail("takes a matrix, not {}", x.type());
+  const Value diagonal =
+      positions_along(node.graph(), x.shape(), 1) - positions_along(node.graph(), x.shape(), 0);
+  const std::optional<int64_t> type = node.attribute<int64_t>("dtype");
+  return cast(equal(diagonal, node.integer("k", 0)), type ? onnx_dtype(*type) : x.dtype());
 }
 
 }  // namespace
@@ -72,6 +82,7 @@ OnnxOperators constant_operators() {
   return {
       {"Constant", import_constant},
       {"ConstantOfShape", import_constant_of_shape},
+      {"EyeLike", import_eye_like},
       {"Range", import_range},
       {"Shape", import_shape},
       {"Size",

@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "frontends/onnx/activations.h"
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/tensors.h"
 #include "ops/constants.h"
@@ -63,12 +64,8 @@ Value import_gelu(OnnxNode& node) {
   const std::string form = node.attribute<std::string>("approximate").value_or("none");
   if (form == "none") return gelu(x);
   if (form != "tanh") fail("'approximate' must be 'none' or 'tanh', not {}", in_quotes(form));
-  // (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel for negative x.
-  constexpr double scale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x * sigmoid(x * (x * x * (0.044715 * scale) + scale));
+  return gelu_by_tanh(x);
 }
-
-Value hard_sigmoid(Value x, double alpha, double beta) { return clamp(x * alpha + beta, 0, 1); }
 
 Value import_is_inf(OnnxNode& node) {
   const Value x = node.input(0);
@@ -82,11 +79,12 @@ Value import_is_inf(OnnxNode& node) {
 constexpr int64_t f32_integers = int64_t{1} << 24;
 
 Value real_power(Value base, Value exponent) {
-  return pow(cast(base, DType::f32), cast(exponent, DType::f32));
+  return pow(as_real(base), cast(exponent, as_real(base).dtype()));
 }
 
 Value float_to_integer_power(Value base, Value exponent) {
   const Value power = real_power(base, exponent);
+  if (base.dtype() == DType::f64 || is_narrow_integer(exponent.dtype())) return power;
   const Value is_rounded =
       logical_or(greater(exponent, f32_integers), less(exponent, -f32_integers));
   const Value lost_odd = logical_and(is_rounded, equal(mod(exponent, 2), 1));
@@ -136,6 +134,29 @@ Value import_swish(OnnxNode& node) {
   return alpha == 1 ? silu(x) : x * sigmoid(x * alpha);
 }
 
+Value import_celu(OnnxNode& node) {
+  const Value x = node.input(0);
+  const double alpha = node.real("alpha", 1);
+  return relu(x) + minimum(expm1(x / alpha) * alpha, 0);
+}
+
+Value import_shrink(OnnxNode& node) {
+  const Value x = as_real(node.input(0));
+  const double bias = node.real("bias", 0), limit = node.real("lambd", 0.5);
+  return cast(where(less(x, -limit), x + bias, where(greater(x, limit), x - bias, 0)),
+              node.input(0).dtype());
+}
+
+OnnxResults import_bit_shift(OnnxNode& node) {
+  node.required<std::string>("direction");
+  return call_of(node.choice<bool>("direction", {"LEFT", "RIGHT"}) ? Fn::shift_right
+                                                                   : Fn::shift_left)(node);
+}
+
+Value import_bitwise_not(OnnxNode& node) {
+  return cast(bit_xor(widened(node.input(0)), -1), node.input(0).dtype());
+}
+
 }  // namespace
 
 OnnxOperators elementwise_operators() {
@@ -144,9 +165,15 @@ OnnxOperators elementwise_operators() {
       {"Abs", call_of(Fn::abs)},
       {"Add", call_of(Fn::add)},
       {"And", call_of(Fn::logical_and)},
+      {"BitShift", import_bit_shift},
+      {"BitwiseAnd", call_of(Fn::bit_and)},
+      {"BitwiseNot", import_bitwise_not},
+      {"BitwiseOr", call_of(Fn::bit_or)},
+      {"BitwiseXor", call_of(Fn::bit_xor)},
       {"Cast", [](N n) { return import_cast(n, onnx_dtype(n.required<int64_t>("to"))); }},
       {"CastLike", [](N n) { return import_cast(n, n.input(1).dtype()); }},
       {"Ceil", call_of(Fn::ceil)},
+      {"Celu", import_celu},
       {"Clip", import_clip},
       {"Cos", call_of(Fn::cos)},
       {"Div", call_of(Fn::div)},
@@ -163,7 +190,6 @@ OnnxOperators elementwise_operators() {
       {"HardSigmoid",
        [](N n) { return hard_sigmoid(n.input(0), n.real("alpha", 0.2), n.real("beta", 0.5)); }},
       {"HardSwish", [](N n) { return n.input(0) * hard_sigmoid(n.input(0), 1.0 / 6, 0.5); }},
-      {"Identity", [](N n) { return n.input(0); }},
       {"IsInf", import_is_inf},
       {"IsNaN", call_of(Fn::is_nan)},
       {"LeakyRelu", [](N n) { return leaky_relu(n.input(0), n.real("alpha", 0.01)); }},
@@ -186,6 +212,7 @@ OnnxOperators elementwise_operators() {
       {"Relu", call_of(Fn::relu)},
       {"Round", call_of(Fn::round)},
       {"Selu", import_selu},
+      {"Shrink", import_shrink},
       {"Sigmoid", call_of(Fn::sigmoid)},
       {"Sign", call_of(Fn::sign)},
       {"Sin", call_of(Fn::sin)},
@@ -194,8 +221,11 @@ OnnxOperators elementwise_operators() {
       {"Sqrt", call_of(Fn::sqrt)},
       {"Sub", call_of(Fn::sub)},
       {"Sum", [](N n) { return combine_all(Fn::add, n.inputs()); }},
+      {"SwiGLU", [](N n) { return import_swish(n) * n.input(1); }},
       {"Swish", import_swish},
       {"Tanh", call_of(Fn::tanh)},
+      {"ThresholdedRelu",
+       [](N n) { return where(greater(n.input(0), n.real("alpha", 1)), n.input(0), 0); }},
       {"Where", call_of(Fn::where)},
       {"Xor", call_of(Fn::logical_xor)},
   };

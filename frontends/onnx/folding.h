@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontends/onnx/data_sizes.h"
 #include "frontends/onnx/index_folding.h"
 
 namespace ingot {
@@ -8,6 +9,7 @@ namespace ingot {
 struct Folding {
   ShapeFolding shapes;
   Ramps ramps{shapes};
+  DataSizes data{shapes};
 
   /// The shortest known way to a value that was just imported.
   Value fold(Value value) {

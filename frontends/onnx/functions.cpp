@@ -71,29 +71,37 @@ void instantiate(onnx::NodeProto& node, const Rename& rename, const AttributeVal
 class Inliner {
  public:
   Inliner(onnx::GraphProto& graph, const ModelFunctions& functions)
-      : graph_(graph), functions_(functions) {
-    for (const auto& input : graph_.input()) names_.insert(input.name());
-    for (const auto& output : graph_.output()) names_.insert(output.name());
-    for (const auto& tensor : graph_.initializer()) names_.insert(tensor.name());
-    for (const onnx::NodeProto& node : graph_.node()) {
-      names_.insert(node.input().begin(), node.input().end());
-      names_.insert(node.output().begin(), node.output().end());
-    }
-  }
+      : graph_(&graph), functions_(functions) {}
 
   NodeOpsets run() && {
-    google::protobuf::RepeatedPtrField<onnx::NodeProto> written;
-    written.Swap(graph_.mutable_node());
-    for (onnx::NodeProto& node : written) add(std::move(node), std::nullopt);
+    inline_into(*graph_, std::nullopt);
     return std::move(opsets_);
   }
 
  private:
+  void inline_into(onnx::GraphProto& graph, std::optional<int64_t> opset) {
+    onnx::GraphProto* const outer = std::exchange(graph_, &graph);
+    for (const auto& input : graph.input()) names_.insert(input.name());
+    for (const auto& output : graph.output()) names_.insert(output.name());
+    for (const auto& tensor : graph.initializer()) names_.insert(tensor.name());
+    for (const onnx::NodeProto& node : graph.node()) {
+      names_.insert(node.input().begin(), node.input().end());
+      names_.insert(node.output().begin(), node.output().end());
+    }
+    google::protobuf::RepeatedPtrField<onnx::NodeProto> written;
+    written.Swap(graph.mutable_node());
+    for (onnx::NodeProto& node : written) add(std::move(node), opset);
+    graph_ = outer;
+  }
+
   void add(onnx::NodeProto node, std::optional<int64_t> opset) {
     const onnx::FunctionProto* called = functions_.called_by(node);
     if (!called) {
-      const onnx::NodeProto& added = *graph_.add_node() = std::move(node);
+      onnx::NodeProto& added = *graph_->add_node() = std::move(node);
       if (opset) opsets_[&added] = *opset;
+      for (onnx::AttributeProto& attribute : *added.mutable_attribute()) {
+        if (attribute.has_g()) inline_into(*attribute.mutable_g(), opset);
+      }
       return;
     }
     const onnx::FunctionProto& function = *called;
@@ -135,7 +143,7 @@ class Inliner {
     }
     // A function may return one of its inputs, or one value twice.
     for (int i = 0; i < call.output_size(); ++i) {
-      onnx::NodeProto& copy = *graph_.add_node();
+      onnx::NodeProto& copy = *graph_->add_node();
       copy.set_op_type("Identity");
       copy.set_name(caller);
       copy.add_input(rename(function.output(i)));
@@ -157,7 +165,7 @@ class Inliner {
       fail("the model's functions expand to more than {} nodes or 2 GiB", max_onnx_nodes);
   }
 
-  onnx::GraphProto& graph_;
+  onnx::GraphProto* graph_;  // The one that takes the nodes.
   const ModelFunctions& functions_;
   std::vector<const onnx::FunctionProto*> stack_;
   std::unordered_set<std::string> names_;

@@ -50,7 +50,10 @@ void ImpliedRanges::narrow_by(const ShapeCheck& check) {
   for (const Comparison& comparison : check.any_of) {
     for (const Dim& side : {comparison.left, comparison.right}) {
       if (!written_out(side)) return;
-      for (const std::string& name : side.symbols()) dims[name] = ranges_.at(name);
+      for (const std::string& name : side.symbols()) {
+        if (!symbols_.contains(name)) return;  // It depends on data.
+        dims[name] = ranges_.at(name);
+      }
     }
   }
   // A check that ties many dimensions together hardly ever rules out a size of one alone.

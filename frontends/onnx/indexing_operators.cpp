@@ -1,33 +1,10 @@
 // Operators that pick elements by their position.
+#include "frontends/onnx/indices.h"
 #include "frontends/onnx/operators.h"
 #include "ops/ops.h"
 
 namespace ingot {
 namespace {
-
-Value integer_input(OnnxNode& node, size_t i) {
-  const Value indices = node.input(i);
-  if (!is_integer(indices.dtype())) fail("indices must be i64 or i32, not {}", indices.type());
-  return indices;
-}
-
-/// The positions along `axis` of a tensor of this shape, shaped to broadcast against it.
-Value positions_along(Graph& graph, const Shape& shape, int axis) {
-  return reshape(iota(graph, shape[axis]),
-                 joined({shape[axis]}, Shape(shape.size() - axis - 1, 1)));
-}
-
-/// Indices into an axis of `size`, counted from its start. Once they are merged with those of
-/// other axes, one out of range would go unnoticed; so a gather, of zeros, checks them here.
-Value checked_positions(OnnxNode& node, Value indices, const Dim& size) {
-  const Shape& shape = indices.shape();
-  if (const std::optional<Ramp> ramp = node.folding().ramps.of(indices);
-      ramp && provably_le(0, ramp->lowest(shape)) && provably_lt(ramp->highest(shape), size))
-    return cast(indices, DType::i64);
-  const Value zeros = broadcast_to(indices.graph().constant(Tensor(DType::i64, {})), {size});
-  const Value wide = cast(indices, DType::i64);
-  return where(less(wide, 0), wide + size, wide) + gather(zeros, indices);
-}
 
 /// Picks from the leading axes of `data`, with one tensor of positions for each of them.
 Value gather_at(OnnxNode& node, Value data, const std::vector<Value>& positions) {
@@ -71,16 +48,6 @@ Value import_gather_elements(OnnxNode& node) {
   return gather_at(node, data, positions);
 }
 
-/// Number `i` of each tuple. Exporters stack them from tensors about which more is known.
-Value coordinate(Value tuples, int64_t i) {
-  const auto* stacked = tuples.as<Concat>();
-  const auto is_single = [](Value part) { return part.size(-1) == 1; };
-  if (stacked && stacked->axis == tuples.rank() - 1 &&
-      std::ranges::all_of(tuples.operands(), is_single))
-    return squeeze(tuples.operand(i), -1);
-  return select(tuples, -1, i);
-}
-
 Value import_gather_nd(OnnxNode& node) {
   const Value data = node.input(0), indices = integer_input(node, 1);
   const int64_t batch_axes = node.integer("batch_dims", 0), picked_axes = indices.size(-1).value();
@@ -114,6 +81,30 @@ Value import_trilu(OnnxNode& node) {
   return where(upper ? greater_equal(diagonal, limit) : less_equal(diagonal, limit), x, 0);
 }
 
+Value import_one_hot(OnnxNode& node) {
+  const Value indices = cast(node.input(0), DType::i64), values = node.input(2);
+  const Dim depth = node.size_of(cast(node.input(1), DType::i64));
+  const int axis = normalize_axis(node.integer("axis", -1), indices.rank() + 1);
+  const Value wanted = unsqueeze(where(less(indices, 0), indices + depth, indices), axis);
+  const Value all =
+      reshape(iota(node.graph(), depth), joined({depth}, Shape(indices.rank() - axis, 1)));
+  if (element_count(values.shape()) != 2) fail("the values must be two, not {}", values.type());
+  return where(equal(wanted, all), element_of(values, 1), element_of(values, 0));
+}
+
+Value import_reverse_sequence(OnnxNode& node) {
+  const Value x = node.input(0);
+  const int64_t time = node.integer("time_axis", 0), batch = node.integer("batch_axis", 1);
+  if (x.rank() < 2 || (time != 0 && time != 1) || batch != 1 - time)
+    fail("the time and the batch must be the first two axes of {}", x.shape());
+  const Value lengths =
+      reshape(integer_input(node, 1), joined({x.size(batch)}, Shape(x.rank() - batch - 1, 1)));
+  const Value position = positions_along(node.graph(), x.shape(), static_cast<int>(time));
+  const Value source = where(less(position, lengths), lengths - 1 - position, position);
+  return node.graph().add(GatherElements{static_cast<int>(time)},
+                          {x, broadcast_to(source, x.shape())});
+}
+
 }  // namespace
 
 OnnxOperators indexing_operators() {
@@ -121,6 +112,8 @@ OnnxOperators indexing_operators() {
       {"Gather", import_gather},
       {"GatherElements", import_gather_elements},
       {"GatherND", import_gather_nd},
+      {"OneHot", import_one_hot},
+      {"ReverseSequence", import_reverse_sequence},
       {"Trilu", import_trilu},
   };
 }

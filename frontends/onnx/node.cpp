@@ -32,6 +32,12 @@ T attribute_value(const Attribute& attribute, const fs::path& model_path) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     expect_type(Attribute::STRING);
     return attribute.s();
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    expect_type(Attribute::STRINGS);
+    return {attribute.strings().begin(), attribute.strings().end()};
+  } else if constexpr (std::is_pointer_v<T>) {
+    expect_type(Attribute::GRAPH);
+    return &attribute.g();
   } else {
     expect_type(Attribute::TENSOR);
     return read_onnx_tensor(attribute.t(), model_path);
@@ -48,7 +54,14 @@ std::string OnnxNode::input_label(size_t i) const {
 
 std::optional<Value> OnnxNode::optional_input(size_t i) {
   inputs_read_ = std::max(inputs_read_, i + 1);
-  return i < inputs_.size() ? inputs_[i] : std::nullopt;
+  if (i >= inputs_.size() || !inputs_[i]) return std::nullopt;
+  return as_tensor(*inputs_[i]);
+}
+
+OnnxValue OnnxNode::any_input(size_t i) {
+  inputs_read_ = std::max(inputs_read_, i + 1);
+  if (i >= inputs_.size() || !inputs_[i]) fail("input {} is missing", i);
+  return *inputs_[i];
 }
 
 Value OnnxNode::input(size_t i) {
@@ -64,17 +77,38 @@ std::vector<Value> OnnxNode::inputs() {
 
 std::optional<Shape> OnnxNode::known_sizes(size_t i) { return folding().shapes.sizes(input(i)); }
 
+Value OnnxNode::list(size_t i) {
+  constexpr int64_t longest = 1024;
+  const Value x = input(i);
+  if (!is_integer(x.dtype()) || x.rank() > 1)
+    fail("{} must be a list of integers, not {}", input_label(i), x.type());
+  if (!is_static(x.shape()) || element_count(x.shape()).value() > longest)
+    fail("{} decides a shape, so it needs a static length of at most {}, but is {}", input_label(i),
+         longest, x.type());
+  return x;
+}
+
 Shape OnnxNode::sizes(size_t i) {
-  if (!is_integer(input(i).dtype()) || input(i).rank() > 1)
-    fail("{} must be a list of integers, not {}", input_label(i), input(i).type());
+  const Value all = list(i);
   if (std::optional<Shape> known = known_sizes(i)) return *std::move(known);
-  refuse_unknown_shape(input_label(i), input(i));
+  Shape sizes;
+  while (element_count(all.shape()) != sizes.size())
+    sizes.push_back(folding().data.size(all, std::ssize(sizes)));
+  return sizes;
+}
+
+Dim OnnxNode::size_of(Value number, Range range) const {
+  if (element_count(number.shape()) != 1 || is_float(number.dtype()))
+    fail("one integer is needed, not {}", number.type());
+  return folding().data.size(number, 0, range);
 }
 
 std::vector<int64_t> OnnxNode::integers(size_t i) {
-  const Shape known = sizes(i);
-  if (!is_static(known)) fail("{} must be constant, but is {}", input_label(i), known);
-  return evaluate(known, {});
+  list(i);
+  const std::optional<Shape> known = known_sizes(i);
+  if (!known) fail("{} must be constant, but depends on data", input_label(i));
+  if (!is_static(*known)) fail("{} must be constant, but is {}", input_label(i), *known);
+  return evaluate(*known, {});
 }
 
 std::optional<Shape> OnnxNode::moved_sizes(std::string_view attribute_name, size_t i,
@@ -104,6 +138,8 @@ template std::optional<float> OnnxNode::attribute(std::string_view);
 template std::optional<std::vector<int64_t>> OnnxNode::attribute(std::string_view);
 template std::optional<std::vector<float>> OnnxNode::attribute(std::string_view);
 template std::optional<std::string> OnnxNode::attribute(std::string_view);
+template std::optional<std::vector<std::string>> OnnxNode::attribute(std::string_view);
+template std::optional<const onnx::GraphProto*> OnnxNode::attribute(std::string_view);
 template std::optional<Tensor> OnnxNode::attribute(std::string_view);
 
 void OnnxNode::check_all_was_read() const {

@@ -43,8 +43,10 @@ std::string name_of(const onnx::NodeProto& node) {
   return node.output_size() > 0 && !node.output(0).empty() ? node.output(0) : node.op_type();
 }
 
-std::vector<const onnx::NodeProto*> needed_nodes_in_order(const onnx::GraphProto& graph) {
-  const std::unordered_map<std::string, int> producers = find_producers(graph);
+std::vector<const onnx::NodeProto*> needed_nodes_in_order(const onnx::GraphProto& graph,
+                                                          const std::set<std::string>& outer) {
+  std::unordered_map<std::string, int> producers = find_producers(graph);
+  for (const std::string& name : outer) producers.emplace(name, no_node);
   std::vector<int> roots;
   for (const onnx::ValueInfoProto& output : graph.output()) {
     if (!producers.contains(output.name()))

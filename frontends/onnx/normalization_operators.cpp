@@ -1,4 +1,4 @@
-// Softmax and the norms. They work in f32 whatever the input's type.
+// Softmax and the norms. They work in f32 or wider.
 #include "frontends/onnx/operators.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
@@ -8,9 +8,9 @@ namespace {
 
 using AxisList = std::vector<int64_t>;
 
-Value widened(Value x) {
+Value wide_floats(Value x) {
   if (!is_float(x.dtype())) fail("takes floats, not {}", x.type());
-  return cast(x, DType::f32);
+  return widened(x);
 }
 
 AxisList axes_from(int64_t first, Value x) {
@@ -40,7 +40,8 @@ Value per_channel(Value x, Value parameter) {
                         .require_any({equals(element_count(parameter.shape()), channels)},
                                      "{} does not hold one value per channel of {}",
                                      parameter.type(), x.type()));
-  return reshape(widened(parameter), joined({channels}, Shape(std::max(x.rank() - 2, 0), 1)));
+  return reshape(cast(wide_floats(parameter), computed_type(x.dtype())),
+                 joined({channels}, Shape(std::max(x.rank() - 2, 0), 1)));
 }
 
 bool holds_only(Value x, double number) {
@@ -54,7 +55,7 @@ Value import_batch_normalization(OnnxNode& node) {
   if (node.flag("training_mode"))
     fail("training mode is not supported; export the model in evaluation mode");
   if (!node.flag("spatial", true)) fail("spatial=0 is not supported");
-  const Value x = widened(node.input(0));
+  const Value x = wide_floats(node.input(0));
   const Value scale = per_channel(x, node.input(1)), bias = per_channel(x, node.input(2));
   const Value average = per_channel(x, node.input(3)), variance = per_channel(x, node.input(4));
   return cast((x - average) * (scale / sqrt(variance + epsilon(node))) + bias,
@@ -95,25 +96,31 @@ std::vector<Value> import_layer_normalization(OnnxNode& node) {
   const int64_t axis = node.integer("axis", -1);
   const Value y = layer_norm(x, node.input(1), node.optional_input(2), epsilon(node), axis);
   if (node.output_count() == 1) return {y};
-  const Value wide = widened(x), average = mean(wide, axes_from(axis, x), true);
+  const Value wide = wide_floats(x), average = mean(wide, axes_from(axis, x), true);
   const Value variance = mean(pow(wide - average, 2), axes_from(axis, x), true);
-  return {y, average, 1 / sqrt(variance + epsilon(node))};
+  return {y, cast(average, DType::f32), cast(1 / sqrt(variance + epsilon(node)), DType::f32)};
 }
 
 Value import_rms_normalization(OnnxNode& node) {
   const Value x = node.input(0), scale = node.input(1);
-  return cast(rms_norm(x.dtype() == scale.dtype() ? x : widened(x), scale, epsilon(node),
+  return cast(rms_norm(x.dtype() == scale.dtype() ? x : wide_floats(x), scale, epsilon(node),
                        node.integer("axis", -1)),
               scale.dtype());
 }
 
 Value import_lp_normalization(OnnxNode& node) {
-  const Value x = widened(node.input(0));
+  const Value x = wide_floats(node.input(0));
   const AxisList axes{node.integer("axis", -1)};
   const int64_t p = node.integer("p", 2);
   if (p != 1 && p != 2) fail("p must be 1 or 2, not {}", p);
   const Value norm = p == 1 ? sum(abs(x), axes, true) : sqrt(sum(x * x, axes, true));
   return cast(where(equal(norm, 0), 0, x / norm), node.input(0).dtype());
+}
+
+Value import_mean_variance_normalization(OnnxNode& node) {
+  const AxisList axes = node.attribute<AxisList>("axes").value_or(AxisList{0, 2, 3});
+  const Value x = wide_floats(node.input(0)), centred = x - mean(x, axes, true);
+  return cast(centred / (sqrt(mean(centred * centred, axes, true)) + 1e-9), node.input(0).dtype());
 }
 
 }  // namespace
@@ -126,7 +133,9 @@ OnnxOperators normalization_operators() {
       {"LayerNormalization", import_layer_normalization},
       {"LogSoftmax", softmax_of(log_softmax)},
       {"LpNormalization", import_lp_normalization},
+      {"MeanVarianceNormalization", import_mean_variance_normalization},
       {"RMSNormalization", import_rms_normalization},
+      {"SimplifiedLayerNormalization", import_rms_normalization},
       {"Softmax", softmax_of(softmax)},
   };
 }

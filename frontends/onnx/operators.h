@@ -16,10 +16,12 @@ inline constexpr int64_t oldest_opset = 7, newest_opset = 29;
 struct OnnxResults {
   // NOLINTBEGIN(*-explicit-*)
   OnnxResults(Value value) : values{value} {}
-  OnnxResults(std::vector<Value> all) : values(std::move(all)) {}
+  OnnxResults(Sequence sequence) : values{std::move(sequence)} {}
+  OnnxResults(const std::vector<Value>& all) : values(all.begin(), all.end()) {}
+  OnnxResults(std::vector<OnnxValue> all) : values(std::move(all)) {}
   // NOLINTEND(*-explicit-*)
 
-  std::vector<Value> values;
+  std::vector<OnnxValue> values;
 };
 
 using OnnxOperator = std::function<OnnxResults(OnnxNode&)>;
@@ -30,12 +32,24 @@ const OnnxOperators& onnx_operators();
 
 OnnxOperators attention_operators();
 OnnxOperators constant_operators();
+OnnxOperators control_operators();
 OnnxOperators elementwise_operators();
+OnnxOperators fused_operators();
+OnnxOperators fused_attention_operators();
 OnnxOperators indexing_operators();
 OnnxOperators normalization_operators();
 OnnxOperators product_operators();
+OnnxOperators quantization_operators();
+OnnxOperators random_operators();
+OnnxOperators recurrent_operators();
 OnnxOperators reduction_operators();
+OnnxOperators sampling_operators();
+OnnxOperators scatter_operators();
+OnnxOperators selection_operators();
+OnnxOperators sequence_operators();
 OnnxOperators shape_operators();
+OnnxOperators signal_operators();
+OnnxOperators trigonometric_operators();
 OnnxOperators window_operators();
 
 }  // namespace ingot

@@ -14,8 +14,7 @@ void PinnedInputs::note_sources_of(Value value) {
   for (const Value source : inputs_behind(value)) {
     const auto* input = source.as<Input>();
     const Dim count = element_count(source.shape());
-    if (!is_integer(source.dtype()) || !count.is_static() ||
-        count.value() > most_pinned_elements)
+    if (!is_index(source.dtype()) || !count.is_static() || count.value() > most_pinned_elements)
       continue;
     Shape unknowns;
     unknowns.reserve(count.value());

@@ -24,7 +24,7 @@ Value import_gemm(OnnxNode& node) {
          b.shape());
   }
   const bool turn_a = node.flag("transA") && a.rank() > 1, turn_b = node.flag("transB");
-  if (is_float(a.dtype()) && a.rank() > 1) {
+  if (computed_type(a.dtype()) == DType::f32 && a.rank() > 1) {
     const Layout layout = make_layout(turn_a, turn_b);
     return bias ? addmm(*bias, a, b, beta, alpha, layout) : scaled(gemm(a, b, layout), alpha);
   }

@@ -2,8 +2,8 @@
 
 #include "graph/leaves.h"
 #include "ops/constants.h"
-#include "ops/ops.h"
 #include "ops/cumsum.h"
+#include "ops/ops.h"
 
 namespace ingot {
 namespace {

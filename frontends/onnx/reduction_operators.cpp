@@ -1,5 +1,7 @@
 #include "frontends/onnx/operators.h"
+#include "ops/flow.h"
 #include "ops/ops.h"
+#include "ops/positions.h"
 
 namespace ingot {
 namespace {
@@ -35,10 +37,8 @@ Formula plain(Kind kind) {
 }
 
 /// For formulas that integers cannot hold, and whose intermediate values overflow 16 bits.
-Formula in_f32(const Formula& formula) {
-  return [=](Value x, const Over& over) {
-    return cast(formula(cast(x, DType::f32), over), x.dtype());
-  };
+Formula in_reals(const Formula& formula) {
+  return [=](Value x, const Over& over) { return cast(formula(as_real(x), over), x.dtype()); };
 }
 
 Value reduce_mean(Value x, const Over& over) {
@@ -82,19 +82,50 @@ Value import_cumsum(OnnxNode& node) {
   return cumsum(node.input(0), axis[0], node.flag("exclusive"), node.flag("reverse"));
 }
 
+Value import_cumprod(OnnxNode& node) {
+  const Value x = node.input(0);
+  const std::vector<int64_t> given = node.integers(1);
+  if (given.size() != 1) fail("takes one axis, not {}", given);
+  const int axis = normalize_axis(given[0], x.rank());
+  const Axes others = other_axes({axis}, x.rank());
+  const bool backward = node.flag("reverse");
+  LoopBuilder loop(node.graph(), x.size(axis),
+                   {filled(node.graph(), dims_at(x.shape(), others), computed_type(x.dtype()), 1)},
+                   {x});
+  const Value product = loop.carried(0) * widened(loop.step_of(0, axis, backward));
+  Value all =
+      loop.finish({product}, {cast(node.flag("exclusive") ? loop.carried(0) : product, x.dtype())})
+          .back();
+  if (backward) all = slice(all, 0, -1, -max_size, -1);
+  Axes order = axis_range(1, x.rank());
+  order.insert(order.begin() + axis, 0);
+  return permute(all, order);
+}
+
+Value import_global_lp_pool(OnnxNode& node) {
+  const Value x = node.input(0);
+  const auto p = static_cast<double>(node.integer("p", 2));
+  const Axes axes = axis_range(std::min(2, x.rank()), x.rank());
+  return cast(
+      pow(Over{{axes.begin(), axes.end()}, true}(Kind::sum, pow(abs(as_real(x)), p)), 1 / p),
+      x.dtype());
+}
+
 }  // namespace
 
 OnnxOperators reduction_operators() {
   return {
       {"ArgMax", arg_reduction(ArgReduce::Kind::max)},
       {"ArgMin", arg_reduction(ArgReduce::Kind::min)},
+      {"CumProd", import_cumprod},
       {"CumSum", import_cumsum},
       {"GlobalAveragePool", global_pool(Kind::mean)},
+      {"GlobalLpPool", import_global_lp_pool},
       {"GlobalMaxPool", global_pool(Kind::max)},
       {"ReduceL1", reduction(sum_of_magnitudes)},
-      {"ReduceL2", reduction(in_f32(euclidean_norm))},
-      {"ReduceLogSum", reduction(in_f32(log_of_sum))},
-      {"ReduceLogSumExp", reduction(in_f32(log_sum_exp))},
+      {"ReduceL2", reduction(in_reals(euclidean_norm))},
+      {"ReduceLogSum", reduction(in_reals(log_of_sum))},
+      {"ReduceLogSumExp", reduction(in_reals(log_sum_exp))},
       {"ReduceMax", reduction(plain(Kind::max))},
       {"ReduceMean", reduction(reduce_mean)},
       {"ReduceMin", reduction(plain(Kind::min))},

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "frontends/spelling.h"
+#include "graph/control.h"
 #include "graph/leaves.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
@@ -153,7 +153,8 @@ std::optional<int64_t> ShapeFolding::constant_cost(Value value) {
 }
 
 Tensor ShapeFolding::evaluate_constant(Value value) const {
-  if (const auto found = evaluated_.find(value.id()); found != evaluated_.end()) return found->second;
+  if (const auto found = evaluated_.find(value.id()); found != evaluated_.end())
+    return found->second;
   std::vector<Tensor> operands;
   for (const Value operand : value.operands()) operands.push_back(evaluate_constant(operand));
   return value.op().evaluate({operands, {}});
@@ -161,6 +162,18 @@ Tensor ShapeFolding::evaluate_constant(Value value) const {
 
 std::optional<Fractions> ShapeFolding::derive_fractions(Value value) {
   if (constant_cost(value)) return fractions_in(evaluate_constant(value).cast(value.dtype()));
+  if (const auto* choose = value.as<Choose>()) {
+    std::optional<Fractions> chosen = fractions(value.operand(0));
+    const std::optional<Fractions> other = fractions(value.operand(1));
+    if (!chosen || !other || chosen->size() != other->size() || is_float(value.dtype()))
+      return std::nullopt;
+    for (size_t i = 0; Fraction & element : *chosen) {
+      const Dim& otherwise = (*other)[i++].numerator;
+      element.numerator = otherwise + choose->condition * (element.numerator - otherwise);
+    }
+    return chosen;
+  }
+  if (value.as<LoopValue>()) return std::nullopt;
   ElementPool pool;
   std::vector<Tensor> operands;
   for (const Value operand : value.operands()) {
@@ -193,19 +206,6 @@ std::vector<Value> inputs_behind(Value value) {
     std::ranges::copy(next.operands(), std::back_inserter(pending));
   }
   return inputs;
-}
-
-void refuse_unknown_shape(std::string_view what, Value value) {
-  if (const std::vector<Value> inputs = inputs_behind(value); !inputs.empty()) {
-    fail(
-        "{} decides a shape, but is computed from the input {}; shapes that depend on data are "
-        "not supported",
-        what, in_quotes(inputs.front().as<Input>()->label));
-  }
-  fail(
-      "{} decides a shape, but is computed from sizes in a way that has no exact formula, which "
-      "is not supported; fix the sizes with --dim NAME=N (the model has {})",
-      what, fmt::join(keys_of(value.graph().dims()), ", "));
 }
 
 Value sizes_value(Graph& graph, const Shape& sizes, DType dtype) {

@@ -35,9 +35,6 @@ class ShapeFolding {
 /// The inputs whose elements the value is computed from.
 std::vector<Value> inputs_behind(Value value);
 
-/// Throws the reason why `ShapeFolding` does not know a value that decides a shape.
-[[noreturn]] void refuse_unknown_shape(std::string_view what, Value value);
-
 /// A 1-D value that holds the sizes.
 Value sizes_value(Graph& graph, const Shape& sizes, DType dtype = DType::i64);
 

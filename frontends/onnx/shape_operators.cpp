@@ -25,10 +25,22 @@ Value import_flatten(OnnxNode& node) {
                      element_count(dims_between(x.shape(), axis, x.rank()))});
 }
 
+std::optional<Shape> read_margins(OnnxNode& node) {
+  if (node.opset() < 11 || node.known_sizes(1)) return node.moved_sizes("pads", 1, 11);
+  node.allow_pinning(1);
+  const Value list = node.list(1);
+  Shape margins;
+  for (int64_t i = 0; element_count(list.shape()) != i; ++i) {
+    const std::optional<Dim> known = node.folding().data.known(list, i);
+    const Dim added = known ? *known : node.size_of(relu(element_of(list, i)));
+    margins.push_back(known ? added : added - node.size_of(relu(-element_of(list, i))));
+  }
+  return margins;
+}
+
 Value import_pad(OnnxNode& node) {
   const Value x = node.input(0);
-  if (node.opset() >= 11) node.allow_pinning(1);
-  const std::optional<Shape> margins = node.moved_sizes("pads", 1, 11);
+  const std::optional<Shape> margins = read_margins(node);
   if (!margins) fail("the pads are required");
   const Axes all = axis_range(0, x.rank());
   const Extents axes = node.opset() >= 18 && node.optional_input(3)
@@ -52,9 +64,28 @@ Value import_pad(OnnxNode& node) {
              parse_pad_mode(node.attribute<std::string>("mode").value_or("constant")), fill);
 }
 
+/// A size that depends on data may be a 0 or a -1 too, so a run works those out before it reads.
+Shape read_new_shape(OnnxNode& node) {
+  const Value x = node.input(0), list = node.list(1);
+  if (node.known_sizes(1)) return node.sizes(1);
+  const auto rank = static_cast<int>(element_count(list.shape()).value());
+  Value sizes = cast(flatten(list), DType::i64);
+  if (!node.flag("allowzero"))
+    sizes = where(
+        equal(sizes, 0),
+        sizes_value(node.graph(), dims_between(joined(x.shape(), Shape(rank, 0)), 0, rank)), sizes);
+  sizes = where(equal(sizes, -1), element_count(x.shape()) / -prod(sizes), sizes);
+  Shape shape;
+  for (int i = 0; i < rank; ++i) {
+    const std::optional<Dim> known = node.folding().data.known(list, i);
+    shape.push_back(known ? *known : node.folding().data.size(sizes, i));
+  }
+  return shape;
+}
+
 Value import_reshape(OnnxNode& node) {
   const Value x = node.input(0);
-  Shape shape = node.sizes(1);
+  Shape shape = read_new_shape(node);
   if (node.flag("allowzero")) return reshape(x, shape);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] != 0) continue;
@@ -64,24 +95,40 @@ Value import_reshape(OnnxNode& node) {
   return reshape(x, shape);
 }
 
+/// The start or the end of a slice. One that depends on data is clamped before a run reads it.
+Dim slice_bound(OnnxNode& node, size_t input, int64_t i, const Dim& size, int64_t step) {
+  if (node.opset() < 10) return node.required<Extents>(input == 1 ? "starts" : "ends").at(i);
+  if (const std::optional<Dim> known = node.folding().data.known(node.list(input), i))
+    return *known;
+  const Value given = cast(element_of(node.list(input), i), DType::i64),
+              position = where(less(given, 0), given + size, given);
+  const Range range{0, std::min(size.range().max, max_size)};
+  if (step > 0 || input == 1) return node.size_of(clamp(position, 0, size), range);
+  return node.size_of(clamp(position, -1, size - 1) + 1, range) - 1 - size;
+}
+
 Value import_slice(OnnxNode& node) {
   Value x = node.input(0);
-  const auto starts = node.moved_sizes("starts", 1, 10), ends = node.moved_sizes("ends", 2, 10);
-  if (!starts || !ends) fail("the starts and the ends are required");
-  const Axes leading = axis_range(0, static_cast<int>(starts->size()));
+  const auto length = [&](std::string_view name, size_t i) {
+    return node.opset() < 10 ? node.required<Extents>(name).size()
+                             : element_count(node.list(i).shape()).value();
+  };
+  const size_t count = length("starts", 1);
+  const Axes leading = axis_range(0, static_cast<int>(count));
   const auto axes =
       node.moved_integers("axes", 3, 10).value_or(Extents(leading.begin(), leading.end()));
-  const auto steps = node.moved_integers("steps", 4, 10).value_or(Extents(starts->size(), 1));
-  if (ends->size() != starts->size() || distinct_axes(axes, x.rank()).size() != starts->size() ||
-      steps.size() != starts->size()) {
-    fail("starts {}, ends {}, axes {} and steps {} differ in length", *starts, *ends, axes, steps);
-  }
-  for (size_t i = 0; i < axes.size(); ++i) {
-    Dim start = (*starts)[i];
+  const auto steps = node.moved_integers("steps", 4, 10).value_or(Extents(count, 1));
+  if (length("ends", 2) != count || distinct_axes(axes, x.rank()).size() != count ||
+      steps.size() != count)
+    fail("{} starts, {} ends, the axes {} and the steps {} differ in length", count,
+         length("ends", 2), axes, steps);
+  for (const int i : leading) {
+    const Dim size = x.size(axes[i]);
+    Dim start = slice_bound(node, 1, i, size, steps[i]);
     // Going backward from before the front, ONNX takes the first element where Python takes none.
     if (start.is_static()) start = std::max(start.value(), -max_size);
-    if (steps[i] < 0 && !provably_le(-1, start)) start = max(start, -x.size(axes[i]));
-    x = slice(x, axes[i], start, (*ends)[i], steps[i]);
+    if (steps[i] < 0 && !provably_le(-1, start)) start = max(start, -size);
+    x = slice(x, axes[i], start, slice_bound(node, 2, i, size, steps[i]), steps[i]);
   }
   return x;
 }
@@ -174,10 +221,53 @@ Value import_transpose(OnnxNode& node) {
   return permute(x, order);
 }
 
+Value import_center_crop_pad(OnnxNode& node) {
+  const Value x = node.input(0);
+  const Shape sizes = node.sizes(1);
+  const Axes all = axis_range(0, x.rank());
+  const Extents axes = node.attribute<Extents>("axes").value_or(Extents(all.begin(), all.end()));
+  if (sizes.size() != distinct_axes(axes, x.rank()).size())
+    fail("the sizes {} do not fit the axes {}", sizes, axes);
+  Shape before(x.rank(), 0), after = before, wanted = x.shape();
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int axis = normalize_axis(axes[i], x.rank());
+    const Dim growth = sizes[i] - x.size(axis);
+    before[axis] = floor_div(max(growth, 0), 2) - floor_div(max(-growth, 0), 2);
+    after[axis] = growth - before[axis];
+    wanted[axis] = sizes[i];
+  }
+  return reshape(pad(x, before, after), wanted);
+}
+
+/// Between [batch, channels * block * block, height, width] and the larger image.
+OnnxOperator block_move(bool to_space) {
+  return [=](OnnxNode& node) {
+    const Value x = node.input(0);
+    const auto block = node.required<int64_t>("blocksize");
+    if (x.rank() != 4 || block < 1 || block > INT32_MAX)
+      fail("cannot move blocks of {} in {}", block, x.shape());
+    const Dim batch = x.size(0),
+              channels = to_space ? floor_div(x.size(1), block * block) : x.size(1);
+    const Dim height = floor_div(x.size(2), to_space ? 1 : block),
+              width = floor_div(x.size(3), to_space ? 1 : block);
+    const Shape in_space{batch, channels, height, block, width, block};
+    const Axes in_depth =
+        node.choice<bool>("mode", {"DCR", "CRD"}) ? Axes{0, 1, 3, 5, 2, 4} : Axes{0, 3, 5, 1, 2, 4};
+    if (to_space)
+      return reshape(permute(reshape(x, dims_at(in_space, in_depth)), inverse_order(in_depth)),
+                     {batch, channels, height * block, width * block});
+    return reshape(permute(reshape(x, in_space), in_depth),
+                   {batch, channels * block * block, height, width});
+  };
+}
+
 }  // namespace
 
 OnnxOperators shape_operators() {
   return {
+      {"CenterCropPad", import_center_crop_pad},
+      {"DepthToSpace", block_move(true)},
+      {"SpaceToDepth", block_move(false)},
       {"Concat", [](OnnxNode& n) { return concat(n.inputs(), n.required<int64_t>("axis")); }},
       {"Expand", import_expand},
       {"Flatten", import_flatten},

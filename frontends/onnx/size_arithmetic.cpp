@@ -91,7 +91,7 @@ std::optional<Fraction> whole(const std::optional<Dim>& integer) {
 
 std::optional<Fraction> execute(const Instruction& instruction, const Fractions& inputs,
                                 const Fractions& registers) {
-  if (is_narrow_float(instruction.dtype)) return std::nullopt;
+  if (computed_type(instruction.dtype) != instruction.dtype) return std::nullopt;
   Fractions arguments;
   Shape numerators;
   for (const Register argument : instruction.arguments)

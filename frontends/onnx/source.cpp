@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <unordered_set>
-
 #include "frontends/onnx/model_file.h"
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/operators.h"
@@ -14,20 +12,6 @@
 namespace ingot {
 namespace {
 
-void check_supported(const NodesByOperator& used) {
-  std::vector<std::string> entries;
-  for (const auto& [type, nodes] : used) {
-    if (onnx_operators().contains(type)) continue;
-    const std::string first = in_quotes(name_of(*nodes.front()));
-    entries.push_back(nodes.size() == 1 ? fmt::format("{} (1 node, {})", printable(type), first)
-                                        : fmt::format("{} ({} nodes, first {})", printable(type),
-                                                      nodes.size(), first));
-  }
-  if (entries.empty()) return;
-  fail("{} {} not supported: {}\n       docs/onnx.md lists the supported ones", entries.size(),
-       entries.size() == 1 ? "operator is" : "operators are", fmt::join(entries, ", "));
-}
-
 void drop_other_outputs(onnx::GraphProto& graph, const std::vector<std::string>& keep) {
   std::vector<std::string_view> names;
   for (const onnx::ValueInfoProto& output : graph.output()) names.emplace_back(output.name());
@@ -35,19 +19,6 @@ void drop_other_outputs(onnx::GraphProto& graph, const std::vector<std::string>&
   for (int i = graph.output_size() - 1; i >= 0; --i) {
     if (std::ranges::count(keep, graph.output(i).name()) == 0)
       graph.mutable_output()->DeleteSubrange(i, 1);
-  }
-}
-
-/// Some exporters name MaxPool's indices whether or not anything reads them.
-void drop_unread_indices(onnx::GraphProto& graph) {
-  std::unordered_set<std::string_view> read;
-  for (const onnx::ValueInfoProto& output : graph.output()) read.insert(output.name());
-  for (const onnx::NodeProto& node : graph.node())
-    read.insert(node.input().begin(), node.input().end());
-  read.erase("");
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
-    if (node.op_type() == "MaxPool" && node.output_size() == 2 && !read.contains(node.output(1)))
-      node.mutable_output()->RemoveLast();
   }
 }
 
@@ -61,11 +32,24 @@ OnnxSource::OnnxSource(const fs::path& path, const std::vector<std::string>& kee
   check_opsets();
   if (graph().sparse_initializer_size() > 0) fail("sparse initializers are not supported");
   if (!keep.empty()) drop_other_outputs(*model_.mutable_graph(), keep);
-  drop_unread_indices(*model_.mutable_graph());
   nodes_ = needed_nodes_in_order(graph());
-  check_supported(nodes_by_operator(nodes_, ModelFunctions(model_)));
+  for (const onnx::NodeProto* node : nodes_) check_supported(*node);
   for (onnx::TensorProto& tensor : *model_.mutable_graph()->mutable_initializer())
     stored_.emplace(tensor.name(), &tensor);
+}
+
+void OnnxSource::check_supported(const onnx::NodeProto& node) const {
+  if (onnx_operators().contains(operator_of(node))) return;
+  std::vector<std::string> entries;
+  for (const auto& [type, nodes] : nodes_by_operator(nodes_, ModelFunctions(model_))) {
+    if (onnx_operators().contains(type)) continue;
+    const std::string first = in_quotes(name_of(*nodes.front()));
+    entries.push_back(nodes.size() == 1 ? fmt::format("{} (1 node, {})", printable(type), first)
+                                        : fmt::format("{} ({} nodes, first {})", printable(type),
+                                                      nodes.size(), first));
+  }
+  fail("{} {} not supported: {}\n       docs/onnx.md lists the supported ones", entries.size(),
+       entries.size() == 1 ? "operator is" : "operators are", fmt::join(entries, ", "));
 }
 
 void OnnxSource::check_opsets() const {

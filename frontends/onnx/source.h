@@ -7,7 +7,7 @@
 namespace ingot {
 
 /// An ONNX file that is ready for import: its functions are inlined, and ingot knows the operators
-/// of all the nodes that its outputs need.
+/// of all the nodes that its outputs need, bar those inside branches, which may vanish.
 class OnnxSource {
  public:
   /// It forgets the outputs that are not in `keep`, unless that is empty.
@@ -18,6 +18,8 @@ class OnnxSource {
   /// Those that are needed, each after those that it reads.
   const std::vector<const onnx::NodeProto*>& nodes() const { return nodes_; }
   int64_t opset_of(const onnx::NodeProto& node) const;
+  /// Throws a list of all operators that ingot lacks, if this is one of them.
+  void check_supported(const onnx::NodeProto& node) const;
 
   bool is_initializer(const std::string& name) const { return stored_.contains(name); }
   /// Each is read at its first use, so that an unused one may be of any type.

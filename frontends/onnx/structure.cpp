@@ -8,14 +8,34 @@
 namespace ingot {
 namespace {
 
+std::string graph_text(const onnx::GraphProto& graph, const fs::path& model_path);
+
 std::string attribute_text(const onnx::AttributeProto& attribute, const fs::path& model_path) {
-  std::string text = fmt::format(
-      "{} {} {} {} [{}] [{}] [{}] ", attribute.name(), attribute.i(), attribute.f(), attribute.s(),
-      fmt::join(attribute.ints(), " "), fmt::join(attribute.floats(), " "), fmt::join(attribute.strings(), " "));
+  std::string text =
+      fmt::format("{} {} {} {} [{}] [{}] [{}] ", attribute.name(), attribute.i(), attribute.f(),
+                  attribute.s(), fmt::join(attribute.ints(), " "),
+                  fmt::join(attribute.floats(), " "), fmt::join(attribute.strings(), " "));
+  if (attribute.has_g()) return text + graph_text(attribute.g(), model_path);
   if (!attribute.has_t()) return text;
   const Tensor tensor = read_onnx_tensor(attribute.t(), model_path);
   return fmt::format("{}{} {} {}", text, attribute.t().data_type(), fmt::join(tensor.shape(), " "),
                      tensor.raw());
+}
+
+/// Inside a branch or a body, the order and the names of values count.
+std::string graph_text(const onnx::GraphProto& graph, const fs::path& model_path) {
+  std::string text;
+  for (const auto* ports : {&graph.input(), &graph.output()}) {
+    for (const onnx::ValueInfoProto& port : *ports) text += content_hash(port.name());
+  }
+  for (const onnx::NodeProto& node : graph.node()) {
+    text += content_hash(fmt::format("{} {} {}", operator_of(node), fmt::join(node.input(), "\n"),
+                                     fmt::join(node.output(), "\n")));
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      if (!is_weight(node)) text += content_hash(attribute_text(attribute, model_path));
+    }
+  }
+  return text;
 }
 
 }  // namespace
@@ -43,7 +63,9 @@ void add_file_parts(Graph& graph, const OnnxSource& source) {
     std::string text = fmt::format("{} {} {} {}", operator_of(*node), source.opset_of(*node),
                                    node->output_size(), fmt::join(attributes, ""));
     for (const std::string& input : node->input()) text += ' ' + hash_of(input);
-    graph.add_file_part(fmt::format("node {} ({}, opset {})", in_quotes(name_of(*node)), operator_of(*node), source.opset_of(*node)),
+    for (const std::string& captured : captured_names(*node)) text += ' ' + hash_of(captured);
+    graph.add_file_part(fmt::format("node {} ({}, opset {})", in_quotes(name_of(*node)),
+                                    operator_of(*node), source.opset_of(*node)),
                         content_hash(text));
     for (int i = 0; i < node->output_size(); ++i) {
       if (!node->output(i).empty())

@@ -3,7 +3,6 @@
 #include <set>
 
 namespace ingot {
-namespace {
 
 std::vector<const onnx::GraphProto*> subgraphs_of(const onnx::NodeProto& node) {
   std::vector<const onnx::GraphProto*> graphs;
@@ -14,24 +13,26 @@ std::vector<const onnx::GraphProto*> subgraphs_of(const onnx::NodeProto& node) {
   return graphs;
 }
 
-}  // namespace
+std::set<std::string> captured_names(const onnx::GraphProto& graph) {
+  std::set<std::string> read;
+  for (const auto& output : graph.output()) read.insert(output.name());
+  for (const onnx::NodeProto& inner : graph.node()) {
+    read.insert(inner.input().begin(), inner.input().end());
+    for (std::string& name : captured_names(inner)) read.insert(std::move(name));
+  }
+  read.erase("");
+  for (const auto& input : graph.input()) read.erase(input.name());
+  for (const auto& tensor : graph.initializer()) read.erase(tensor.name());
+  for (const onnx::NodeProto& inner : graph.node()) {
+    for (const std::string& name : inner.output()) read.erase(name);
+  }
+  return read;
+}
 
 std::vector<std::string> captured_names(const onnx::NodeProto& node) {
   std::vector<std::string> captured;
-  for (const onnx::GraphProto* graph : subgraphs_of(node)) {
-    std::set<std::string> read;
-    for (const auto& output : graph->output()) read.insert(output.name());
-    for (const onnx::NodeProto& inner : graph->node()) {
-      read.insert(inner.input().begin(), inner.input().end());
-      for (std::string& name : captured_names(inner)) read.insert(std::move(name));
-    }
-    for (const auto& input : graph->input()) read.erase(input.name());
-    for (const auto& tensor : graph->initializer()) read.erase(tensor.name());
-    for (const onnx::NodeProto& inner : graph->node()) {
-      for (const std::string& name : inner.output()) read.erase(name);
-    }
-    captured.insert(captured.end(), read.begin(), read.end());
-  }
+  for (const onnx::GraphProto* graph : subgraphs_of(node))
+    std::ranges::copy(captured_names(*graph), std::back_inserter(captured));
   return captured;
 }
 

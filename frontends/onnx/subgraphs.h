@@ -1,11 +1,16 @@
 // The graphs that are attributes of a node, as the branches of an If are.
 #pragma once
 
+#include <set>
+
 #include "frontends/onnx/functions.h"
 
 namespace ingot {
 
-/// The names that a node's subgraphs read from around it, at any depth.
+std::vector<const onnx::GraphProto*> subgraphs_of(const onnx::NodeProto& node);
+
+/// The names that a graph, or a node's graphs, read from around it, at any depth.
+std::set<std::string> captured_names(const onnx::GraphProto& graph);
 std::vector<std::string> captured_names(const onnx::NodeProto& node);
 
 /// An operator of another domain is `domain.name`.

@@ -24,6 +24,7 @@ std::string packed(const google::protobuf::RepeatedField<T>& field, size_t size)
 
 std::string typed_field_bytes(const Proto& proto, DType dtype) {
   if (dtype == DType::f32) return packed(proto.float_data(), sizeof(float));
+  if (dtype == DType::f64) return packed(proto.double_data(), sizeof(double));
   if (dtype == DType::i64) return packed(proto.int64_data(), sizeof(int64_t));
   return packed(proto.int32_data(), size_of(dtype));  // 16-bit floats are there as their bits.
 }
@@ -49,13 +50,11 @@ std::string element_type_name(int64_t element_type) {
 }
 
 DType onnx_dtype(int64_t element_type) {
-  const std::optional<DType> dtype = find_dtype(
-      [&](const ElementType& type) { return type.onnx == element_type && type.enumerator; });
+  const std::optional<DType> dtype =
+      find_dtype([&](const ElementType& type) { return type.onnx == element_type; });
   if (dtype) return *dtype;
-  fail(
-      "the element type {} is not supported, only float32, float16, bfloat16, int64, int32 and "
-      "bool",
-      element_type_name(element_type));
+  fail("the element type {} is not supported; docs/onnx.md lists those that are",
+       element_type_name(element_type));
 }
 
 Tensor read_onnx_tensor(const Proto& proto, const fs::path& model_path) {

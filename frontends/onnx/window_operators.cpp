@@ -1,72 +1,86 @@
 // Convolution and pooling.
 #include "frontends/onnx/operators.h"
-#include "ops/conv.h"
-#include "ops/pool.h"
+#include "frontends/onnx/window_attributes.h"
+#include "ops/ops.h"
+#include "ops/patches.h"
 
 namespace ingot {
 namespace {
 
-/// The attributes that Conv and the pools share, with a value for each spatial axis.
-struct WindowAttributes {
-  WindowAttributes(OnnxNode& node, Value x, const Extents& taps)
-      : stride(list(node, "strides", taps.size(), 1)),
-        dilation(list(node, "dilations", taps.size(), 1)),
-        padding(to_shape(list(node, "pads", 2 * taps.size(), 0))) {
-    if (std::ssize(taps) != x.rank() - 2)
-      fail("a kernel of {} does not suit the input {}", taps, x.shape());
-    const std::string mode = node.attribute<std::string>("auto_pad").value_or("NOTSET");
-    is_explicit = mode == "NOTSET" || mode.empty();
-    if (is_explicit) return;
-    if (mode != "VALID" && mode != "SAME_UPPER" && mode != "SAME_LOWER")
-      fail("auto_pad must be NOTSET, VALID, SAME_UPPER or SAME_LOWER, not {}", in_quotes(mode));
-    if (padding != Shape(padding.size(), 0))
-      fail("auto_pad={} cannot be combined with the pads {}", mode, padding);
-
-    for (size_t i = 0; mode != "VALID" && i < taps.size(); ++i) {
-      if (stride[i] < 1) fail("a stride must be positive, but is {}", stride[i]);
-      const Dim& size = x.shape()[i + 2];
-      const Dim span = WindowAxis{taps[i], stride[i], dilation[i]}.span();
-      const Dim total = max((ceil_div(size, stride[i]) - 1) * stride[i] + span - size, 0);
-      padding[i] = mode == "SAME_UPPER" ? floor_div(total, 2) : ceil_div(total, 2);
-      padding[taps.size() + i] = total - padding[i];
-    }
-  }
-
-  static Extents list(OnnxNode& node, std::string_view name, size_t count, int64_t otherwise) {
-    Extents values = node.attribute<Extents>(name).value_or(Extents(count, otherwise));
-    if (values.size() != count)
-      fail("attribute '{}' must hold {} values, but is {}", name, count, values);
-    return values;
-  }
-
-  Extents stride, dilation;
-  Shape padding;
-  bool is_explicit = true;  ///< Otherwise the output's size is the same in ceil mode.
-};
-
-Value import_conv(OnnxNode& node) {
+Value import_conv_transpose(OnnxNode& node) {
   const Value x = node.input(0), weight = node.input(1);
-  if (weight.rank() < 3 || !is_static(weight.shape()))
-    fail("the weight needs a static shape of three axes or more, but is {}", weight.shape());
-  const Extents taps = evaluate(dims_between(weight.shape(), 2, weight.rank()), {});
-  if (const auto stated = node.attribute<Extents>("kernel_shape"); stated && *stated != taps)
-    fail("kernel_shape is {}, but the weight is {}", *stated, weight.shape());
-  const WindowAttributes window(node, x, taps);
-  return conv(x, weight, node.optional_input(2),
-              {window.stride, window.padding, window.dilation, node.integer("group", 1)});
+  WindowAttributes window(node, x, weight);
+  const size_t rank = window.taps.size();
+  const Extents extra = node.attribute<Extents>("output_padding").value_or(Extents(rank, 0));
+  const std::optional<Extents> stated = node.attribute<Extents>("output_shape");
+  if (extra.size() != rank || (stated && stated->size() < rank))
+    fail("output_padding and output_shape need a size for each of {} axes", rank);
+  for (size_t i = 0; (stated || window.auto_pad.starts_with("SAME")) && i < rank; ++i) {
+    const Dim& size = x.shape()[2 + i];
+    const Dim whole = (size - 1) * window.stride[i] + window.window().axes[i].span() + extra[i];
+    const Dim surplus = stated ? whole - (*stated)[stated->size() - rank + i]
+                               : max(whole - size * window.stride[i], 0);
+    window.padding[i] = window.auto_pad == "SAME_UPPER" ? floor_div(max(surplus, 0), 2)
+                                                        : ceil_div(max(surplus, 0), 2);
+    window.padding[rank + i] = surplus - window.padding[i];
+  }
+  return conv_transpose(x, weight, node.optional_input(2),
+                        {window.stride, window.padding, window.dilation, node.integer("group", 1)},
+                        extra);
 }
 
 PoolOptions pool_options(OnnxNode& node, const Extents& taps) {
   const WindowAttributes window(node, node.input(0), taps);
   return {window.stride, window.padding, window.dilation,
-          node.flag("ceil_mode") && window.is_explicit};
+          node.flag("ceil_mode") && window.auto_pad.empty()};
 }
 
-Value import_max_pool(OnnxNode& node) {
-  if (node.output_count() > 1) fail("MaxPool's second output, Indices, is not supported");
+Window pool_window(OnnxNode& node) {
+  const WindowAttributes attributes(node, node.input(0), node.required<Extents>("kernel_shape"));
+  Window window = attributes.window();
+  window.ceil_mode = node.flag("ceil_mode") && attributes.auto_pad.empty();
+  return window;
+}
+
+/// Where in the flattened input each maximum lies.
+Value positions_of_maxima(OnnxNode& node) {
+  const Value x = node.input(0);
+  Axes order = axis_range(0, x.rank());
+  if (node.flag("storage_order")) std::reverse(order.begin() + 2, order.end());
+  const Value positions = permute(
+      reshape(iota(node.graph(), element_count(x.shape())), dims_at(x.shape(), order)), order);
+  const Window window = pool_window(node);
+  const Value best = argmax(patches(as_real(x), window, -HUGE_VAL), 2, true);
+  return squeeze(node.graph().add(GatherElements{2}, {patches(positions, window, -1), best}), 2);
+}
+
+std::vector<Value> import_max_pool(OnnxNode& node) {
   node.ignore("storage_order");
   const auto taps = node.required<Extents>("kernel_shape");
-  return max_pool(node.input(0), taps, pool_options(node, taps));
+  const Value y = max_pool(node.input(0), taps, pool_options(node, taps));
+  if (node.output_count() == 1) return {y};
+  return {y, positions_of_maxima(node)};
+}
+
+Value import_lp_pool(OnnxNode& node) {
+  const auto p = static_cast<double>(node.integer("p", 2));
+  const Value x = node.input(0);
+  return cast(pow(sum(patches(pow(abs(as_real(x)), p), pool_window(node)), {2}), 1 / p), x.dtype());
+}
+
+Value import_lrn(OnnxNode& node) {
+  const Value x = node.input(0);
+  const auto size = node.required<int64_t>("size");
+  if (x.rank() < 2 || size < 1) fail("cannot normalise {} over {} channels", x.shape(), size);
+  const Value wide = as_real(x),
+              squares = reshape(wide * wide, {x.size(0), 1, x.size(1),
+                                              element_count(dims_between(x.shape(), 2, x.rank()))});
+  const Value means =
+      avg_pool(squares, {size, 1}, {.stride = {1}, .padding = {(size - 1) / 2, 0, size / 2, 0}});
+  return cast(
+      wide * exp(log(reshape(means, x.shape()) * node.real("alpha", 1e-4) + node.real("bias", 1)) *
+                 -node.real("beta", 0.75)),
+      x.dtype());
 }
 
 Value import_average_pool(OnnxNode& node) {
@@ -81,7 +95,10 @@ Value import_average_pool(OnnxNode& node) {
 OnnxOperators window_operators() {
   return {
       {"AveragePool", import_average_pool},
-      {"Conv", import_conv},
+      {"Conv", [](OnnxNode& n) { return conv_of(n, n.input(0), n.input(1), n.optional_input(2)); }},
+      {"ConvTranspose", import_conv_transpose},
+      {"LpPool", import_lp_pool},
+      {"LRN", import_lrn},
       {"MaxPool", import_max_pool},
   };
 }

@@ -26,9 +26,11 @@ Shape YamlScope::shape(const YAML::Node& list) const {
 
 DType as_dtype(const YAML::Node& node) {
   const std::optional<DType> dtype = parse_dtype(as_text(node));
-  if (dtype && dtype != DType::f64) return *dtype;
-  fail_at(node, fmt::format("the type {} is none of f32, f16, bf16, i64, i32 and bool",
-                            in_quotes(as_text(node))));
+  if (dtype) return *dtype;
+  fail_at(
+      node,
+      fmt::format("the type {} is none of f32, f16, bf16, f64, i64, i32, i16, u16, i8, u8 and bool",
+                  in_quotes(as_text(node))));
 }
 
 std::vector<YAML::Node> operands_of(const YAML::Node& fields) {

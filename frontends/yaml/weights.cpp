@@ -58,7 +58,8 @@ Tensor WeightReader::read(const std::string& name, const YAML::Node& fields) {
   }
   const Tensor stored = read_from_file(name, fields);
   if (type) return checked_cast(stored, as_dtype(*type));
-  return stored.dtype() == DType::f64 ? checked_cast(stored, DType::f32) : stored;
+  return stored.dtype() == DType::f64 ? checked_cast(stored, DType::f32)
+                                      : without_narrow_integers(stored);
 }
 
 Tensor WeightReader::read_from_file(const std::string& name, const YAML::Node& fields) {

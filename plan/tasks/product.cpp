@@ -17,7 +17,7 @@ Strided with_last(const Strided& matrices, int axis) {
 std::optional<PlacedProduct> PlacedProduct::from(const PlacedNode& placed) {
   const Value node = placed.node;
   const std::optional<Product> of_floats = as_product(node);
-  if (!of_floats && !node.as<IntegerGemm>()) return std::nullopt;
+  if (!of_floats && !node.as<PlainGemm>()) return std::nullopt;
   const DimMap dims = node.op().extract_dims(node.operand_types());
   const NamedDim &n = dims["N"], &k = dims["K"];
   Strided a = with_last(placed.operands[0], k.axes_in(0).front());
@@ -32,7 +32,8 @@ std::optional<PlacedProduct> PlacedProduct::from(const PlacedNode& placed) {
       n.size,
       k.size,
       of_floats ? of_floats->epilogue : *node.op().epilogue(),
-      node.as<Gemv>() || (!of_floats && (n.size == 1 || !placed.forms.multiplies_integers))};
+      node.as<Gemv>() ||
+          (!of_floats && (n.size == 1 || !placed.forms.multiplies_integers || is_float(a.dtype)))};
 }
 
 std::optional<ProductTask> ProductTask::from(const PlacedNode& placed) {

@@ -29,14 +29,17 @@ Workspace lay_out_workspace(const Manifest& manifest, const Sizes& sizes) {
   constexpr int64_t alignment = rt::Arena::alignment;
   Workspace workspace;
   std::vector<int64_t> ends;
+  std::map<int, int64_t> cells;
   for (const Manifest::Buffer& buffer : manifest.buffers) {
-    int64_t offset = 0;
+    // The cells come last, and each begins with its largest buffer.
+    int64_t offset =
+        buffer.cell ? cells.try_emplace(*buffer.cell, workspace.bytes).first->second : 0;
     for (const int lower : buffer.below) {
       if (lower < 0 || lower >= std::ssize(ends))
         fail("the manifest is damaged: buffer {} lies on buffer {}", ends.size(), lower);
       offset = std::max(offset, ends[lower]);
     }
-    const int64_t bytes = buffer.bytes.evaluate(sizes);
+    const int64_t bytes = std::max<int64_t>(buffer.bytes.evaluate(sizes), 0);
     workspace.buffers.push_back({offset, bytes, buffer.first_step, buffer.last_step});
     ends.push_back((offset + bytes + alignment - 1) / alignment * alignment);
     workspace.bytes = std::max(workspace.bytes, ends.back());

@@ -7,6 +7,7 @@
 #include "profiler/blas_baseline.h"
 #include "profiler/ceilings.h"
 #include "profiler/sample_inputs.h"
+#include "profiler/step_work.h"
 #include "runtime/cpu/cores.h"
 #include "targets/processor.h"
 
@@ -36,16 +37,15 @@ DeviceProfile target_with_peak(const Manifest& manifest) {
   }
 }
 
-void add_kernels(Report& report, const std::vector<StepTime>& times) {
-  const Sizes& sizes = report.conditions.sizes;
+void add_kernels(Report& report, const std::vector<StepTime>& times,
+                 const std::vector<StepWork>& steps, const Sizes& sizes) {
   const bool fits_in_cache = touched_bytes(report.manifest, sizes) <= report.ceilings.cache_bytes;
   for (size_t i = 0; i < times.size(); ++i) {
-    const Manifest::Step& step = report.manifest.steps[i];
-    const Work work{static_cast<double>(step.flops.evaluate(sizes)),
-                    static_cast<double>(step.bytes.evaluate(sizes)),
-                    report.ceilings.gflops_for(step), fits_in_cache};
+    const Work work{steps[i].flops, steps[i].bytes,
+                    report.ceilings.gflops_for(report.manifest.steps[i]), fits_in_cache};
     report.kernels.push_back({times[i], work, judge(work, times[i].time, report.ceilings),
-                              evaluate(step.product, sizes), std::nullopt});
+                              steps[i].times_taken == 1 ? steps[i].product : Extents(),
+                              std::nullopt});
   }
 }
 
@@ -75,6 +75,11 @@ std::vector<std::string> notes_on(const Report& report) {
         fmt::format("Only products of 16-bit types or in TF32 use the tensor cores. All else is "
                     "held against an estimated {:.0f} TFLOP/s.",
                     report.ceilings.plain_gflops / 1e3));
+  }
+  if (report.manifest.has_flow) {
+    notes.emplace_back(
+        "This run has branches, loops or sizes that depend on data. A kernel's time and work are "
+        "those of all its turns, and 0 in a branch that these inputs do not take.");
   }
   if (!report.of_roofline())
     notes.emplace_back("The ceilings are not known: the target's profile has no `peak`.");
@@ -121,16 +126,19 @@ Report profile(const Session& session, const NamedTensors& inputs, const Options
   report.manifest = manifest;
   report.conditions = {device_name(manifest), is_on_cpu(manifest) ? threads : 0,
                        sizes_of(manifest, inputs)};
-  report.workspace = lay_out_workspace(manifest, report.conditions.sizes);
+  const std::vector<StepWork> work = work_of_steps(call);
+  const Sizes sizes = call.sizes();
+  report.workspace = lay_out_workspace(manifest, sizes);
   report.ceilings = ceilings_of(target_with_peak(manifest), std::min(threads, available_cores()));
   if (is_on_cpu(manifest))
     report.ceilings.cache_bytes = std::max(report.ceilings.cache_bytes, usable_l3_bytes());
 
   const Timing warm = time_calls(session, [&] { call.run(); }, options.seconds / 4);
-  const RunTimes times = time_steps(step_runner(call), warm, options.seconds);
+  const RunTimes times = manifest.has_flow ? time_watched_steps(call, warm, options.seconds)
+                                           : time_steps(step_runner(call), warm, options.seconds);
   call.wait();
   report.latency = times.whole;
-  add_kernels(report, times.steps);
+  add_kernels(report, times.steps, work, sizes);
   if (is_on_cpu(manifest)) add_openblas(report, options.seconds / 2);
   report.notes = notes_on(report);
   return report;

@@ -177,4 +177,24 @@ RunTimes time_steps(const StepRunner& runner, const Timing& warm, double seconds
           differences(stretches, runner.step_count)};
 }
 
+RunTimes time_watched_steps(const BoundCall& call, const Timing& warm, double seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  const Session& session = call.session();
+  const double idle =
+      time_calls(session, [] {}, 0).min * (session.is_queued() ? warm.calls_per_sample : 1);
+  std::vector<std::vector<double>> samples(session.manifest().steps.size());
+  for (int round = 0; round < least_rounds || std::chrono::steady_clock::now() < deadline;
+       ++round) {
+    for (std::vector<double>& of_step : samples) of_step.push_back(0);
+    call.run_watched([&](int step, bool is_done) {
+      if (!is_done) return session.start_timer();
+      const double time = session.stop_timer();
+      samples.at(step).back() += std::max(time - idle, 0.0);
+    });
+  }
+  RunTimes times{warm, {}};
+  std::ranges::transform(samples, std::back_inserter(times.steps), middle_half);
+  return times;
+}
+
 }  // namespace ingot::profiling

@@ -36,4 +36,7 @@ struct RunTimes {
 /// as `warm` was, so that a drift of the machine's speed shows in both alike.
 RunTimes time_steps(const StepRunner& runner, const Timing& warm, double seconds);
 
+/// For a model with flow, which runs only whole: the timer is started and stopped around each step.
+RunTimes time_watched_steps(const BoundCall& call, const Timing& warm, double seconds);
+
 }  // namespace ingot::profiling

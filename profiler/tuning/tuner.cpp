@@ -183,7 +183,11 @@ StepTrials tune(Plan& plan, const Graph& graph, const DeviceProfile& target,
   if (!(options.seconds >= 0 && options.seconds <= longest))
     fail("the time for tuning must be from 0 to {} seconds, not {}", longest, options.seconds);
   if (options.seconds > 0) in_context("cannot tune", [&] { require_real_device(target); });
-  if (options.ignore_database) return {};
+  if (options.seconds > 0 && plan.has_flow())
+    spdlog::warn(
+        "compiling untuned: a model with branches, loops or sizes that depend on data cannot be "
+        "tuned");
+  if (options.ignore_database || plan.has_flow()) return {};
   StepTrials trials;
   for (const Search& search : settle_searches(plan, graph, target, options)) {
     for (const int step : search.steps) {

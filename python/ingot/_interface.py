@@ -5,7 +5,19 @@ from typing import Any
 
 API_VERSION, MAX_RANK, MESSAGE_BYTES = 1, 12, 512
 # In the order of ingot_dtype, as NumPy and PyTorch name them.
-ELEMENT_BYTES = {"float32": 4, "float16": 2, "bfloat16": 2, "int64": 8, "int32": 4, "bool": 1}
+ELEMENT_BYTES = {
+    "float32": 4,
+    "float16": 2,
+    "bfloat16": 2,
+    "int64": 8,
+    "int32": 4,
+    "bool": 1,
+    "float64": 8,
+    "uint8": 1,
+    "int8": 1,
+    "int16": 2,
+    "uint16": 2,
+}
 DTYPES = tuple(ELEMENT_BYTES)
 
 
@@ -47,7 +59,18 @@ class ModelOptions(ct.Structure):
 
 
 class ContextOptions(ct.Structure):
-    _fields_ = (("size", ct.c_size_t), ("threads", ct.c_int32), ("stream", ct.c_void_p))
+    """ingot_context_options_2."""
+
+    _fields_ = (
+        ("size", ct.c_size_t),
+        ("threads", ct.c_int32),
+        ("stream", ct.c_void_p),
+        ("seed", ct.c_uint64),
+    )
+
+
+class Result(ct.Structure):
+    _fields_ = (("data", ct.c_void_p), ("shape", Shape))
 
 
 def _takes_pointers(count: int) -> Any:
@@ -76,4 +99,14 @@ class Api(ct.Structure):
         ("run", _takes_pointers(4)),
         ("wait", _takes_pointers(2)),
         ("tools", ct.POINTER(Tools)),
+    )
+
+
+class Api2(ct.Structure):
+    _fields_ = (
+        ("base", Api),
+        ("model_options_size", ct.c_size_t),
+        ("context_options_size", ct.c_size_t),
+        ("run_held", _takes_pointers(4)),
+        ("stop", ct.CFUNCTYPE(None, ct.c_void_p)),
     )

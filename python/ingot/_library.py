@@ -1,6 +1,7 @@
 """An artifact's library, open, with its model and a pool of contexts."""
 
 import ctypes as ct
+import itertools
 import json
 import os
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ingot._error import Error
-from ingot._interface import API_VERSION, MESSAGE_BYTES, Api, ContextOptions, ModelOptions
+from ingot._interface import API_VERSION, MESSAGE_BYTES, Api, Api2, ContextOptions, ModelOptions
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -21,8 +22,8 @@ def call(entry: Any, *arguments: Any) -> None:
         raise Error(message.value.decode(errors="replace"))
 
 
-def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str, set[str]]:
-    """The model's name, its target's name and backend, and the inputs that became constants."""
+def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str, set[str], bool]:
+    """The names of the model, its target, backend and constant inputs, and whether it has flow."""
     try:
         manifest = json.load(file)
         if (version := manifest["format_version"]) != FORMAT_VERSION:
@@ -30,7 +31,8 @@ def _read_manifest(folder: Path, file: BinaryIO) -> tuple[str, str, str, set[str
         name, target = manifest["name"], manifest["target"]
         if not name.isidentifier():
             raise ValueError(f"the name {name!r} is no identifier")
-        return name, target["name"], target["backend"], set(manifest.get("constant_inputs", ()))
+        constants = set(manifest.get("constant_inputs", ()))
+        return name, target["name"], target["backend"], constants, manifest.get("flow", False)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Error(f"{folder / MANIFEST} is no manifest of ingot's, or it is damaged") from error
 
@@ -53,8 +55,12 @@ def _path_unique_to_file(path: Path, inode: int) -> str:
 
 
 class Library:
-    def __init__(self, folder: Path, threads: int, device: int, weights: Path | None) -> None:
+    def __init__(
+        self, folder: Path, threads: int, device: int, weights: Path | None, seed: int
+    ) -> None:
         self._threads, self._process = threads, os.getpid()
+        self._seeds = itertools.count(seed)
+        self._busy: set[int | None] = set()
         self._idle: list[ct.c_void_p] = []
         # They stay open, so that a pickle holds this model whatever becomes of its folder.
         self._files: dict[str, BinaryIO] = {}
@@ -73,7 +79,7 @@ class Library:
 
     def _open(self, folder: Path, device: int, weights: Path | None) -> None:
         manifest = self._open_file(folder / MANIFEST)
-        name, target, backend, self.constant_inputs = _read_manifest(folder, manifest)
+        name, target, backend, self.constant_inputs, has_flow = _read_manifest(folder, manifest)
         if backend == "triton":
             raise Error(f"{folder} is a Triton module; import its {name}.py instead")
         self.gpu = device if backend == "cuda" else None
@@ -98,6 +104,9 @@ class Library:
             raise Error(f"cannot load {path}, which is for {target}: {cause}") from None
         find_api.restype = ct.POINTER(Api)
         self.api = find_api(API_VERSION).contents
+        # Only a model with flow needs the later calls.
+        is_later = has_flow and self.api.size >= ct.sizeof(Api2)
+        self.flow_api = Api2.from_address(ct.addressof(self.api)) if is_later else None
         self._model = ct.c_void_p()
         options = ModelOptions(ct.sizeof(ModelOptions), device)
         if weights is not None:
@@ -120,12 +129,21 @@ class Library:
             context = self._idle.pop()
         except IndexError:
             context = ct.c_void_p()
-            options = ContextOptions(ct.sizeof(ContextOptions), self._threads)
+            options = ContextOptions(
+                ct.sizeof(ContextOptions), self._threads, None, next(self._seeds)
+            )
             call(self.api.create_context, self._model, ct.byref(options), ct.byref(context))
+        self._busy.add(context.value)
         try:
             yield context
         finally:
+            self._busy.discard(context.value)
             self._idle.append(context)
+
+    def stop(self) -> None:
+        if self.flow_api:
+            for context in self._busy.copy():
+                self.flow_api.stop(context)
 
     def file_contents(self) -> dict[str, bytes]:
         # Through a new descriptor, since threads and forks share the position of the old one.

@@ -3,7 +3,7 @@ import math
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,10 +45,11 @@ class Model:
         threads: int = 0,
         device: int = 0,
         weights: str | os.PathLike[str] | None = None,
+        seed: int = 0,
     ) -> None:
-        self._options = threads, device
+        self._options = threads, device, seed
         self._library = Library(
-            Path(folder), threads, device, None if weights is None else Path(weights)
+            Path(folder), threads, device, None if weights is None else Path(weights), seed
         )
         # Not at exit, when a daemon thread may still be running.
         weakref.finalize(self, self._library.close).atexit = False
@@ -64,7 +65,6 @@ class Model:
         given = self._memory_of(inputs)
         torch_inputs = [value for value in inputs.values() if is_torch(value)]
         like = max(torch_inputs, key=lambda tensor: tensor.is_cuda, default=None)
-        api = self._library.api
         with self._library.context() as context, ExitStack() as copies:
             table = (c.Input * len(given))()
             for entry, memory in zip(table, given, strict=True):
@@ -73,23 +73,51 @@ class Model:
                 entry.shape = (ct.c_int64 * entry.rank)(*memory.shape)
                 self._copy(context, entry.data, memory.address, memory)
 
-            shapes = (c.Shape * len(self.outputs))()
-            call(api.output_shapes, context, table, shapes)
-            results = [
-                new_output(tuple(shape.dims[: shape.rank]), info.dtype, like)
-                for info, shape in zip(self.outputs, shapes, strict=True)
-            ]
-            places = (c.Output * len(results))(
-                *(c.Output(self._on_device(y, context, copies), _byte_count(y)) for _, y in results)
-            )
-            call(api.run, context, table, places)
-            call(api.wait, context)
-            for place, (_, memory) in zip(places, results, strict=True):
-                self._copy(context, memory.address, place.data, memory)
+            if self._library.flow_api:
+                results = self._run_held(self._library.flow_api, context, table, like)
+            else:
+                results = self._run_into_outputs(context, table, like, copies)
         return {
-            info.name: finished_output(output)
+            info.name: finished_output(output, info.dtype)
             for info, (output, _) in zip(self.outputs, results, strict=True)
         }
+
+    def stop(self) -> None:
+        """From another thread: the runs that are under way raise at the next turn of a loop."""
+        self._library.stop()
+
+    def _new_outputs(self, shapes: Iterable[c.Shape], like: Any) -> list[tuple[Any, Memory]]:
+        return [
+            new_output(tuple(shape.dims[: shape.rank]), info.dtype, like)
+            for info, shape in zip(self.outputs, shapes, strict=True)
+        ]
+
+    def _run_into_outputs(
+        self, context: ct.c_void_p, table: Any, like: Any, copies: ExitStack
+    ) -> list[tuple[Any, Memory]]:
+        api, shapes = self._library.api, (c.Shape * len(self.outputs))()
+        call(api.output_shapes, context, table, shapes)
+        results = self._new_outputs(shapes, like)
+        places = (c.Output * len(results))(
+            *(c.Output(self._on_device(y, context, copies), _byte_count(y)) for _, y in results)
+        )
+        call(api.run, context, table, places)
+        call(api.wait, context)
+        for place, (_, memory) in zip(places, results, strict=True):
+            self._copy(context, memory.address, place.data, memory)
+        return results
+
+    def _run_held(
+        self, api: c.Api2, context: ct.c_void_p, table: Any, like: Any
+    ) -> list[tuple[Any, Memory]]:
+        held = (c.Result * len(self.outputs))()
+        call(api.run_held, context, table, held)
+        call(api.base.wait, context)
+        results = self._new_outputs((result.shape for result in held), like)
+        for result, (_, memory) in zip(held, results, strict=True):
+            if size := _byte_count(memory):
+                call(api.base.tools.contents.copy, context, memory.address, result.data, size)
+        return results
 
     def _memory_of(self, inputs: Mapping[str, Any]) -> Sequence[Memory]:
         names = [info.name for info in self.inputs]
@@ -132,11 +160,11 @@ class Model:
         return _from_files, (self._library.file_contents(), *self._options)
 
 
-def _from_files(files: Mapping[str, bytes], threads: int, device: int) -> Model:
+def _from_files(files: Mapping[str, bytes], threads: int, device: int, seed: int = 0) -> Model:
     with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
-        return Model(folder, threads=threads, device=device)
+        return Model(folder, threads=threads, device=device, seed=seed)
 
 
 def load(
@@ -145,9 +173,11 @@ def load(
     threads: int = 0,
     device: int = 0,
     weights: str | os.PathLike[str] | None = None,
+    seed: int = 0,
 ) -> Model:
     """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`.
 
-    `weights` is a file of external weights to use in place of the artifact's own.
+    `weights` is a file of external weights to use in place of the artifact's own. `seed` starts
+    the model's random numbers.
     """
-    return Model(folder, threads=threads, device=device, weights=weights)
+    return Model(folder, threads=threads, device=device, weights=weights, seed=seed)

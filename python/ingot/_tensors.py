@@ -74,7 +74,7 @@ def new_output(shape: tuple[int, ...], dtype: str, like: Any) -> tuple[Any, Memo
     return array, Memory(array.ctypes.data, shape, dtype, array)
 
 
-def finished_output(output: Any) -> Any:
-    if is_torch(output) or output.dtype != np.uint16:
+def finished_output(output: Any, dtype: str) -> Any:
+    if is_torch(output) or dtype != "bfloat16":
         return output
     return np.asarray(output.astype(np.uint32) << 16).view(np.float32)

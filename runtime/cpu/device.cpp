@@ -6,7 +6,6 @@
 #include "runtime/cpu/clock.h"
 #include "runtime/cpu/cores.h"
 #include "runtime/cpu/executor.h"
-#include "runtime/float_mode.h"
 #include "runtime/heap.h"
 #include "runtime/weights.h"
 
@@ -64,20 +63,27 @@ ingot_status create_executor(Device& /*device*/, const Program* /*program*/,
 
 void destroy_executor(Executor* executor) { destroy(executor); }
 
-ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error) {
   for (const PinnedInput& pinned : frame.program->pinned_inputs) {
-    if (first == 0 && end > 0 && pinned.element.differs_in(frame.inputs[pinned.input].data))
+    if (checks_pinned_inputs && pinned.element.differs_in(frame.inputs[pinned.input].data))
       return report(error, INGOT_BAD_DATA, "%s", pinned.message);
   }
-  const StandardFloatMode mode;
   frame.executor.pool.recover_from_fork();
-  BadIndex& bad = frame.executor.bad_index;
-  bad.found = 0;
+  frame.executor.bad_index.found = 0;
+  return INGOT_OK;
+}
+
+ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+  const BadIndex& bad = frame.executor.bad_index;
   const StepInfo* steps = frame.program->steps;
   for (int step = first; step < end; ++step) {
     steps[step].run(frame);
     if (bad.found != 0) return report_bad_index(error, steps[step], bad.index, bad.size);
   }
+  return INGOT_OK;
+}
+
+ingot_status submit(Executor& /*executor*/, bool /*is_last*/, ingot_error* /*error*/) {
   return INGOT_OK;
 }
 

@@ -92,32 +92,43 @@ BadIndex* bad_index_record(Executor& executor) {
   return static_cast<BadIndex*>(executor.bad_indices) + executor.step;
 }
 
-static void launch_pinned_checks(const Frame& frame) {
-  frame.executor.step = frame.program->step_count;
-  for (Index number = 0; const auto& [input, element, message] : frame.program->pinned_inputs) {
-    launch(frame.executor, device_code.pinned_kernel, {1},
-           {frame.inputs[input].data, element.bytes, element.position, element.value, number++, bad_index_record(frame.executor)});
-  }
-}
-
-ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error) {
   Executor& executor = frame.executor;
-  const Device& device = *executor.device;
-  const DeviceScope scope(device);
   executor.launches.clear();
   executor.status = INGOT_OK;
   executor.error = error;
-  if (first == 0 && end > 0) launch_pinned_checks(frame);
+  executor.step = frame.program->step_count;
+  for (Index number = 0; const auto& [input, element, message] : frame.program->pinned_inputs) {
+    if (!checks_pinned_inputs) break;
+    launch(executor, device_code.pinned_kernel, {1},
+           {frame.inputs[input].data, element.bytes, element.position, element.value, number++,
+            bad_index_record(executor)});
+  }
+  return executor.status;
+}
+
+ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+  constexpr size_t most_noted = 4096;  // A loop may have no end.
+  Executor& executor = frame.executor;
+  if (executor.launches.size() > most_noted) INGOT_TRY(submit(executor, false, error));
+  const DeviceScope scope(*executor.device);
   for (executor.step = first; executor.step < end; ++executor.step)
     frame.program->steps[executor.step].run(frame);
-  INGOT_TRY(executor.status);
+  return executor.status;
+}
 
+ingot_status submit(Executor& executor, bool is_last, ingot_error* error) {
+  const Device& device = *executor.device;
+  const DeviceScope scope(device);
   const bool is_captured = executor.is_being_captured();
   executor.was_captured |= is_captured;
   // A lone kernel gains nothing from a graph, and outside one it can overlap the call before.
-  if (is_captured || executor.launches.size() <= 1)
-    return executor.launches.enqueue(device, executor.stream, error);
-  return executor.graphs.replay(device, executor.launches, executor.stream, error);
+  const ingot_status status =
+      is_captured || !is_last || executor.launches.size() <= 1
+          ? executor.launches.enqueue(device, executor.stream, error)
+          : executor.graphs.replay(device, executor.launches, executor.stream, error);
+  executor.launches.clear();
+  return status;
 }
 
 ingot_status finish(Executor& executor, ingot_error* error) {

@@ -21,10 +21,11 @@ T& element(const Array& array, size_t i) {
   return static_cast<T*>(array.data)[i];
 }
 
-Array converted(const Array& floats, ingot_dtype dtype) {
+Array converted(const Array& floats, int dtype) {
   Array result(dtype, floats.shape);
   for (size_t i = 0; i < floats.count; ++i) {
-    const float x = floats.float_at(i);
+    const auto x = static_cast<float>(floats.float_at(i));
+    if (dtype == INGOT_F64) element<double>(result, i) = x;
     if (dtype == INGOT_F32) element<float>(result, i) = x;
     if (dtype == INGOT_F16) element<Half>(result, i) = to_half(x);
     if (dtype == INGOT_BF16) element<BFloat16>(result, i) = to_bfloat16(x);
@@ -64,13 +65,12 @@ void quit(const char* format, ...) {
   exit(1);
 }
 
-Array::Array(ingot_dtype dtype, std::vector<int64_t> sizes)
-    : dtype(dtype), shape(std::move(sizes)) {
+Array::Array(int dtype, std::vector<int64_t> sizes) : dtype(dtype), shape(std::move(sizes)) {
   for (const int64_t size : shape) {
     if (__builtin_mul_overflow(count, size, &count) || count >> 56 != 0)
       quit("a tensor is too large");
   }
-  bytes = count * traits(dtype).bytes;
+  bytes = count * element_types[dtype].bytes;
   const size_t page = sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
   void* memory =
       mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -81,27 +81,35 @@ Array::Array(ingot_dtype dtype, std::vector<int64_t> sizes)
   data = end - bytes;
 }
 
-float Array::float_at(size_t i) const {
+double Array::float_at(size_t i) const {
+  if (dtype == INGOT_F64) return element<double>(*this, i);
   if (dtype == INGOT_F32) return element<float>(*this, i);
   return dtype == INGOT_F16 ? widen(element<Half>(*this, i)) : widen(element<BFloat16>(*this, i));
 }
 
 int64_t Array::integer_at(size_t i) const {
-  if (dtype == INGOT_I64) return element<int64_t>(*this, i);
-  return dtype == INGOT_I32 ? element<int32_t>(*this, i) : element<uint8_t>(*this, i);
+  switch (dtype) {
+    case INGOT_I64: return element<int64_t>(*this, i);
+    case INGOT_I32: return element<int32_t>(*this, i);
+    case INGOT_I16: return element<int16_t>(*this, i);
+    case INGOT_U16: return element<uint16_t>(*this, i);
+    case INGOT_I8: return element<int8_t>(*this, i);
+    default: return element<uint8_t>(*this, i);
+  }
 }
 
-Array read_npy(const std::string& path, ingot_dtype dtype) {
+Array read_npy(const std::string& path, int dtype) {
   FILE* file = fopen(path.c_str(), "rb");
   if (!file) quit("cannot read %s: %s", path.c_str(), strerror(errno));
   const std::string header = read_header(file);
   const auto says = [&](const char* text) { return header.find(text) != std::string::npos; };
-  const bool is_f32 = traits(dtype).is_float && (says(traits(INGOT_F32).npy) || !traits(dtype).npy);
-  const ingot_dtype stored = is_f32 ? INGOT_F32 : dtype;
-  if (feof(file) != 0 || ferror(file) != 0 || !says(traits(stored).npy) || !says("False") ||
+  const bool is_f32 = element_types[dtype].is_float &&
+                      (says(element_types[INGOT_F32].npy) || !element_types[dtype].npy);
+  const int stored = is_f32 ? INGOT_F32 : dtype;
+  if (feof(file) != 0 || ferror(file) != 0 || !says(element_types[stored].npy) || !says("False") ||
       !says(")")) {
     quit("%s is no .npy file of version 1 that holds '%s' in C order", path.c_str(),
-         traits(stored).npy);
+         element_types[stored].npy);
   }
   const Array array(stored, parse_shape(header));
   if (fread(array.data, 1, array.bytes, file) != array.bytes) quit("%s is truncated", path.c_str());
@@ -110,8 +118,8 @@ Array read_npy(const std::string& path, ingot_dtype dtype) {
 }
 
 void write_npy(const std::string& path, const Array& array) {
-  if (!traits(array.dtype).npy) return write_npy(path, converted(array, INGOT_F32));
-  std::string header = std::string("{'descr': '") + traits(array.dtype).npy +
+  if (!element_types[array.dtype].npy) return write_npy(path, converted(array, INGOT_F32));
+  std::string header = std::string("{'descr': '") + element_types[array.dtype].npy +
                        "', 'fortran_order': False, 'shape': (";
   for (const int64_t size : array.shape) header += std::to_string(size) + ", ";
   header += ")}";

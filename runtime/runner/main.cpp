@@ -24,11 +24,13 @@ constexpr const char* usage = R"(usage: runner LIBRARY --inputs FOLDER [OPTION].
   --tolerance T      Allow T * (|want| + max |want|) (default: as `ingot verify` does)
   --seconds S        Time calls for this long
   --threads N        (default: one per core)
+  --seed N           Of the model's random numbers (default: 0)
 )";
 
 struct Options {
-  std::string library, inputs, outputs, expected, trace;
+  std::string library, inputs, outputs, expected, trace, watch;
   double tolerance = -1, seconds = 0, threads = 0;  // A negative tolerance goes by the type.
+  uint64_t seed = 0;
 };
 
 bool parse_number(const char* text, double& number) {
@@ -42,6 +44,11 @@ bool parse_option(const std::string& flag, const char* value, Options& options) 
   if (flag == "--seconds") return parse_number(value, options.seconds);
   if (flag == "--threads")
     return parse_number(value, options.threads) && fmod(options.threads, 1) == 0;
+  if (char* end = nullptr; flag == "--seed") {
+    options.seed = strtoull(value, &end, 10);
+    return end != value && *end == 0;
+  }
+  if (flag == "--watch") return !(options.watch = value).empty();
   if (flag == "--inputs") return !(options.inputs = value).empty();
   if (flag == "--outputs") return !(options.outputs = value).empty();
   if (flag == "--trace") return !(options.trace = value).empty();
@@ -85,30 +92,71 @@ class Call {
  public:
   Call(const ingot_api& api, const Options& options) : api_(api) {
     ingot_model* model = nullptr;
-    const ingot_context_options threads{sizeof threads, static_cast<int>(options.threads), nullptr};
+    const ingot_context_options_2 wishes{
+        {sizeof wishes, static_cast<int>(options.threads), nullptr}, options.seed};
     check(api.open(nullptr, &model, &error_));
-    check(api.create_context(model, &threads, &context_, &error_));
+    check(api.create_context(model, &wishes.base, &context_, &error_));
 
     const ingot_signature& signature = *api.signature;
     const std::vector<std::string> files = files_of(signature.inputs, signature.input_count);
     refuse_values_for_constants(*api.tools, options.inputs, files);
     given_.reserve(signature.input_count);
     for (int i = 0; i < signature.input_count; ++i) {
-      const Array& x =
-          given_.emplace_back(read_npy(options.inputs + files[i], signature.inputs[i].dtype));
+      const Array& x = given_.emplace_back(
+          read_npy(options.inputs + files[i], dtype_number(signature.inputs[i])));
       inputs_.push_back({x.data, static_cast<int32_t>(x.shape.size()), x.shape.data()});
+    }
+    if (api.tools->size > offsetof(ingot_tools, late_output) && api.tools->late_output()) {
+      held_.resize(signature.output_count);
+      return;
     }
     std::vector<ingot_shape> shapes(signature.output_count);
     check(api.output_shapes(context_, inputs_.data(), shapes.data(), &error_));
     for (int i = 0; i < signature.output_count; ++i) {
-      const Array& y = results_.emplace_back(
-          signature.outputs[i].dtype, std::vector(shapes[i].dims, shapes[i].dims + shapes[i].rank));
+      const Array& y =
+          results_.emplace_back(dtype_number(signature.outputs[i]),
+                                std::vector(shapes[i].dims, shapes[i].dims + shapes[i].rank));
       outputs_.push_back({y.data, y.bytes});
     }
   }
 
-  void run() { check(api_.run(context_, inputs_.data(), outputs_.data(), &error_)); }
-  const Array& result(int i) const { return results_[i]; }
+  void run() {
+    if (held_.empty()) return check(api_.run(context_, inputs_.data(), outputs_.data(), &error_));
+    check(reinterpret_cast<const ingot_api_2&>(api_).run_held(context_, inputs_.data(),
+                                                              held_.data(), &error_));
+  }
+
+  Array result(int i) const {
+    if (held_.empty()) return results_[i];
+    const ingot_shape& shape = held_[i].shape;
+    const Array copy(dtype_number(api_.signature->outputs[i]),
+                     {shape.dims, shape.dims + shape.rank});
+    if (copy.bytes > 0) memcpy(copy.data, held_[i].data, copy.bytes);
+    return copy;
+  }
+
+  /// Like `trace`, for a model with flow. FILE.N is of the Nth step that the run takes, and begins
+  /// with that step's number and the late sizes.
+  void watch(const std::string& path) {
+    struct Watch {
+      Call& call;
+      std::string path;
+      std::vector<std::pair<int, int>> places{};
+      int taken = 0;
+    } state{*this, path};
+    FILE* list = fopen(path.c_str(), "r");
+    if (!list) quit("cannot read %s", path.c_str());
+    for (int is_output = 0, number = 0; fscanf(list, "%d %d %*d", &is_output, &number) == 2;)
+      state.places.emplace_back(is_output, number);
+    fclose(list);
+    const auto record = [](void* user, int32_t step, bool is_done) {
+      auto& [call, path, places, taken] = *static_cast<Watch*>(user);
+      if (is_done) call.write_record(path + '.' + std::to_string(taken++), step, places.at(step));
+    };
+    api_.tools->watch(context_, record, &state);
+    run();
+    api_.tools->watch(context_, nullptr, nullptr);
+  }
 
   /// For ingot itself. Line N of the file names the memory that step N writes: whether it is an
   /// output, its number and its bytes. What it holds after that step goes into FILE.N.
@@ -129,6 +177,18 @@ class Call {
   }
 
  private:
+  void write_record(const std::string& path, int64_t step, std::pair<int, int> place) const {
+    int32_t count = 0;
+    const int64_t* sizes = api_.tools->late_sizes(context_, &count);
+    const ingot_output memory = api_.tools->memory(context_, place.first != 0, place.second);
+    FILE* file = fopen(path.c_str(), "wb");
+    if (!file) quit("cannot write %s", path.c_str());
+    fwrite(&step, sizeof step, 1, file);
+    fwrite(sizes, sizeof *sizes, count, file);
+    if (memory.data) fwrite(memory.data, 1, memory.capacity, file);
+    if (ferror(file) != 0 || fclose(file) != 0) quit("cannot write %s", path.c_str());
+  }
+
   void check(ingot_status status) const {
     if (status != INGOT_OK) quit("%s", error_.message);
   }
@@ -139,6 +199,7 @@ class Call {
   std::vector<Array> given_, results_;
   std::vector<ingot_input> inputs_;
   std::vector<ingot_output> outputs_;
+  std::vector<ingot_result> held_;
 };
 
 rt::Differences compare(const Array& got, const Array& want, double share) {
@@ -186,7 +247,9 @@ void time_calls(Call& call, double seconds) {
 bool run(const Options& options) {
   const ingot_api& api = open_library(options.library);
   Call call(api, options);
-  if (options.trace.empty())
+  if (!options.watch.empty())
+    call.watch(options.watch);
+  else if (options.trace.empty())
     call.run();
   else
     call.trace(options.trace);

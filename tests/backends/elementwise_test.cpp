@@ -17,6 +17,7 @@ constexpr std::array all_types{DType::f32, DType::f16, DType::bf16,
 bool takes(const ScalarFunction& function, DType dtype) {
   switch (function.domain) {
     case Domain::floats: return is_float(dtype);
+    case Domain::integers: return is_integer(dtype);
     case Domain::numbers: return dtype != DType::boolean;
     case Domain::booleans: return dtype == DType::boolean;
     case Domain::any: break;

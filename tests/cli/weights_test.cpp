@@ -4,8 +4,8 @@
 #include "artifact/model.h"
 #include "frontends/safetensors.h"
 #include "tests/frontends/onnx_model.h"
-#include "tests/support/shell.h"
 #include "tests/support/errors.h"
+#include "tests/support/shell.h"
 
 namespace ingot::test {
 namespace {
@@ -71,7 +71,8 @@ TEST_F(WeightCommands, TakeATwinOrSomeTensorsWithNoCompiler) {
   EXPECT_EQ(result("third"), 128 * 10);
 
   save("other.onnx", 2, 3, "Sigmoid");
-  EXPECT_THAT(refusal("ingot weights first other.onnx"), HasSubstr("node 'y' (Sigmoid, opset 18) is not as in"));
+  EXPECT_THAT(refusal("ingot weights first other.onnx"),
+              HasSubstr("node 'y' (Sigmoid, opset 18) is not as in"));
   OnnxModel()
       .input("x", "n 128")
       .real("gain", 1)
@@ -88,29 +89,43 @@ TEST_F(WeightCommands, RefuseFilesThatWereNotWrittenTogether) {
   save("first.onnx", 1, 1);
   save("twin.onnx", 2, 3);
   write_safetensors(folder.path() / "gain.safetensors", {{"gain", floats({}, {3})}});
-  succeeds("ingot compile first.onnx -o live --replaceable && ingot weights live twin.onnx -o next");
+  succeeds(
+      "ingot compile first.onnx -o live --replaceable && ingot weights live twin.onnx -o next");
   succeeds("cp next/model.weights live");
   EXPECT_EQ(result("live"), 128 * 6);
-  EXPECT_THAT(refusal("ingot weights live gain.safetensors"), HasSubstr("model.weights is damaged, or was copied from another artifact"));
+  EXPECT_THAT(refusal("ingot weights live gain.safetensors"),
+              HasSubstr("model.weights is damaged, or was copied from another artifact"));
 }
 
 TEST_F(WeightCommands, AFileBelongsToTheConstantsOfItsCode) {
   OnnxModel model;
   model.input("x", "n 2").weight("w", "data_type: 1 dims: 2 float_data: [1, 2]");
-  model.node("Constant", "", "c", {{"value_ints", Extents{3, 4}}}).node("Shape", "x", "sizes").node("Mul", "sizes c", "p");
-  model.node("Cast", "p", "shift", {{"to", 1}}).node("Mul", "x w", "scaled").node("Add", "scaled shift", "y").save(folder.path() / "m.onnx");
-  succeeds("for n in 2 3; do ingot compile m.onnx -o for_$n --dim n=$n --replaceable || exit; done");
-  EXPECT_REFUSED(Model(folder.path() / "for_2", {.weights = folder.path() / "for_3/model.weights"}), "model.weights");
+  model.node("Constant", "", "c", {{"value_ints", Extents{3, 4}}})
+      .node("Shape", "x", "sizes")
+      .node("Mul", "sizes c", "p");
+  model.node("Cast", "p", "shift", {{"to", 1}})
+      .node("Mul", "x w", "scaled")
+      .node("Add", "scaled shift", "y")
+      .save(folder.path() / "m.onnx");
+  succeeds(
+      "for n in 2 3; do ingot compile m.onnx -o for_$n --dim n=$n --replaceable || exit; done");
+  EXPECT_REFUSED(Model(folder.path() / "for_2", {.weights = folder.path() / "for_3/model.weights"}),
+                 "model.weights");
 }
 
 TEST_F(WeightCommands, SayWhenATiedCopyStays) {
   OnnxModel model;
   add_weight(model, "table", counting({4, 8}));
   add_weight(model, "head", counting({4, 8}).strided_copy({8, 4}, {1, 8}, 0));
-  model.input("ids", "n", int64).node("Gather", "table ids", "x").node("MatMul", "x head", "y").save(folder.path() / "tied.onnx");
+  model.input("ids", "n", int64)
+      .node("Gather", "table ids", "x")
+      .node("MatMul", "x head", "y")
+      .save(folder.path() / "tied.onnx");
   write_safetensors(folder.path() / "table.safetensors", {{"table", filled({4, 8}, 1)}});
   succeeds("ingot compile tied.onnx -o tied --replaceable");
-  const auto log_of = [&](const std::string& source) { return succeeds("ingot weights tied " + source + " -o new 2>&1"); };
+  const auto log_of = [&](const std::string& source) {
+    return succeeds("ingot weights tied " + source + " -o new 2>&1");
+  };
   EXPECT_THAT(log_of("table.safetensors"), HasSubstr("'head' had the same elements as 'table'"));
   EXPECT_THAT(log_of("tied.onnx"), testing::Not(HasSubstr("same elements")));
 }
@@ -119,8 +134,13 @@ TEST_F(WeightCommands, AComparisonOfAWeightDoesNotFixIt) {
   const auto save_pruned = [&](const std::string& file, float w) {
     OnnxModel model;
     add_weight(model, "w", filled({128, 2}, w));
-    model.input("x", "n 128").real("least", 1.5).real("zero", 0).node("Greater", "w least", "stays");
-    model.node("Where", "stays w zero", "pruned").node("MatMul", "x pruned", "y").save(folder.path() / file);
+    model.input("x", "n 128")
+        .real("least", 1.5)
+        .real("zero", 0)
+        .node("Greater", "w least", "stays");
+    model.node("Where", "stays w zero", "pruned")
+        .node("MatMul", "x pruned", "y")
+        .save(folder.path() / file);
   };
   save_pruned("one.onnx", 1);
   save_pruned("two.onnx", 2);

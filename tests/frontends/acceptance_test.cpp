@@ -36,14 +36,19 @@ ModelCase read_case(const Graph& graph, const fs::path& folder) {
   std::vector<std::pair<std::string, DType>> wanted;
   for (const auto& [name, value] : graph.inputs()) wanted.emplace_back(name, value.dtype());
   result.inputs = read_tensor_folder(folder / "inputs", wanted);
+  for (const auto& [name, value] : graph.inputs()) {
+    if (result.inputs.at(name).rank() != value.rank()) fail("the model and its inputs disagree");
+  }
   for (const auto& [name, value] : graph.outputs()) {
-    const Tensor answer = read_npy(folder / "expected" / tensor_file_name(name));
+    const Tensor answer = read_exact_npy(folder / "expected" / tensor_file_name(name));
+    // The answers come from other arithmetic, also where ingot folds a whole model into a constant.
+    if (value.is_constant() && is_float(value.dtype())) result.precisions[name] = DType::f32;
     result.answers[name] = value.dtype() == DType::f16 ? answer.cast(DType::f16) : answer;
   }
   return result;
 }
 
-/// In the order of their names. Only what needs float64 or MaxPool's indices may be refused.
+/// In the order of their names. Only what is ambiguous or at odds with itself may be refused.
 std::vector<ModelCase> read_cases(const fs::path& root) {
   std::set<fs::path> folders;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
@@ -54,7 +59,7 @@ std::vector<ModelCase> read_cases(const fs::path& root) {
     try {
       cases.push_back(read_case(load_model(folder.parent_path() / "model.onnx"), folder));
     } catch (const Error& error) {
-      EXPECT_THAT(error.what(), testing::ContainsRegex("(float64|Indices,) is not supported"));
+      EXPECT_THAT(error.what(), testing::ContainsRegex("(runtimes|inputs) disagree")) << folder;
     }
   }
   std::cout << cases.size() << " of " << folders.size() << " cases were imported\n";
@@ -81,7 +86,10 @@ void append_graph(Graph& to, const Graph& from, const std::string& prefix) {
   for (const Value node : from.nodes()) {
     std::vector<Value> operands;
     for (const Value operand : node.operands()) operands.push_back(copies.at(operand.id()));
-    if (!node.as<Input>()) copies[node.id()] = to.add(node.op(), operands);
+    if (const auto* constant = node.as<Constant>())
+      copies[node.id()] = to.constant(constant->value);
+    else if (!node.as<Input>())
+      copies[node.id()] = to.add(node.op(), operands);
   }
   for (const auto& [name, value] : from.outputs()) to.output(prefix + name, copies.at(value.id()));
 }
@@ -91,27 +99,35 @@ class OnnxNodeCases : public testing::Test {
   static constexpr size_t parts = 10;
 
   void SetUp() override {
-    const fs::path archive = fs::path(INGOT_SOURCE_DIR) / "../shared/checks/onnx-node.tar.xz";
-    if (!fs::exists(archive)) GTEST_SKIP() << archive << " is absent";
-    const std::string unpack =
-        fmt::format("tar -xf '{}' -C '{}'", archive.string(), folder.path().string());
-    ASSERT_EQ(std::system(unpack.c_str()), 0);
+    for (const char* name : {"onnx-node.tar.xz", "onnx-node-2.tar.xz"}) {
+      const fs::path archive = fs::path(INGOT_SOURCE_DIR) / "../shared/checks" / name;
+      if (!fs::exists(archive)) GTEST_SKIP() << archive << " is absent";
+      const std::string unpack = fmt::format("tar -xf '{}' -C '{}'", archive.string(), folder.path().string());
+      ASSERT_EQ(std::system(unpack.c_str()), 0);
+    }
     cases = read_cases(folder.path());
-    ASSERT_GE(cases.size(), 931);
+    ASSERT_GE(cases.size(), 934 + 398);
   }
 
-  /// Compiles every tenth case from `first` on into one artifact.
+  /// Compiles every tenth case from `first` on into one artifact, bar those with flow.
   void check_compiled(size_t first, const std::string& target = "host") const {
     Graph all;
     NamedTensors inputs;
+    const auto run = [&](const Graph& graph, const NamedTensors& given) {
+      return compile(graph, {.target = target, .output = folder.path() / "artifact"}).load().run(given);
+    };
+    std::vector<const ModelCase*> joined;
     for (size_t i = first; i < cases.size(); i += parts) {
+      if (!cases[i].graph.late_dims().empty()) {
+        cases[i].expect_answers(run(cases[i].graph, cases[i].inputs));
+        continue;
+      }
+      joined.push_back(&cases[i]);
       append_graph(all, cases[i].graph, cases[i].name);
       for (const auto& [name, tensor] : cases[i].inputs) inputs[cases[i].name + name] = tensor;
     }
-    const NamedTensors outputs =
-        compile(all, {.target = target, .output = folder.path() / "artifact"}).load().run(inputs);
-    for (size_t i = first; i < cases.size(); i += parts)
-      cases[i].expect_answers(outputs, cases[i].name);
+    const NamedTensors outputs = run(all, inputs);
+    for (const ModelCase* one : joined) one->expect_answers(outputs, one->name);
   }
 
   TemporaryFolder folder;

@@ -146,9 +146,16 @@ TEST(OnnxShapes, RangeOfFloatsUpToASize) {
 }
 
 TEST(OnnxShapes, AShapeMayComeFromALongFormulaOfFloats) {
-  OnnxModel model = OnnxModel().input("x", "2 2").weight("v0", "data_type: 1 dims: 1 float_data: 1").real("four", 4);
-  for (int i = 0; i < 40; ++i) model.node("Mul", fmt::format("v{0} v{0}", i), fmt::format("v{}", i + 1));
-  model.node("Sqrt", "v40", "one").node("Mul", "one four", "size").node("Cast", "size", "shape", {{"to", int64}}).node("Reshape", "x shape", "y");
+  OnnxModel model = OnnxModel()
+                        .input("x", "2 2")
+                        .weight("v0", "data_type: 1 dims: 1 float_data: 1")
+                        .real("four", 4);
+  for (int i = 0; i < 40; ++i)
+    model.node("Mul", fmt::format("v{0} v{0}", i), fmt::format("v{}", i + 1));
+  model.node("Sqrt", "v40", "one")
+      .node("Mul", "one four", "size")
+      .node("Cast", "size", "shape", {{"to", int64}})
+      .node("Reshape", "x shape", "y");
   EXPECT_EQ(model.run({{"x", counting({2, 2})}}), counting({4}));
 }
 

@@ -1,6 +1,7 @@
 #include "artifact/build/process.h"
 #include "frontends/yaml/ops.h"
 #include "graph/files.h"
+#include "ops/cumsum.h"
 #include "ops/ops.h"
 #include "passes/rewrite.h"
 #include "targets/instruction_sets.h"
@@ -8,7 +9,6 @@
 #include "tests/fuzz/graphs/moves.h"
 #include "tests/fuzz/graphs/shrink.h"
 #include "tests/support/targets.h"
-#include "ops/cumsum.h"
 
 namespace ingot::fuzz {
 namespace {

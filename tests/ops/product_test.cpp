@@ -50,9 +50,9 @@ TEST_F(Products, NameTheirDims) {
 TEST_F(Products, OfIntegersWrap) {
   const std::vector factors{Tensor::of<int32_t>({2, 1, 2}, {1, 2, 1 << 30, -3}),
                             Tensor::of<int32_t>({2, 2}, {4, 5, 6, 7})};
-  EXPECT_EQ(IntegerGemm{}.evaluate({factors, {}}),
+  EXPECT_EQ(PlainGemm{}.evaluate({factors, {}}),
             Tensor::of<int32_t>({2, 1, 2}, {16, 19, -18, (1 << 30) - 21}));
-  EXPECT_TRUE(matmul(any({9, 9}, DType::i64), any({9, 9}, DType::i64)).as<IntegerGemm>());
+  EXPECT_TRUE(matmul(any({9, 9}, DType::i64), any({9, 9}, DType::i64)).as<PlainGemm>());
   EXPECT_REFUSED(matmul(any({9, 9}, DType::i64), any({9, 9}, DType::i32)), "differ in type");
 }
 

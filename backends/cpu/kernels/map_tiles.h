@@ -42,9 +42,9 @@ struct TurnedTiles {
                                        int columns) const {
     using Pack = decltype(load(view.data));
     Pack* to = pack(view, row, column);
-    if constexpr (same<Pack, I64>) {
+    if constexpr (sizeof(Pack) == sizeof(I64)) {
       for (int i = 0; i < width; ++i) {
-        const int64_t* from = view.at(batch, row, column + min(i, columns - 1));
+        const auto* from = view.at(batch, row, column + min(i, columns - 1));
 #pragma GCC unroll 16
         for (int r = 0; r < rows; ++r) to[r][i] = from[r];
       }

@@ -3,7 +3,7 @@
 // coefficients are minimax fits over the stated intervals.
 #pragma once
 
-#include "backends/cpu/kernels/vec.h"
+#include "backends/cpu/kernels/doubles.h"
 
 namespace ingot::rt {
 
@@ -183,6 +183,9 @@ INGOT_KERNEL_INLINE Vec sin(Vec x) { return sine_wave<false>(x); }
 INGOT_KERNEL_INLINE Vec cos(Vec x) { return sine_wave<true>(x); }
 
 // The C library's, lane by lane.
+inline Vec atan(Vec x) {
+  return each_lane(x, x, [](float a, float) { return __builtin_atanf(a); });
+}
 
 inline Vec pow(Vec x, Vec y) {
   return each_lane(x, y, [](float a, float b) { return __builtin_powf(a, b); });

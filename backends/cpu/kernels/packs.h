@@ -21,6 +21,7 @@ using Vec = float __attribute__((vector_size(4 * width)));
 using I32 = int32_t __attribute__((vector_size(4 * width)));
 using U32 = uint32_t __attribute__((vector_size(4 * width)));
 using I64 = int64_t __attribute__((vector_size(8 * width)));
+using F64 = double __attribute__((vector_size(8 * width)));
 using U16 = uint16_t __attribute__((vector_size(2 * width)));
 using U8 = uint8_t __attribute__((vector_size(width)));
 
@@ -38,7 +39,15 @@ inline constexpr bool same<A, A> = true;
 template <class V>
 concept IntegerPack = same<V, I32> || same<V, I64>;
 template <class V>
-concept NumberPack = same<V, Vec> || IntegerPack<V>;
+concept NumberPack = same<V, Vec> || same<V, F64> || IntegerPack<V>;
+template <class T>
+concept NarrowInteger =
+    same<T, uint8_t> || same<T, int8_t> || same<T, uint16_t> || same<T, int16_t>;
+
+template <class T>
+struct Packed {
+  using Type [[gnu::vector_size(sizeof(T) * width)]] = T;
+};
 
 template <class To, class From>
 INGOT_KERNEL_INLINE To bit_cast(From x) {
@@ -74,6 +83,7 @@ INGOT_KERNEL_INLINE V shuffle(V a, V b, Pick /*pick*/) {
 
 // Subtracting zeros keeps the sign of -0, and compiles to a plain broadcast.
 INGOT_KERNEL_INLINE Vec splat(float x) { return x - Vec{}; }
+INGOT_KERNEL_INLINE F64 splat(double x) { return x - F64{}; }
 INGOT_KERNEL_INLINE I32 splat(int32_t x) { return x - I32{}; }
 INGOT_KERNEL_INLINE I64 splat(int64_t x) { return x - I64{}; }
 INGOT_KERNEL_INLINE Mask splat(bool x) { return {splat(x ? -1 : 0)}; }

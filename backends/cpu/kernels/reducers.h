@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cpu/kernels/vec.h"
+#include "backends/cpu/kernels/doubles.h"
 
 namespace ingot::rt {
 
@@ -8,6 +8,8 @@ template <class V>
 INGOT_KERNEL_INLINE V highest() {
   if constexpr (same<V, Vec>)
     return splat(infinity);
+  else if constexpr (same<V, F64>)
+    return splat(double{infinity});
   else if constexpr (same<V, I32>)
     return splat(int32_t{INT32_MAX});
   else
@@ -16,10 +18,10 @@ INGOT_KERNEL_INLINE V highest() {
 
 template <class V>
 INGOT_KERNEL_INLINE V lowest() {
-  if constexpr (same<V, Vec>)
-    return splat(-infinity);
-  else
+  if constexpr (IntegerPack<V>)
     return ~highest<V>();
+  else
+    return -highest<V>();
 }
 
 // clang-format off
@@ -62,8 +64,8 @@ INGOT_KERNEL_INLINE V combine_pair(V total, V a, V b) {
 /// Turns the sink of a mean into that of a sum.
 template <class Length, class Sink>
 INGOT_KERNEL_INLINE auto averaged(Length length, Sink sink) {
-  return [=](Vec sum, auto at)
-             INGOT_INLINE_LAMBDA { sink(sum / static_cast<float>(Index{length}), at); };
+  return [=](auto sum, auto at)
+             INGOT_INLINE_LAMBDA { sink(sum / static_cast<decltype(+sum[0])>(Index{length}), at); };
 }
 
 }  // namespace ingot::rt

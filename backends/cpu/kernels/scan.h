@@ -47,8 +47,8 @@ INGOT_KERNEL_INLINE Vec advance(DoubleTotals& totals, Vec terms) {
 
 // What holds the totals of a pack's lanes, and of one lane.
 DoubleTotals totals_for(Vec terms);
-double total_for(float term);
-template <IntegerPack V>
+double total_for(double term);
+template <NumberPack V>
 V totals_for(V terms);
 uint64_t total_for(int64_t term);
 uint32_t total_for(int32_t term);

@@ -55,6 +55,9 @@ INGOT_KERNEL_INLINE V where(Mask mask, V a, V b) {
     return (bits & a) | (~bits & b);
   }
 }
+INGOT_KERNEL_INLINE F64 where(Mask mask, F64 a, F64 b) {
+  return bit_cast<F64>(where(mask, bit_cast<I64>(a), bit_cast<I64>(b)));
+}
 INGOT_KERNEL_INLINE Mask where(Mask mask, Mask a, Mask b) { return {where(mask, a.bits, b.bits)}; }
 
 // clang-format off
@@ -74,6 +77,11 @@ template <IntegerPack V> INGOT_KERNEL_INLINE V maximum(V a, V b) { return a > b 
 template <IntegerPack V> INGOT_KERNEL_INLINE V minimum(V a, V b) { return a < b ? a : b; }
 template <IntegerPack V> INGOT_KERNEL_INLINE V abs(V x) { return maximum(x, -x); }
 template <IntegerPack V> INGOT_KERNEL_INLINE V relu(V x) { return maximum(x, V{}); }
+template <IntegerPack V> INGOT_KERNEL_INLINE V bit_and(V a, V b) { return a & b; }
+template <IntegerPack V> INGOT_KERNEL_INLINE V bit_or(V a, V b) { return a | b; }
+template <IntegerPack V> INGOT_KERNEL_INLINE V bit_xor(V a, V b) { return a ^ b; }
+template <IntegerPack V> INGOT_KERNEL_INLINE V shift_left(V a, V b) { constexpr int last = 8 * sizeof a[0] - 1; return (a << (b & last)) & ((b & last) == b); }
+template <IntegerPack V> INGOT_KERNEL_INLINE V shift_right(V a, V b) { constexpr int last = 8 * sizeof a[0] - 1; return a >> ((b | ((b & last) != b)) & last); }
 template <IntegerPack V> V div(V a, V b) { return each_lane(a, b, [](auto x, auto y) { return integer_div(x, y); }); }
 template <IntegerPack V> V mod(V a, V b) { return each_lane(a, b, [](auto x, auto y) { return integer_mod(x, y); }); }
 template <IntegerPack V> V fmod(V a, V b) { return each_lane(a, b, [](auto x, auto y) { return integer_fmod(x, y); }); }
@@ -122,6 +130,10 @@ INGOT_KERNEL_INLINE auto load(const T* from) {
     return load_bits<I32>(from);
   else if constexpr (same<T, int64_t>)
     return load_bits<I64>(from);
+  else if constexpr (same<T, double>)
+    return load_bits<F64>(from);
+  else if constexpr (NarrowInteger<T>)
+    return __builtin_convertvector(load_bits<typename Packed<T>::Type>(from), I32);
   else if constexpr (same<T, Half>)
     return from_halves(load_bits<U16>(from));
   else if constexpr (same<T, BFloat16>)
@@ -145,6 +157,8 @@ INGOT_KERNEL_INLINE auto stored_bits(PackOf<T> x) {
     return __builtin_convertvector(bit_cast<U32>(nan_where(is_nan(x), rounded)) >> 16, U16);
   } else if constexpr (same<T, Bool>) {
     return __builtin_convertvector(x.bits & 1, U8);
+  } else if constexpr (NarrowInteger<T>) {
+    return __builtin_convertvector(x, typename Packed<T>::Type);
   } else {
     return x;
   }
@@ -195,6 +209,8 @@ INGOT_KERNEL_INLINE PackOf<T> load_one(const T* from) {
     return splat(widen(*from));
   else if constexpr (same<T, Bool>)
     return splat(*from != Bool{});
+  else if constexpr (NarrowInteger<T>)
+    return splat(int32_t{*from});
   else
     return splat(*from);
 }
@@ -211,6 +227,13 @@ INGOT_KERNEL_INLINE PackOf<To> saturated(Vec x, To /*type*/) {
                where(less_equal(x, -limit), splat(~most), exact));
 }
 
+template <class To>
+PackOf<To> saturated(F64 x, To /*type*/) {
+  PackOf<To> result{};
+  for (int i = 0; i < width; ++i) result[i] = saturate<To>(x[i]);
+  return result;
+}
+
 template <class To, class V>
 INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
   using Result = PackOf<To>;
@@ -221,7 +244,12 @@ INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
   } else if constexpr (same<To, Half> || same<To, BFloat16>) {
     const auto bits = stored_bits<To>(cast<float>(x));
     return load(reinterpret_cast<const To*>(&bits));
-  } else if constexpr (same<V, Vec> && IntegerPack<Result>) {
+  } else if constexpr (NarrowInteger<To> && IntegerPack<V>) {
+    return __builtin_convertvector(stored_bits<To>(cast<int32_t>(x)), I32);
+  } else if constexpr (NarrowInteger<To>) {
+    return minimum(maximum(cast<int32_t>(x), splat(int32_t{least_of<To>})),
+                   splat(int32_t{most_of<To>}));
+  } else if constexpr (!IntegerPack<V> && IntegerPack<Result>) {
     return saturated(x, To{});
   } else {
     return __builtin_convertvector(x, Result);

@@ -10,7 +10,7 @@ namespace ingot::rt {
 
 template <class T, bool is_highest>
 INGOT_DEVICE T extreme() {
-  if constexpr (is_same<T, float>) {
+  if constexpr (is_real<T>) {
     return is_highest ? infinity : -infinity;
   } else if constexpr (is_same<T, int64_t>) {
     return is_highest ? INT64_MAX : INT64_MIN;

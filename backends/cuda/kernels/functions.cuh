@@ -35,6 +35,27 @@ INGOT_DEVICE float mod(float a, float b) {
   return copysignf(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
 }
 
+INGOT_DEVICE double add(double a, double b) { return a + b; }
+INGOT_DEVICE double sub(double a, double b) { return a - b; }
+INGOT_DEVICE double mul(double a, double b) { return a * b; }
+INGOT_DEVICE double div(double a, double b) { return a / b; }
+INGOT_DEVICE double fmod(double a, double b) { return ::fmod(a, b); }
+INGOT_DEVICE double pow(double a, double b) { return ::pow(a, b); }
+INGOT_DEVICE double neg(double x) { return -x; }
+INGOT_DEVICE double abs(double x) { return fabs(x); }
+INGOT_DEVICE double maximum(double a, double b) { return a != a || a > b ? a : b; }
+INGOT_DEVICE double minimum(double a, double b) { return a != a || a < b ? a : b; }
+INGOT_DEVICE double sigmoid(double x) { return 1 / (1 + ::exp(-x)); }
+INGOT_DEVICE double gelu(double x) { return x * normcdf(x); }
+INGOT_DEVICE double gelu_for_16_bits(double x) { return gelu(x); }
+
+INGOT_DEVICE double mod(double a, double b) {
+  const double rest = ::fmod(a, b);
+  return copysign(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
+}
+
+INGOT_DEVICE float sigmoid(float x) { return fast_reciprocal(1 + fast_exp2(x * -log2_e)); }
+
 // Unlike fmaxf and fminf, these pass a NaN on.
 INGOT_DEVICE float maximum(float a, float b) {
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
@@ -90,27 +111,38 @@ INGOT_DEVICE float gelu_for_16_bits(float x) {
     });                                                \
   }
 
+#define INGOT_LIBRARY(name, function)                             \
+  template <int n>                                                \
+  INGOT_DEVICE auto name(Vec<float, n> x) {                       \
+    return generate<n>([&](int i) { return function##f(x[i]); }); \
+  }                                                               \
+  template <int n>                                                \
+  INGOT_DEVICE auto name(Vec<double, n> x) {                      \
+    return generate<n>([&](int i) { return ::function(x[i]); });  \
+  }
+
 INGOT_UNARY(neg, scalar::neg(x))
 INGOT_UNARY(abs, scalar::abs(x))
 INGOT_UNARY(sign, x != x ? x : static_cast<T>((x > 0) - (x < 0)))
 INGOT_UNARY(relu, scalar::maximum(x, T{0}))
-INGOT_UNARY(floor, floorf(x))
-INGOT_UNARY(ceil, ceilf(x))
-INGOT_UNARY(round, rintf(x))
-INGOT_UNARY(sqrt, sqrtf(x))
-INGOT_UNARY(exp, expf(x))
-INGOT_UNARY(expm1, expm1f(x))
-INGOT_UNARY(log, logf(x))
-INGOT_UNARY(log1p, log1pf(x))
-INGOT_UNARY(tanh, tanhf(x))
-INGOT_UNARY(erf, erff(x))
-INGOT_UNARY(sigmoid, fast_reciprocal(1 + fast_exp2(x * -log2_e)))
+INGOT_LIBRARY(floor, floor)
+INGOT_LIBRARY(ceil, ceil)
+INGOT_LIBRARY(round, rint)
+INGOT_LIBRARY(atan, atan)
+INGOT_LIBRARY(sqrt, sqrt)
+INGOT_LIBRARY(exp, exp)
+INGOT_LIBRARY(expm1, expm1)
+INGOT_LIBRARY(log, log)
+INGOT_LIBRARY(log1p, log1p)
+INGOT_LIBRARY(tanh, tanh)
+INGOT_LIBRARY(erf, erf)
+INGOT_UNARY(sigmoid, scalar::sigmoid(x))
 INGOT_UNARY(gelu, scalar::gelu(x))
 INGOT_UNARY(gelu_for_16_bits, scalar::gelu_for_16_bits(x))
-INGOT_UNARY(sin, sinf(x))
-INGOT_UNARY(cos, cosf(x))
+INGOT_LIBRARY(sin, sin)
+INGOT_LIBRARY(cos, cos)
 INGOT_UNARY(is_nan, x != x)
-INGOT_UNARY(is_inf, fabsf(x) == infinity)
+INGOT_UNARY(is_inf, scalar::abs(x) == infinity)
 INGOT_UNARY(logical_not, !x)
 INGOT_BINARY(add, scalar::add(a, b))
 INGOT_BINARY(sub, scalar::sub(a, b))
@@ -127,8 +159,14 @@ INGOT_BINARY(less_equal, a <= b)
 INGOT_BINARY(logical_and, (a && b))
 INGOT_BINARY(logical_or, (a || b))
 INGOT_BINARY(logical_xor, a != b)
+INGOT_BINARY(bit_and, (a & b))
+INGOT_BINARY(bit_or, (a | b))
+INGOT_BINARY(bit_xor, (a ^ b))
+INGOT_BINARY(shift_left, shifted_left(a, b))
+INGOT_BINARY(shift_right, shifted_right(a, b))
 
 #undef INGOT_UNARY
+#undef INGOT_LIBRARY
 #undef INGOT_BINARY
 
 template <class T, int n>

@@ -18,7 +18,7 @@ struct ScanSizes {
 
 template <class T>
 INGOT_DEVICE auto scan_term(T x) {
-  if constexpr (is_same<T, float>) {
+  if constexpr (is_real<T>) {
     return static_cast<double>(x);
   } else {
     return static_cast<uint64_t>(x);  // It wraps.

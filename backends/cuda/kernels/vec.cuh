@@ -2,8 +2,12 @@
 #pragma once
 
 #include "backends/cuda/kernels/hardware.cuh"
+#include "runtime/integer_math.h"
 
 namespace ingot::rt {
+
+template <class T>
+inline constexpr bool is_real = is_same<T, float> || is_same<T, double>;
 
 template <class T, int n>
 struct Vec {
@@ -91,6 +95,8 @@ INGOT_DEVICE auto unpack(T x) {
     return __uint_as_float(uint32_t{x.bits} << 16);
   } else if constexpr (is_same<T, Bool>) {
     return x != Bool{};
+  } else if constexpr (sizeof(T) < sizeof(int32_t) && !is_same<T, bool>) {
+    return int32_t{x};
   } else {
     return x;
   }
@@ -110,6 +116,8 @@ INGOT_DEVICE T pack(Computed x) {
     element = isnan(x) ? 0 : __float2ll_rz(x);  // Both conversions saturate.
   } else if constexpr (is_same<Computed, float> && is_same<T, int32_t>) {
     element = __float2int_rz(x);
+  } else if constexpr (is_real<Computed> && !is_real<T>) {
+    element = saturate<T>(x);
   } else {
     element = static_cast<T>(x);
   }
@@ -130,7 +138,8 @@ INGOT_DEVICE uint32_t pack_pair(float first, float second) {
 
 template <class T, class Computed, int n>
 INGOT_DEVICE Vec<T, n> pack_all(Vec<Computed, n> x) {
-  if constexpr (sizeof(T) == 2 && is_same<Computed, float> && n % 2 == 0) {
+  if constexpr ((is_same<T, Half> || is_same<T, BFloat16>) && is_same<Computed, float> &&
+                n % 2 == 0) {
     return bit_cast<Vec<T, n>>(
         generate<n / 2>([&](int i) { return pack_pair<T>(x[2 * i], x[2 * i + 1]); }));
   } else {

@@ -114,6 +114,30 @@ def log1p(x: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def atan(x: tl.tensor) -> tl.tensor:
+    # Two halvings of the angle bring it to where a short series is exact.
+    size = tl.abs(x)
+    t = tl.where(size > 1, 1 / size, size)
+    t = t / (1 + tl.sqrt_rn(1 + t * t))
+    t = t / (1 + tl.sqrt_rn(1 + t * t))
+    s = t * t
+    angle = 4 * t * (1 - s * (1 / 3 - s * (1 / 5 - s * (1 / 7 - s / 9))))
+    return with_sign_of(tl.where(size > 1, 1.5707963267948966 - angle, angle), x)
+
+
+@triton.jit
+def shift_left(a: tl.tensor, distance: tl.tensor) -> tl.tensor:
+    inside = (distance >= 0) & (distance < 64)
+    return tl.where(inside, a.to(tl.int64) << (distance & 63).to(tl.int64), 0).to(a.dtype)
+
+
+@triton.jit
+def shift_right(a: tl.tensor, distance: tl.tensor) -> tl.tensor:
+    inside = (distance >= 0) & (distance < 64)
+    return (a.to(tl.int64) >> tl.where(inside, distance, 63).to(tl.int64)).to(a.dtype)
+
+
+@triton.jit
 def tanh(x: tl.tensor) -> tl.tensor:
     t = expm1(tl.abs(x) * -2)
     return with_sign_of(tl.abs(t / (t + 2)), x)

@@ -1,8 +1,8 @@
 // Each family of kernels on both sides of its limits, with tensors aligned and not.
 #include <cmath>
 
-#include "tests/backends/cuda/kernel_test.h"
 #include "ops/cumsum.h"
+#include "tests/backends/cuda/kernel_test.h"
 
 namespace ingot::gpu {
 namespace {

@@ -1,8 +1,8 @@
 // The smallest cases that take each kernel that uses shared memory through all of its barriers.
 // They are what compute-sanitizer's racecheck runs, which is too slow for the other tests.
+#include "ops/cumsum.h"
 #include "ops/group_norm.h"
 #include "tests/backends/cuda/kernel_test.h"
-#include "ops/cumsum.h"
 
 namespace ingot::gpu {
 namespace {

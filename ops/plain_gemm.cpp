@@ -1,17 +1,20 @@
-#include "ops/integer_gemm.h"
+#include "ops/plain_gemm.h"
 
 namespace ingot {
 
-Validity IntegerGemm::validate(Operands in) const {
+Validity PlainGemm::validate(Operands in) const {
   Validity validity = takes_operands(in, 2);
   if (!validity) return validity;
-  validity.require(is_integer(in[0].dtype), "takes integers, not {}", in[0])
+  validity
+      .require(is_index(in[0].dtype) || in[0].dtype == DType::f64, "takes i32, i64 or f64, not {}",
+               in[0])
       .require(in[1].dtype == in[0].dtype,
                "the operands differ in type: {} and {}; cast one of them", in[0], in[1]);
   return validity ? Gemm::is_valid_shape(in[0].shape, in[1].shape, Layout::rrr) : validity;
 }
 
-Tensor IntegerGemm::evaluate(Tensors in) const {
+Tensor PlainGemm::evaluate(Tensors in) const {
+  if (is_float(in[0].dtype())) return Gemm{}.evaluate(in);
   const Extents shape = ingot::evaluate(infer(std::vector{in[0].type(), in[1].type()}).shape, {});
   const int64_t m = shape[shape.size() - 2], n = shape.back(), k = in[0].shape().back();
   const std::vector<int64_t> from_a = matrix_numbers(in[0].shape(), shape),

@@ -4,10 +4,10 @@
 
 namespace ingot {
 
-/// A[..., M, K] x B[..., K, N] in integers, which wrap; the leading dims broadcast. It is no
-/// `Gemm`, so that the passes for products of floats leave it alone.
-struct IntegerGemm {
-  static constexpr std::string_view name = "integer_gemm";
+/// A[..., M, K] x B[..., K, N] in integers, which wrap, or in f64; the leading dims broadcast. It
+/// is no `Gemm`, so that the passes for the fast products leave it alone.
+struct PlainGemm {
+  static constexpr std::string_view name = "plain_gemm";
 
   Epilogue epilogue{};
 
