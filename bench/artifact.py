@@ -1,6 +1,7 @@
 """Compiles a model, and calls the artifact through the C interface of runtime/interface.h."""
 
 import ctypes as ct
+import math
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from interface import API_VERSION, DTYPES, Api, ContextOptions, Input, Output, Shape
+from interface import API_VERSION, DTYPES, Api, Api2, ContextOptions, Input, Output, Result, Shape
 from native_call import NativeCall, Tensors
 
 DEFAULT_INGOT = Path(__file__).parent.parent / "build" / "ingot"
@@ -68,7 +69,8 @@ class Artifact:
             given[i] = Input(array.ctypes.data, array.ndim, (ct.c_int64 * array.ndim)(*array.shape))
 
         shapes = (Shape * signature.output_count)()
-        self._call(self._api.output_shapes, self._context, given, shapes)
+        if self._api.output_shapes(self._context, given, shapes, self._error):
+            return self._bind_held(given, inputs)
         outputs = {
             info.name.decode(): np.zeros(shape.dims[: shape.rank], DTYPES[info.dtype])
             for info, shape in zip(signature.outputs[: len(shapes)], shapes, strict=True)
@@ -82,4 +84,22 @@ class Artifact:
             lambda _: self._error.value.decode(),
             keep=(inputs, outputs),
         )
+        return run, outputs
+
+    def _bind_held(self, given: Any, inputs: Tensors) -> tuple[NativeCall, Tensors]:
+        """For shapes that depend on data. Equal runs leave their outputs in the same places."""
+        signature = self._api.signature.contents
+        results = (Result * signature.output_count)()
+        run = NativeCall(
+            Api2.from_address(ct.addressof(self._api)).run_held,
+            [self._context, given, results, self._error],
+            lambda _: self._error.value.decode(),
+            keep=inputs,
+        )
+        run()
+        outputs = {}
+        for info, result in zip(signature.outputs[: len(results)], results, strict=True):
+            shape, dtype = result.shape.dims[: result.shape.rank], np.dtype(DTYPES[info.dtype])
+            memory = (ct.c_char * (math.prod(shape) * dtype.itemsize)).from_address(result.data or 0)
+            outputs[info.name.decode()] = np.frombuffer(memory, dtype).reshape(shape)
         return run, outputs

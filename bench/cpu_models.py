@@ -47,12 +47,14 @@ def time_case(
     bound = {who: artifact.bind(inputs) for who, artifact in artifacts.items()}
     outputs = next(iter(bound.values()))[1]
     bound |= {who: (peer.bind(inputs, outputs), outputs) for who, peer in peers.items()}
+    limit_file = case.parent / "l2_limit.txt"
+    l2_limit = float(limit_file.read_text()) if limit_file.exists() else None
     for who, (run, results) in bound.items():
         for result in results.values():
             result.fill(-1)
         run()
         for name, want in read_tensors(case / "expected", results).items():
-            check_answer(f"{who} on {case}", results[name], want)
+            check_answer(f"{who} on {case}", results[name], want, l2_limit)
 
     times = median_microseconds({who: run for who, (run, _) in bound.items()}, seconds)
     cells = [microseconds(time) for time in times.values()]

@@ -74,3 +74,16 @@ class Api(ct.Structure):
         ("wait", _takes_pointers(2)),
         ("tools", ct.POINTER(Tools)),
     )
+
+
+class Result(ct.Structure):
+    _fields_ = (("data", ct.c_void_p), ("shape", Shape))
+
+
+class Api2(ct.Structure):
+    _fields_ = (
+        ("base", Api),
+        ("model_options_size", ct.c_size_t),
+        ("context_options_size", ct.c_size_t),
+        ("run_held", _takes_pointers(4)),
+    )

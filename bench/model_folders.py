@@ -46,7 +46,7 @@ def choose_cases(choice: str, exporter: str, exports: Path) -> tuple[str, list[P
 
 def case_title(name: str, case: Path) -> str:
     """As in bert (8, 128)."""
-    return f"{name} ({', '.join(map(str, _sizes(case)))})"
+    return f"{name} ({', '.join(map(str, _sizes(case))) or case.name.removeprefix('case_')})"
 
 
 def read_tensors(folder: Path, names: Iterable[str]) -> Tensors:
