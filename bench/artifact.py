@@ -100,6 +100,8 @@ class Artifact:
         outputs = {}
         for info, result in zip(signature.outputs[: len(results)], results, strict=True):
             shape, dtype = result.shape.dims[: result.shape.rank], np.dtype(DTYPES[info.dtype])
-            memory = (ct.c_char * (math.prod(shape) * dtype.itemsize)).from_address(result.data or 0)
+            memory = (ct.c_char * (math.prod(shape) * dtype.itemsize)).from_address(
+                result.data or 0
+            )
             outputs[info.name.decode()] = np.frombuffer(memory, dtype).reshape(shape)
         return run, outputs

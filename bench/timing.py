@@ -83,7 +83,9 @@ def median_microseconds(
     return {name: 1e6 * statistics.median(times) for name, times in samples.items()}
 
 
-def check_answer(who: str, got: NDArray[Any], want: NDArray[Any], l2_limit: float | None = None) -> None:
+def check_answer(
+    who: str, got: NDArray[Any], want: NDArray[Any], l2_limit: float | None = None
+) -> None:
     if why := mismatch(got.astype(want.dtype), want, l2_limit):
         raise SystemExit(f"{who} gave a wrong answer: {why}")
 

@@ -118,6 +118,9 @@ void add_compile(CLI::App& app) {
       ->type_name("f32|f16|bf16");
   command.add_flag("--allow-tf32", arguments->options.allow_tf32,
                    "Let f32 products on an NVIDIA GPU round their operands to 11 bits");
+  command.add_flag_callback(
+      "--no-winograd", [arguments] { arguments->options.winograd = false; },
+      "Keep the weights of a CPU's convolutions small, at some cost in speed");
   command
       .add_option("--name", arguments->options.name,
                   "Names the library, the header and the C functions (default: model)")

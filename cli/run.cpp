@@ -46,6 +46,8 @@ void add_run(CLI::App& app) {
       ->check(not_empty())
       ->type_name("FOLDER");
   add_threads_option(command, arguments->load.threads);
+  command.add_option("--seed", arguments->load.seed, "Of the model's random numbers (default: 0)")
+      ->type_name("N");
   command.add_flag("--find-nan", arguments->finds_nan,
                    "Then run step by step, and fail at the first kernel that gives a NaN");
   command.footer(

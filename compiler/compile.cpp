@@ -79,6 +79,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   announce_constant_inputs(graph);
   DeviceProfile target = find_target(options.target);
   target.uses_tf32 = options.allow_tf32 && backend_of(target).has_tf32();
+  target.uses_winograd = options.winograd;
   StagedArtifact staged(options.output);
   if (const fs::path& database = options.tuning.database; staged.redirect(database) != database)
     fail("the tuning database {} lies in the output folder, which a compile replaces",

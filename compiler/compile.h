@@ -27,6 +27,8 @@ struct CompileOptions {
   std::vector<std::string> keep{};  ///< The only outputs to compile; by default all.
   /// Outputs of which only the last position along that axis is computed.
   std::map<std::string, int64_t> last{};
+  /// Lets a CPU's convolutions store several times their weights, where that makes them faster.
+  bool winograd = true;
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

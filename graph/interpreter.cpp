@@ -48,7 +48,8 @@ Tensor stacked(const std::vector<Tensor>& parts, const Type& type, const Sizes& 
 
 class Interpreter {
  public:
-  Interpreter(const Graph& graph, const NamedTensors& inputs) : graph_(graph) {
+  Interpreter(const Graph& graph, const NamedTensors& inputs, const NodeEvaluator& evaluator)
+      : graph_(graph), evaluator_(evaluator) {
     for (const NamedValue& input : graph.inputs()) {
       const auto given = inputs.find(input.name);
       if (given == inputs.end()) fail("input {} is missing", in_quotes(input.name));
@@ -144,7 +145,7 @@ class Interpreter {
     }
     std::vector<Tensor> operands;
     for (const Value operand : node.operands()) operands.push_back(value_of(operand));
-    return node.op().evaluate({operands, sizes_});
+    return evaluator_ ? evaluator_(node, operands, sizes_) : node.op().evaluate({operands, sizes_});
   }
 
   void start_loop(const LoopParts& loop, bool runs) {
@@ -175,6 +176,7 @@ class Interpreter {
   }
 
   const Graph& graph_;
+  const NodeEvaluator& evaluator_;
   const std::vector<Value> nodes_ = graph_.nodes();
   const Regions regions_{graph_};
   const std::unordered_set<int> rounded_ = before_edges(nodes_);
@@ -209,10 +211,10 @@ NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs) 
 }
 
 NamedTensors evaluate_observed(const Graph& graph, const NamedTensors& inputs,
-                               const NodeObserver& observe) {
+                               const NodeObserver& observe, const NodeEvaluator& evaluator) {
   const StandardFloatMode mode;
   refuse_values_for(graph.constant_inputs(), inputs);
-  Interpreter interpreter(graph, inputs);
+  Interpreter interpreter(graph, inputs, evaluator);
   for (const PinnedInput& pinned : graph.pinned_inputs()) {
     if (inputs.at(pinned.name).to_vector<int64_t>() != pinned.elements)
       throw Error(pinned.message());

@@ -20,7 +20,10 @@ NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs);
 
 /// Sees the result of each node but the inputs.
 using NodeObserver = std::function<void(Value node, const Tensor& result)>;
+/// Stands in for the evaluation of each op that computes something.
+using NodeEvaluator =
+    std::function<Tensor(Value node, std::vector<Tensor> operands, const Sizes& sizes)>;
 NamedTensors evaluate_observed(const Graph& graph, const NamedTensors& inputs,
-                               const NodeObserver& observe);
+                               const NodeObserver& observe, const NodeEvaluator& evaluator = {});
 
 }  // namespace ingot

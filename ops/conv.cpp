@@ -24,13 +24,32 @@ Tensor gather_patches(const double* image, const TapTable& table, int64_t first,
   return patches;
 }
 
+Tensor looked_up(const Tensor& bytes, const Tensor& table) {
+  Tensor images = bytes.cast(DType::f64);
+  const Tensor meanings = table.cast(DType::f64);
+  for (int64_t i = 0; double& x : images.values<double>()) {
+    const int64_t channel = i++ % table.shape().front();
+    x = meanings.values<double>()[channel * Conv::table_width + static_cast<int64_t>(x)];
+  }
+  return images;
+}
+
 }  // namespace
 
 std::string Conv::attributes() const {
-  return groups == 1 ? to_string(window) : fmt::format("{} groups={}", to_string(window), groups);
+  return to_string(window) + (groups == 1 ? "" : fmt::format(" groups={}", groups)) +
+         (has_table ? " by table" : "");
 }
 
 Validity Conv::validate(Operands in) const {
+  if (has_table) {
+    if (in.size() != 3) return takes_operands(in, 3);
+    return Conv{window, groups}
+        .validate(std::vector{Type{in[2].dtype, in[0].shape}, in[1]})
+        .require(in[0].dtype == DType::u8 && groups == 1 && in[1].rank() > 0 &&
+                     in[2].shape == Shape{in[1].shape.back(), table_width},
+                 "{} is no table for the one group of {}", in[2], in[0]);
+  }
   Validity validity = takes_floats_of_one_type(in, 2);
   if (!validity) return validity;
   const Shape &images = in[0].shape, &weights = in[1].shape;
@@ -49,7 +68,7 @@ Validity Conv::validate(Operands in) const {
 }
 
 Type Conv::infer(Operands in) const {
-  return {in[0].dtype, window.result_shape(in[0].shape, in[1].shape.front())};
+  return {in[1].dtype, window.result_shape(in[0].shape, in[1].shape.front())};
 }
 
 DimMap Conv::extract_dims(Operands in) const {
@@ -67,7 +86,7 @@ Tensor Conv::evaluate(Tensors in) const {
 
   const int64_t batch = result.shape().front(), outputs = result.shape().back();
   const int64_t taps = element_count(window.taps()), depth = in[1].shape().back();
-  const Tensor images = in[0].cast(DType::f64);
+  const Tensor images = has_table ? looked_up(in[0], in[2]) : in[0].cast(DType::f64);
   const Tensor weights = in[1].cast(DType::f64).reshaped({groups, outputs / groups, taps * depth});
   const TapTable table(known.window, images.shape());
   constexpr int64_t most_patch_elements = 1 << 20;

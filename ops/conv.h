@@ -11,9 +11,13 @@ namespace ingot {
 /// holds zeros, which are multiplied like any other element. A bias is an epilogue.
 struct Conv {
   static constexpr std::string_view name = "conv";
+  static constexpr int64_t table_width = 256;
 
   Window window;
   int64_t groups = 1;
+  /// If so, the images are u8, and a third operand [C, 256] says what each byte of a channel stands
+  /// for.
+  bool has_table = false;
   Epilogue epilogue{};
 
   std::string attributes() const;

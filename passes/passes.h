@@ -73,6 +73,10 @@ void fuse_elementwise(Graph& graph);
 /// Appends elementwise ops to the epilogue of their producer.
 void fuse_epilogues(Graph& graph);
 
+/// A convolution reads an image of bytes itself, through a table of what elementwise ops make of
+/// them.
+void tabulate_images(Graph& graph);
+
 /// Embedding lookups join the elementwise op that reads them.
 void fuse_lookups(Graph& graph);
 

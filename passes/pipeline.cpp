@@ -29,7 +29,8 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
       {"specialize_gemm", specialize_gemm},   {"set_precision", apply_precision},
       {"fuse_elementwise", fuse_elementwise}, {"hoist_elementwise", hoist_elementwise},
       {"fuse_elementwise", fuse_elementwise}, {"fuse_epilogues", fuse_epilogues},
-      {"fuse_lookups", fuse_lookups},         {"merge_gathers", merge_gathers}};
+      {"fuse_lookups", fuse_lookups},         {"merge_gathers", merge_gathers},
+      {"tabulate_images", tabulate_images}};
   const Passes sharing{{"remove_duplicates", remove_duplicates}, {"share_kernels", share_kernels}};
 
   const auto run = [&](const Passes& passes) {

@@ -45,8 +45,9 @@ struct DeviceProfile {
   Toolchain toolchain;
   std::vector<std::string> emulator;  ///< The command that goes in front of a program.
   GpuTraits gpu;
-  Triton triton;           ///< That backend has only this, the names and `workers`.
-  bool uses_tf32 = false;  ///< Set by an option of the compile, never by the file.
+  Triton triton;  ///< That backend has only this, the names and `workers`.
+  /// These two are set by options of the compile, never by the file.
+  bool uses_tf32 = false, uses_winograd = true;
 
   // Of a GPU. What its file leaves open follows from the instruction set.
   int generation() const;  ///< As in 90 for sm_90a.

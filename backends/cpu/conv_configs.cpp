@@ -47,9 +47,9 @@ SlidingWindow at_usual_sizes(SlidingWindow window) {
 }
 
 /// In multiply-adds for each pair of an input and an output channel.
-double product_cost(int64_t terms, int64_t rows, double per_row) {
+double product_cost(int64_t terms, int64_t rows, double per_row, const DeviceProfile& profile) {
   // Fetching a weight from memory takes about as long as using it for this many rows.
-  constexpr double fetch = 8;
+  const double fetch = std::max(8, Packs(profile).lanes * 3 / 2 - 4);
   return static_cast<double>(terms) * std::max(static_cast<double>(rows) * per_row, fetch);
 }
 
@@ -151,8 +151,9 @@ std::optional<WinogradConfig> winograd_config(const ConvTask& task, const Device
     return (axis.taps == 1 || axis.taps == 3) && axis.stride == 1 && axis.dilation == 1;
   };
   const int64_t inputs = task.group_inputs, outputs = task.group_outputs;
-  if (task.groups != 1 || !suits(y) || !suits(x) || z.taps != 1 || z.inputs != 1 || z.is_padded() ||
-      inputs < least_inputs || inputs > most_inputs || inputs % Packs(profile).lanes != 0)
+  if (!profile.uses_winograd || task.groups != 1 || !suits(y) || !suits(x) || z.taps != 1 ||
+      z.inputs != 1 || z.is_padded() || inputs < least_inputs || inputs > most_inputs ||
+      inputs % Packs(profile).lanes != 0)
     return std::nullopt;
 
   const SlidingWindow usual = at_usual_sizes(task.window);
@@ -161,12 +162,17 @@ std::optional<WinogradConfig> winograd_config(const ConvTask& task, const Device
   const double per_input = 1 / static_cast<double>(inputs),
                per_output = 1 / static_cast<double>(outputs);
   const double transforms = 1 + 8 * per_input + 8 * per_output, gathering = 1 + 2 * per_output;
-  double least = product_cost(usual.taps(), usual.output_pixels().value(), gathering);
+  // Megabytes of further weights must buy more than a little.
+  constexpr int64_t many_weights = 1 << 20;
+  const double worth_it = usual.taps() * inputs * outputs < many_weights ? 1 : 0.6;
+  double least =
+      worth_it * product_cost(usual.taps(), usual.output_pixels().value(), gathering, profile);
   std::optional<WinogradConfig> best;
   for (const int height : y.taps == 1 ? std::vector{1} : std::vector{2, 4}) {
     for (const int width : x.taps == 1 ? std::vector{1} : std::vector{2, 4}) {
       const WinogradConfig config{height, width, tile};
-      const double cost = product_cost(config.points(), config.tiles(usual).value(), transforms);
+      const double cost =
+          product_cost(config.points(), config.tiles(usual).value(), transforms, profile);
       if (cost < least) std::tie(least, best) = std::pair(cost, config);
     }
   }

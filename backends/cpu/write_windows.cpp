@@ -38,17 +38,11 @@ std::string declare_images(KernelWriter& out, const SlidingWindow& window) {
                         out.input_pointer("x_data", window.input.buffer, window.input.offset));
 }
 
-/// The same images, as a channels-last copy in f32 would hold them.
-SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels) {
-  Dim pixels = 1;
-  for (int i = max_spatial_rank - 1; i >= 0; --i) {
-    window.axes.at(i).pitch = pixels * channels;
-    pixels *= window.axes.at(i).inputs;
-  }
-  window.input.dtype = DType::f32;
-  window.input.batches = {{{window.batch, pixels * channels}}};
-  window.input.columns = {{{channels, 1}}};
-  return window;
+std::string declare_images(KernelWriter& out, const ConvTask& task) {
+  const std::string images = declare_images(out, task.window);
+  if (!task.table) return images;
+  return out.declare("coded",
+                     fmt::format("coded_images({}, {})", images, out.input("table", *task.table)));
 }
 
 /// For the kernels whose lanes run over channels: other images are copied first.
@@ -57,7 +51,7 @@ std::string declare_dense_images(KernelWriter& out, const SlidingWindow& window,
   if (window.input.columns.is_dense()) return declare_images(out, window);
   const auto& [z, y, x] = window.axes;
   return declare_images(
-      out, as_dense_copy(window, channels),
+      out, as_dense_copy(window, channels, DType::f32),
       write_dense_copy(out, "x", window.input,
                        {window.batch, z.inputs * y.inputs * x.inputs, channels}, DType::f32));
 }
@@ -111,7 +105,7 @@ Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Recipe&
           .transposed({0, 2, 1})
           .reshaped({task.groups, task.group_outputs, task.group_inputs * task.window.taps()})
           .transposed({0, 2, 1});
-  const std::string images = declare_images(out, task.window),
+  const std::string images = declare_images(out, task),
                     packed = packed_weights(out, "w", matrices, c.tile_outputs),
                     sink = declare_plane_sink(out, task.sink, task.window);
   out.line(
@@ -127,10 +121,10 @@ Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Recipe&
 Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finite_weights,
                          const DeviceProfile& profile) {
   // Patches would take the channels of other images one by one.
-  const bool is_copied =
-      !task.window.input.columns.is_dense() && task.group_inputs >= Packs(profile).lanes;
+  const bool is_copied = !task.table && !task.window.input.columns.is_dense() &&
+                         task.group_inputs >= Packs(profile).lanes;
   ConvTask as_read = task;
-  if (is_copied) as_read.window = as_dense_copy(task.window, task.input_channels());
+  if (is_copied) as_read.window = as_dense_copy(task.window, task.input_channels(), DType::f32);
   const PatchConfig c = patch_config(as_read, has_finite_weights, profile);
   const Access matrices = weight_matrices(task, c.run_channels);
   const int64_t terms = task.window.taps() * task.group_inputs;
@@ -149,7 +143,7 @@ Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finit
   }
   const std::string images = is_copied
                                  ? declare_dense_images(out, task.window, task.input_channels())
-                                 : declare_images(out, task.window);
+                                 : declare_images(out, task);
   const std::string sink = out.sink(task.sink);
   out.line(
       "constexpr ConvShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .tile = {},\n"
@@ -169,7 +163,7 @@ Written write_direct(KernelWriter& out, const ConvTask& task, const Recipe& weig
                      const DirectConfig& c, int lanes) {
   const std::string images = c.has_groups_in_packs
                                  ? declare_dense_images(out, task.window, task.input_channels())
-                                 : declare_images(out, task.window);
+                                 : declare_images(out, task);
   const std::string packed = packed_weights(out, "w", weights, lanes), sink = out.sink(task.sink);
   out.line(
       "constexpr DirectShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .pixels = {}, "

@@ -42,43 +42,37 @@ Launch window_sweep(const SlidingWindow& window, const Dim& channels, const Sink
   return sweep("direct_window.cuh", config, window.output_pixels(), channels, std::move(call));
 }
 
-/// The launch that copies the window's images to `channels` dense ones, which it then reads
-/// instead.
-Launch pad_channels(SlidingWindow& window, int64_t given, int64_t channels, KernelWriter& writer) {
-  Access images = window.input;
-  images.rows.axes.insert(images.rows.axes.begin(), {window.batch, images.batches.stride()});
+/// The launch that copies the task's images to dense ones of whole vectors, and the window on
+/// those.
+std::pair<Launch, SlidingWindow> pad_channels(const ConvTask& task, KernelWriter& writer) {
+  Access images = task.window.input;
+  images.rows.axes.insert(images.rows.axes.begin(), {task.window.batch, images.batches.stride()});
   images.rows = map_over(images.rows.axes);
   images.batches = {};
-
-  Dim area = 1;
-  for (SlidingAxis& axis : window.axes | std::views::reverse) {
-    axis.pitch = area * channels;
-    area *= axis.inputs;
-  }
-  const Dim pixels = window.batch * area;
-  window.input = {writer.plan().add_workspace(images.dtype, pixels * channels),
-                  images.dtype,
-                  0,
-                  {{{window.batch, area * channels}}},
-                  {{{area, channels}}},
-                  {{{channels, 1}}}};
+  const int64_t channels = in_whole_vectors(task.group_inputs);
+  SlidingWindow window = as_dense_copy(task.window, channels, task.weights.dtype);
+  const auto& [z, y, x] = window.axes;
+  const Dim pixels = window.batch * z.inputs * y.inputs * x.inputs;
+  window.input.buffer = writer.plan().add_workspace(window.input.dtype, pixels * channels);
   writer.input("ragged", images);
   writer.output("padded", window.input);
-  return sweep("direct_window.cuh", choose_sweep(channels, {images, window.input}), pixels,
-               channels,
-               fmt::format("pad_channels<config>({}, ragged, padded)",
-                           writer.sizes({pixels, given, channels})));
+  const std::string table = task.table ? ", " + writer.input("table", *task.table) : "";
+  return {sweep("direct_window.cuh",
+                task.table ? choose_sweep(channels, {window.input})
+                           : choose_sweep(channels, {images, window.input}),
+                pixels, channels,
+                fmt::format("pad_channels<config>({}, ragged, padded{})",
+                            writer.sizes({pixels, task.group_inputs, channels}), table)),
+          window};
 }
 
 LoweredTask lower_patches(const ConvTask& task, const ProductProblem& problem, KernelWriter& writer,
                           const DeviceProfile& profile) {
+  const bool is_ragged = problem.ragged_channels != 0;
+  const int64_t channels = is_ragged ? problem.padded_channels() : task.group_inputs;
   SlidingWindow window = task.window;
-  int64_t channels = task.group_inputs;
   std::optional<Launch> first;
-  if (problem.ragged_channels != 0) {
-    channels = problem.padded_channels();
-    first = pad_channels(window, problem.ragged_channels, channels, writer);
-  }
+  if (is_ragged || task.table) std::tie(first, window) = pad_channels(task, writer);
   declare_window(window, writer);
   writer.declare("a", fmt::format("patches<{}, {}>(window)",
                                   may_have_vectors(channels, window.input), channels));

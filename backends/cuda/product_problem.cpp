@@ -39,6 +39,13 @@ ProductProblem as_problem(const ProductTask& task, const Plan& plan, const Devic
 std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
                                          const DeviceProfile& profile) {
   constexpr int64_t least_outputs = 4;
+  if (task.table) {
+    ConvTask decoded = task;
+    decoded.window =
+        as_dense_copy(task.window, in_whole_vectors(task.group_inputs), task.table->dtype);
+    decoded.table.reset();
+    return as_problem(decoded, plan, profile);
+  }
   if (task.groups > 1 && (task.group_outputs < least_outputs || task.group_inputs == 1))
     return std::nullopt;
   const auto in_groups = [&](Access access, const IndexMap& channels, int64_t group_size) {

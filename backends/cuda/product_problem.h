@@ -13,6 +13,8 @@ enum class Packing : uint8_t {
   panels,  ///< A PanelLayout.
 };
 
+inline int64_t in_whole_vectors(int64_t channels) { return (channels + 7) / 8 * 8; }
+
 struct ProductProblem : ProductTask {
   Packing packing = Packing::none;
   /// A is the patches of the images that `a` holds, and the batches are a convolution's groups.
@@ -27,7 +29,7 @@ struct ProductProblem : ProductTask {
   /// The window of the patches, if the copy engine can gather them.
   std::optional<SlidingWindow> mapped_window{};
 
-  int64_t padded_channels() const { return (ragged_channels + 7) / 8 * 8; }
+  int64_t padded_channels() const { return in_whole_vectors(ragged_channels); }
   bool b_is_packed() const { return packing != Packing::none; }
 };
 

@@ -117,7 +117,10 @@ class GraphReader {
 
   void add_node(const std::string& name, const YAML::Node& fields) {
     graph_.set_origins({name});
-    scope_.values[name] = build_yaml_node(YamlNode(fields, scope_, graph_));
+    const YamlNode node(fields, scope_, graph_);
+    scope_.values[name] = build_yaml_node(node);
+    for (const auto& [part, value] : node.parts())
+      scope_.values.emplace(fmt::format("{}.{}", name, part), value);
   }
 
   /// A map has no order, and tools that write YAML often sort it.
@@ -134,7 +137,10 @@ class GraphReader {
       std::vector<int> operands;
       in_yaml_context(entries[node].key, "node " + in_quotes(name_of(node)), [&] {
         for (const YAML::Node& operand : operands_of(entries[node].value)) {
-          if (numbers.contains(as_text(operand))) operands.push_back(numbers.at(as_text(operand)));
+          std::string name = as_text(operand);
+          if (!numbers.contains(name) && !scope_.values.contains(name))
+            name = name.substr(0, name.rfind('.'));
+          if (numbers.contains(name)) operands.push_back(numbers.at(name));
         }
       });
       return operands;

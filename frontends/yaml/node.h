@@ -51,6 +51,9 @@ class YamlNode {
   double number(std::string_view key, double otherwise) const {
     return has(key) ? as_number(option(key)) : otherwise;
   }
+  std::string word(std::string_view key, const std::string& otherwise) const {
+    return has(key) ? lower_case(as_text(option(key))) : otherwise;
+  }
   bool flag(std::string_view key, bool otherwise = false) const {
     return has(key) ? as_flag(option(key)) : otherwise;
   }
@@ -61,7 +64,11 @@ class YamlNode {
   Shape shape(std::string_view key) const { return scope_.shape(option(key)); }
   DType dtype(std::string_view key) const { return as_dtype(option(key)); }
 
+  /// An op's further results, which other nodes read as `NODE.NAME`.
+  std::map<std::string, Value>& parts() const { return parts_; }
+
  private:
+  mutable std::map<std::string, Value> parts_;
   const YAML::Node& fields_;
   std::vector<YAML::Node> operands_;
   const YamlScope& scope_;

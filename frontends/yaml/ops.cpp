@@ -1,6 +1,8 @@
 #include "frontends/yaml/ops.h"
 
+#include "ops/interpolation.h"
 #include "ops/ops.h"
+#include "ops/scatter.h"
 
 namespace ingot {
 namespace {
@@ -78,6 +80,17 @@ Value build_cumsum(N n) {
   return cumsum(n[0], n.integer("axis"), n.flag("exclusive"), n.flag("reverse"));
 }
 
+Value build_top_k(N n) {
+  const TopK best = top_k(n[0], n.size("k"), n.integer("axis", -1), n.flag("largest", true));
+  n.parts()["indices"] = best.indices;
+  return best.values;
+}
+
+Value build_suppression(N n) {
+  return non_max_suppression(n[0], n[1], n.size("most_per_class"), n.argument(2),
+                             n.operand_count() > 3 ? std::optional(n.argument(3)) : std::nullopt);
+}
+
 Table reduction_ops() {
   return {
       {"amax", reduction(Reduce::Kind::max)},
@@ -87,6 +100,8 @@ Table reduction_ops() {
       {"cumsum", {1, {"axis", "exclusive", "reverse"}, build_cumsum}},
       {"global_avg_pool", {1, {}, [](N n) { return global_avg_pool(n[0]); }}},
       {"mean", reduction(Reduce::Kind::mean)},
+      {"non_max_suppression", {3, {"most_per_class"}, build_suppression, 1}},
+      {"top_k", {1, {"k", "axis", "largest"}, build_top_k}},
       {"prod", reduction(Reduce::Kind::prod)},
       {"sum", reduction(Reduce::Kind::sum)},
   };
@@ -118,11 +133,49 @@ Table row_ops() {
   };
 }
 
-Value build_conv(N n) {
-  return conv(n[0], n[1], n.optional_value(2),
-              {optional_integers(n, "stride"), n.sizes("padding"), optional_integers(n, "dilation"),
-               n.integer("groups", 1)});
+template <auto layer>
+Value build_recurrent(N n) {
+  constexpr bool has_cell = layer == lstm;
+  const Recurrent result = layer(n[0], n[1], n[2],
+                                 {n.optional_value(3), n.optional_value(4), n.optional_value(5),
+                                  has_cell ? n.optional_value(6) : std::nullopt,
+                                  n.optional_value(has_cell ? 7 : 6), n.flag("backward")});
+  n.parts()["hidden"] = result.hidden;
+  if (has_cell) n.parts()["cell"] = result.cell;
+  return result.sequence;
 }
+
+Table recurrent_ops() {
+  return {
+      {"gru", {3, {"backward"}, build_recurrent<gru>, 4}},
+      {"lstm", {3, {"backward"}, build_recurrent<lstm>, 5}},
+      {"rnn", {3, {"backward"}, build_recurrent<rnn>, 4}},
+  };
+}
+
+ConvOptions conv_options(N n) {
+  return {optional_integers(n, "stride"), n.sizes("padding"), optional_integers(n, "dilation"),
+          n.integer("groups", 1)};
+}
+
+Value build_conv_transpose(N n) {
+  return conv_transpose(n[0], n[1], n.optional_value(2), conv_options(n),
+                        optional_integers(n, "output_padding"));
+}
+
+Value build_resize(N n) {
+  return resize(n[0], n.shape("sizes"),
+                {parse_interpolation(n.word("mode", "nearest")), n.flag("align_corners"),
+                 n.flag("antialias")});
+}
+
+Value build_grid_sample(N n) {
+  return grid_sample(n[0], n[1],
+                     {parse_interpolation(n.word("mode", "linear")),
+                      parse_outside(n.word("padding", "zeros")), n.flag("align_corners")});
+}
+
+Value build_conv(N n) { return conv(n[0], n[1], n.optional_value(2), conv_options(n)); }
 
 template <auto pool>
 Value build_pool(N n) {
@@ -138,6 +191,10 @@ Table window_ops() {
         {"kernel_size", "stride", "padding", "dilation", "ceil_mode", "count_include_pad"},
         build_pool<avg_pool>}},
       {"conv", {2, {"stride", "padding", "dilation", "groups"}, build_conv, 1}},
+      {"conv_transpose",
+       {2, {"stride", "padding", "dilation", "groups", "output_padding"}, build_conv_transpose, 1}},
+      {"grid_sample", {2, {"mode", "padding", "align_corners"}, build_grid_sample}},
+      {"resize", {1, {"sizes", "mode", "align_corners", "antialias"}, build_resize}},
       {"max_pool",
        {1, {"kernel_size", "stride", "padding", "dilation", "ceil_mode"}, build_pool<max_pool>}},
   };
@@ -157,6 +214,11 @@ Value build_permute(N n) {
   Axes order;
   for (const int64_t axis : n.integers("order")) order.push_back(normalize_axis(axis, n[0].rank()));
   return permute(n[0], order);
+}
+
+Value build_scatter(N n) {
+  return scatter(n[0], n[1], n[2], n.integer("axis", 0),
+                 parse_combine(n.word("combine", "replace")));
 }
 
 Value build_select(N n) { return select(n[0], n.integer("axis"), n.size("position")); }
@@ -187,6 +249,7 @@ Table shape_ops() {
       {"pad", {1, {"before", "after", "mode"}, build_pad, 1}},
       {"permute", {1, {"order"}, build_permute}},
       {"reshape", {1, {"shape"}, [](N n) { return reshape(n[0], n.shape("shape")); }}},
+      {"scatter", {3, {"axis", "combine"}, build_scatter}},
       {"select", {1, {"axis", "position"}, build_select}},
       {"size_value", {0, {"size", "type"}, build_size_value}},
       {"slice", {1, {"axis", "start", "end", "step"}, build_slice}},
@@ -202,8 +265,8 @@ Table shape_ops() {
 const Table& yaml_ops() {
   static const Table all = [] {
     Table table;
-    for (const auto family :
-         {elementwise_ops, product_ops, reduction_ops, row_ops, shape_ops, window_ops})
+    for (const auto family : {elementwise_ops, product_ops, recurrent_ops, reduction_ops, row_ops,
+                              shape_ops, window_ops})
       table.merge(family());
     return table;
   }();

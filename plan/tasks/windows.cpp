@@ -17,6 +17,18 @@ SlidingWindow make_sliding(const Window& window, const Strided& images, const St
 
 }  // namespace
 
+SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels, DType dtype) {
+  Dim pixels = 1;
+  for (int i = max_spatial_rank - 1; i >= 0; --i) {
+    window.axes.at(i).pitch = pixels * channels;
+    pixels *= window.axes.at(i).inputs;
+  }
+  window.input = {
+      window.input.buffer, dtype, 0, {{{window.batch, pixels * channels}}}, {{{pixels, channels}}},
+      {{{channels, 1}}}};
+  return window;
+}
+
 std::optional<ConvTask> ConvTask::from(const PlacedNode& placed) {
   const auto& [node, operands, result, forms] = placed;
   const auto* op = node.as<Conv>();
@@ -27,13 +39,20 @@ std::optional<ConvTask> ConvTask::from(const PlacedNode& placed) {
                   weights.shape.back().value(),
                   weights.shape.front().value() / op->groups,
                   weights.access(as_images(weights.rank())),
-                  placed.sink(as_matrix(result.rank()))};
+                  placed.sink(as_matrix(result.rank())),
+                  true,
+                  op->has_table ? std::optional(operands[2].access(as_matrix(2))) : std::nullopt};
+}
+
+std::vector<Access> ConvTask::inputs() const {
+  if (table) return {window.input, weights, *table};
+  return {window.input, weights};
 }
 
 Cost ConvTask::cost() const {
   const Dim per_result = 2 * Dim(window.taps()) * group_inputs + call_count(sink.epilogue);
   return {window.output_pixels() * output_channels() * per_result,
-          distinct_bytes(window.input) + distinct_bytes(weights) + distinct_bytes(sink)};
+          distinct_bytes(inputs()) + distinct_bytes(sink)};
 }
 
 std::optional<PoolTask> PoolTask::from(const PlacedNode& placed) {

@@ -31,6 +31,9 @@ struct SlidingWindow {
   int64_t taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
 };
 
+/// The same images, as a channels-last copy of that type would hold them.
+SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels, DType dtype);
+
 /// With `o = g * group_outputs + j`, sink(0, pixel, o) takes the sum over taps t and over
 /// `c < group_inputs` of weights(o, t, c) * (channel `g * group_inputs + c` at the pixel's tap t),
 /// with zeros outside the image. The weights have the input's type, and need not be constant.
@@ -40,12 +43,14 @@ struct ConvTask {
   Access weights;
   Sink sink;
   bool is_roundable = true;  ///< To TF32.
+  /// If there is one, the input is u8, and table(0, c, byte) is what channel `c` holds.
+  std::optional<Access> table{};
 
   int64_t input_channels() const { return groups * group_inputs; }
   int64_t output_channels() const { return groups * group_outputs; }
 
   static std::optional<ConvTask> from(const PlacedNode& placed);
-  std::vector<Access> inputs() const { return {window.input, weights}; }
+  std::vector<Access> inputs() const;
   Cost cost() const;
 };
 

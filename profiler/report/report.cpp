@@ -128,6 +128,9 @@ Report profile(const Session& session, const NamedTensors& inputs, const Options
                        sizes_of(manifest, inputs)};
   const std::vector<StepWork> work = work_of_steps(call);
   const Sizes sizes = call.sizes();
+  for (Port& output : report.manifest.outputs) {
+    if (manifest.has_flow) output.type.shape = to_shape(evaluate(output.type.shape, sizes));
+  }
   report.workspace = lay_out_workspace(manifest, sizes);
   report.ceilings = ceilings_of(target_with_peak(manifest), std::min(threads, available_cores()));
   if (is_on_cpu(manifest))

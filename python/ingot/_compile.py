@@ -38,6 +38,7 @@ def compile(
     tune: float | None = None,
     weights: Literal["embedded", "external"] | None = None,
     allow_tf32: bool = False,
+    winograd: bool = True,
     replaceable: bool = False,
     keep: Collection[str] = (),
     last: Mapping[str, int] | None = None,
@@ -63,6 +64,8 @@ def compile(
         )
     names = [split_dims] if isinstance(split_dims, str) else split_dims
     flags += [f"--split-dim={dim}" for dim in names]
+    if not winograd:
+        flags.append("--no-winograd")
     if allow_tf32:
         flags.append("--allow-tf32")
 

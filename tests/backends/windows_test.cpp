@@ -62,6 +62,28 @@ TEST_P(Windows, GatheredPatches) {
   c.run(GetParam());
 }
 
+TEST_P(Windows, ImagesOfBytes) {
+  if (find_target(GetParam()).backend == "triton") GTEST_SKIP() << "Triton refuses u8";
+  const Dim n = c.dim({1, 0, 2, 1}), h = c.dim({1, 4, 7, 20}), w = c.dim({1, 5, 9, 83});
+  const auto normalised = [&](Value bytes, DType dtype = DType::f32) {
+    return cast((cast(bytes, DType::f32) / 255 - c.weight({bytes.size(1).value(), 1, 1})) * 4,
+                dtype);
+  };
+  const Fill any = integers(0, 255);
+  const auto planar = [&](int64_t channels) {
+    return c.input({n, channels, h, w}, DType::u8, any);
+  };
+  const auto interleaved = [&](int64_t channels) {
+    return pixels({n, channels, h, w}, DType::u8, any);
+  };
+  check("patches of planes", layer(normalised(planar(4)), 64, {7, 7}, {{2}, {3}}));
+  check("patches of pixels", layer(normalised(interleaved(3)), 64, {7, 7}, {{2}, {3}}));
+  check("dilated, f16", layer(normalised(interleaved(3), DType::f16), 90, {3, 3}, {{}, {2}, {2}}));
+  check("direct", layer(normalised(interleaved(3)), 16, {3, 3}, {{2}, {1}}));
+  c.check("planes", layer(normalised(planar(1)), 2, {3, 3}, {{}, {1}}));
+  c.run(GetParam());
+}
+
 TEST_P(Windows, ConvolutionsThatAreProducts) {
   const Dim n = c.dim({1, 0, 3}), h = c.dim({4, 5, 23});
   check("strided", layer(pixels({n, 8, h, 7}), 16, {1, 1}, {.stride = {2}}));

@@ -16,7 +16,8 @@ namespace ingot {
 /// one that is left out.
 class OnnxModel {
  public:
-  using Attributes = std::map<std::string, std::variant<int, float, std::string, Extents>>;
+  using Attributes =
+      std::map<std::string, std::variant<int, float, std::string, Extents, onnx::GraphProto>>;
 
   explicit OnnxModel(int opset = 18) {
     proto_.add_opset_import()->set_version(opset);
@@ -74,6 +75,15 @@ class OnnxModel {
     return *this;
   }
 
+  /// As a branch or the body of a loop, whose inputs take their types from the node.
+  onnx::GraphProto body(const std::string& inputs, const std::string& outputs) const {
+    onnx::GraphProto body = proto_.graph();
+    body.clear_output();
+    for (const std::string& name : words(inputs)) body.add_input()->set_name(name);
+    for (const std::string& name : words(outputs)) body.add_output()->set_name(name);
+    return body;
+  }
+
   void save(const fs::path& path) const { write_file(path, proto_.SerializeAsString()); }
 
   Graph load(const DimRanges& dims = {}) const {
@@ -109,6 +119,11 @@ class OnnxModel {
   static void set(Attribute& attribute, const Extents& values) {
     attribute.set_type(Attribute::INTS);
     attribute.mutable_ints()->Add(values.begin(), values.end());
+  }
+
+  static void set(Attribute& attribute, const onnx::GraphProto& body) {
+    attribute.set_type(Attribute::GRAPH);
+    *attribute.mutable_g() = body;
   }
 
   onnx::ModelProto proto_;

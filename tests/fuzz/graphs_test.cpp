@@ -85,8 +85,12 @@ TEST_P(EveryOp, InOneArtifact) {
   if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
-  const std::vector<Specimen> some =
-      with_every_op([&](const Specimen& one) { return !is_triton || !uses(one, "cumsum"); });
+  const std::vector<std::string> lacking{"cumsum", "top_k", "scatter", "non_max_suppression",
+                                         "rnn",    "gru",   "lstm"};
+  const std::vector<Specimen> some = with_every_op([&](const Specimen& one) {
+    return !is_triton ||
+           std::ranges::none_of(lacking, [&](const std::string& op) { return uses(one, op); });
+  });
   if (profile.backend != "cuda") return expect_no_fault({.target = target}, some);
 
   const Subject subject{.target = target, .precision = DType::f16};

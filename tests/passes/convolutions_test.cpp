@@ -164,6 +164,19 @@ TEST_F(ConvPasses, FoldBatchNormIntoTheWeights) {
   EXPECT_EQ(std::get<ConvTask>(plan.steps[0].task).sink.operands.size(), 1);
 }
 
+TEST_F(ConvPasses, ReadAnImageOfBytesThroughItsNormalisation) {
+  const Value picture = g.input("picture", {height, 8, 3}, DType::u8);
+  const Value pixels = (cast(picture, DType::f32) - weight({3})) / weight({3});
+  const Value y =
+      conv(unsqueeze(permute(pixels, {2, 0, 1}), 0), weight({4, 3, 3, 3}), {}, {{}, {1}});
+  EXPECT_THAT(steps({relu(y)}), ElementsAre("conv relu"));
+}
+
+TEST_F(ConvPasses, MakeNoTableOfWhatVariesWithThePixel) {
+  const Value picture = g.input("picture", {1, 3, 3, 3}, DType::u8);
+  EXPECT_EQ(steps({conv(cast(picture, DType::f32) - weight({3}), weight({4, 3, 2, 2}))}).size(), 2);
+}
+
 TEST_F(ConvPasses, FoldIntoOnlyOneUserOfSharedWeights) {
   const Value w = weight({4, 3, 3, 3});
   EXPECT_THAT(steps({conv(x, w) * per_channel(), conv(input(x.shape()), w)}), Each("conv"));

@@ -255,3 +255,44 @@ def test_weights_of_another_library_are_refused(compiled, digits):
         ingot.load(folder, weights=digits / "model.weights")
     with pytest.raises(ingot.Error, match="No such file"):
         ingot.load(folder, weights="nowhere.weights")
+
+
+def test_narrow_types_and_shapes_that_depend_on_data(compiled):
+    model = ingot.load(
+        compiled("""
+            inputs: {boxes: {shape: [1, 3, 4], type: u8}, scores: {shape: [1, 1, 3]}}
+            nodes:
+              corners: {op: cast, inputs: boxes, type: f32}
+              kept:
+                {op: non_max_suppression, inputs: [corners, scores, 0.5, 0.1], most_per_class: 9}
+              doubled: {op: add, inputs: [boxes, boxes]}
+            outputs: [kept, doubled]
+        """)
+    )
+    boxes = np.array([[[0, 0, 9, 9], [0, 0, 9, 8], [100, 100, 200, 200]]], np.uint8)
+    found = model.run({"boxes": boxes, "scores": np.array([[[0.6, 0.7, 0.2]]], np.float32)})
+    assert found["kept"].tolist() == [[0, 0, 1], [0, 0, 2]]
+    assert found["doubled"].dtype == np.uint8
+    assert np.array_equal(found["doubled"], boxes + boxes)
+    nothing = model.run({"boxes": boxes, "scores": np.zeros((1, 1, 3), np.float32)})
+    assert nothing["kept"].shape == (0, 3)
+
+
+def test_a_loop_without_end_can_be_stopped(tmp_path):
+    onnx = pytest.importorskip("onnx")
+    text = """
+        <ir_version: 8, opset_import: ["": 18]>
+        count (int64 turns, float x) => (float y) {
+          y = Loop (turns, , x)
+            <body = step (int64 i, bool c, float a) => (bool c, float b) { b = Neg(a) }>
+        }
+    """
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "model.onnx")
+    model = ingot.load(ingot.compile(tmp_path / "model.onnx", tmp_path / "out"))
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(model.run, {"turns": np.array(2**62), "x": np.array(1, np.float32)})
+        while not run.done():
+            model.stop()
+    with pytest.raises(ingot.Error, match="stopped"):
+        run.result()
+    assert model.run({"turns": np.array(3), "x": np.array(1, np.float32)})["y"] == -1

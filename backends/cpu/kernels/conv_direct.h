@@ -41,19 +41,19 @@ struct PixelStrip {
   Vec sums[shape.pixels] = {};
 
   /// The weights are [taps][inputs][width].
-  template <int member = 0, class T>
-  INGOT_KERNEL_INLINE void add_row(const T* row, const float* weights) {
+  template <int member = 0, class Source, class T>
+  INGOT_KERNEL_INLINE void add_row(const Source& images, const T* row, const float* weights) {
     if constexpr (shape.has_groups_in_packs()) {
       add_channel(row, weights + member * width, [this](const T* pixel) INGOT_INLINE_LAMBDA {
         return load_member<shape, member>(pixel, lanes);
       });
-      if constexpr (member + 1 < shape.inputs) add_row<member + 1>(row, weights);
+      if constexpr (member + 1 < shape.inputs) add_row<member + 1>(images, row, weights);
     } else {
       if (shape.groups > 1) row += lanes.column / shape.outputs * shape.inputs * channel_pitch;
 #pragma GCC unroll 1
       for (Index c = 0; c < shape.inputs; ++c, row += channel_pitch, weights += width)
         add_channel(row, weights,
-                    [](const T* pixel) INGOT_INLINE_LAMBDA { return load_one(pixel); });
+                    [&](const T* pixel) INGOT_INLINE_LAMBDA { return images.read(pixel, c); });
     }
   }
 
@@ -110,7 +110,7 @@ INGOT_KERNEL_INLINE void convolve_strip(const Source& images, OutputRow row, Ind
   weights += at.column * Source::Z::taps * Source::Y::taps * row_terms;
   PixelStrip<shape, typename Source::X, whole> strip{images.x, images.channel_pitch, x, at};
   images.for_rows_inside(row, [&](const auto* start, Index number) INGOT_INLINE_LAMBDA {
-    strip.add_row(start, weights + number * row_terms * width);
+    strip.add_row(images, start, weights + number * row_terms * width);
   });
 #pragma GCC unroll 16
   for (int i = 0; i < shape.pixels; ++i) {

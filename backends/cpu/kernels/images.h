@@ -70,12 +70,18 @@ struct Images {
   using Z = DepthSlide;
   using Y = HeightSlide;
   using X = WidthSlide;
+  static constexpr bool is_coded = false;
 
   const T* data;
   Index count, image_pitch, channel_pitch;
   Z z;
   Y y;
   X x;
+
+  /// In every lane.
+  INGOT_KERNEL_INLINE auto read(const T* element, Index /*channel*/) const {
+    return load_one(element);
+  }
 
   INGOT_KERNEL_INLINE Index output_rows() const { return count * z.outputs * y.outputs; }
   INGOT_KERNEL_INLINE Index output_pixels() const { return output_rows() * x.outputs; }
@@ -108,6 +114,23 @@ template <class T, class Z, class Y, class X>
 INGOT_KERNEL_INLINE Images<T, Z, Y, X> images(const T* data, Index count, Index image_pitch,
                                               Index channel_pitch, Z z, Y y, X x) {
   return {data, count, image_pitch, channel_pitch, z, y, x};
+}
+
+/// Bytes that stand for the entries of their channel's row of a table.
+template <class Bytes, class Table>
+struct CodedImages : Bytes {
+  static constexpr bool is_coded = true;
+
+  Table table;
+
+  INGOT_KERNEL_INLINE Vec read(const uint8_t* element, Index channel) const {
+    return load_one(table.at(0, channel, *element));
+  }
+};
+
+template <class Bytes, class Table>
+INGOT_KERNEL_INLINE CodedImages<Bytes, Table> coded_images(Bytes bytes, Table table) {
+  return {bytes, table};
 }
 
 INGOT_KERNEL_INLINE Vec even_lanes(Vec a, Vec b) {

@@ -110,8 +110,14 @@ struct PlaneBlocks {
       Index done = 0;
       if (images.holds_row(row, tap_z, phase_y)) {
         for (; done < begin; done += width) store(to + done, Vec{});
-        copy_line(images.input_row(row, tap_z, phase_y) + start, X::stride * images.x.pitch,
-                  end - begin, to + begin);
+        const auto* from = images.input_row(row, tap_z, phase_y) + start;
+        const Index step = X::stride * images.x.pitch;
+        if constexpr (Source::is_coded) {
+          for (Index i = 0; i < end - begin; ++i)
+            to[begin + i] = images.read(from + i * step, channel)[0];
+        } else {
+          copy_line(from, step, end - begin, to + begin);
+        }
         done = end;
       }
       for (; done < length; done += width) store(to + done, Vec{});

@@ -10,12 +10,20 @@ namespace ingot::rt {
 /// Up to this many taps, the loop over them is unrolled and their loads are in flight together.
 inline constexpr int unrolled_taps = 9;
 
-/// Copies `given` columns, and adds zeros up to `columns`. `y` is made of aligned vectors.
-template <SweepConfig config, class Input, class Output>
-INGOT_DEVICE void pad_channels(Index rows, Index given, Index columns, Input x, Output y) {
+/// Copies `given` columns, and adds zeros up to `columns`. `y` is made of aligned vectors. If there
+/// is a table, `x` holds positions in each column's row of it.
+template <SweepConfig config, class Input, class Output, class... Table>
+INGOT_DEVICE void pad_channels(Index rows, Index given, Index columns, Input x, Output y,
+                               Table... table) {
+  const auto element = [&](Index row, Index column) {
+    if constexpr (sizeof...(Table) == 0)
+      return *x.at(0, row, column);
+    else
+      return *(table.at(0, column, *x.at(0, row, column)), ...);
+  };
   const auto read = [&]<int n>(Lanes<n> at) {
     return generate<n>([&](int i) {
-      return at.column + i < given ? *x.at(0, at.row, at.column + i) : ElementOf<Input>{};
+      return at.column + i < given ? element(at.row, at.column + i) : ElementOf<Output>{};
     });
   };
   await_earlier_kernels();

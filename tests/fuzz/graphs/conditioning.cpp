@@ -3,6 +3,7 @@
 #include <random>
 
 #include "ops/ops.h"
+#include "ops/top_k.h"
 
 namespace ingot::fuzz {
 namespace {
@@ -19,7 +20,7 @@ bool is_exact(Value node) {
     return op->kind == Reduce::Kind::max || op->kind == Reduce::Kind::min;
   if (const auto* op = node.as<Pool>()) return op->kind == Pool::Kind::max;
   return node.operands().empty() || is_view(node) || node.as<Concat>() || node.as<Padding>() ||
-         node.as<Gather>() || node.as<ArgReduce>();
+         is_gather(node) || node.as<ArgReduce>() || node.as<TopIndices>();
 }
 
 bool is_product(Value node) {
@@ -62,34 +63,25 @@ class NoisyRun {
       : random_(number / 2), direction_(number % 2 == 0 ? 1 : -1), precision_(precision) {}
 
   Tensor output(const Graph& graph, const NamedTensors& inputs, const std::string& wanted) {
-    for (const auto& [name, input] : graph.inputs()) {
-      const Tensor& given = values_[input.id()] = inputs.at(name);
-      for (int axis = 0; axis < input.rank(); ++axis) {
-        if (const auto symbol = input.size(axis).symbol_name())
-          sizes_[*symbol] = given.shape()[axis];
-      }
-    }
-    for (const Value node : graph.nodes()) {
-      if (!values_.contains(node.id())) values_[node.id()] = evaluate(node);
-    }
-    const std::vector<NamedValue> outputs = graph.outputs();
-    const Value value = std::ranges::find(outputs, wanted, &NamedValue::name)->value;
-    return values_.at(value.id()).cast(value.dtype());
+    return evaluate_observed(
+               graph, inputs, [](Value, const Tensor&) {},
+               std::bind_front(&NoisyRun::evaluate, this))
+        .at(wanted);
   }
 
  private:
-  Tensor evaluate(Value node) {
+  Tensor evaluate(Value node, const std::vector<Tensor>& exact, const Sizes& sizes) {
     std::vector<Tensor> operands;
     for (const Value operand : node.operands()) {
-      const Tensor& x = values_.at(operand.id());
+      const Tensor& x = exact[operands.size()];
       const bool is_narrowed = is_product(node) && is_narrow_float(precision_);
       operands.push_back(is_exact(node) ? x
                                         : disturbed(x, is_narrowed ? precision_ : operand.dtype()));
     }
     if (may_skip_values(node)) drop_non_finite(operands[1]);
     if (is_call(node, Fn::equal) && operands.size() == 2 && is_float(operands[0].dtype()))
-      operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes_));
-    Tensor result = node.op().evaluate({operands, sizes_});
+      operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes));
+    Tensor result = node.op().evaluate({operands, sizes});
     if (is_exact(node)) return result;
     // Like PyTorch's, the kernels' GELU has an absolute error in its tail.
     return disturbed(result, node.dtype(), is_call(node, Fn::gelu) ? 5e-8 : 0);
@@ -111,8 +103,6 @@ class NoisyRun {
   std::normal_distribution<double> noise_;
   double direction_;
   DType precision_;
-  Sizes sizes_;
-  std::map<int, Tensor> values_;
 };
 
 }  // namespace

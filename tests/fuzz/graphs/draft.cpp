@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "frontends/yaml/ops.h"
+#include "graph/regions.h"
 
 namespace ingot::fuzz {
 
@@ -74,6 +75,13 @@ Range Draft::sizes_of(const Dim& dim) const {
   return {least, most};
 }
 
+bool Draft::depends_on_data(const Shape& shape) const {
+  return std::ranges::any_of(shape, [&](const Dim& size) {
+    return std::ranges::any_of(
+        size.symbols(), [&](const std::string& name) { return !scope_.dims.contains(name); });
+  });
+}
+
 void Draft::require_small(const Shape& shape) const {
   if (sizes_of(element_count(shape)).max > most_elements_) fail("too large");
 }
@@ -91,7 +99,7 @@ test::Fill Draft::usual_fill(DType dtype, bool is_input) {
 Ref Draft::define(char kind, Value value) {
   Ref named{value, next_name(kind)};
   scope_.values[named.name] = value;
-  if (kind != 'W') values_.push_back(named);
+  if (kind != 'W' && !depends_on_data(value.shape())) values_.push_back(named);
   return named;
 }
 
@@ -159,11 +167,15 @@ Ref Draft::add(const std::string& op, const std::vector<Operand>& operands,
   for (const std::string& name : node.operands) {
     if (!scope_.values.contains(name)) continue;
     const Value x = scope_.values.at(name);
-    stand_ins.values[name] = broadcast_to(trial.constant(Tensor(x.dtype(), {})), x.shape());
+    stand_ins.values[name] =
+        broadcast_to(trial.constant(Tensor(x.dtype(), {})),
+                     depends_on_data(x.shape()) ? Shape(x.rank(), 1) : x.shape());
   }
   const YAML::Node fields = YAML::Load(node.fields());
-  require_small(build_yaml_node(YamlNode(fields, stand_ins, trial)).shape());
+  const Shape shape = build_yaml_node(YamlNode(fields, stand_ins, trial)).shape();
+  if (!depends_on_data(shape)) require_small(shape);
   for (const ShapeCheck& check : trial.checks()) {
+    if (last_late_dim(check, trial.late_dims())) continue;
     if (!std::ranges::all_of(sizes_, [&](const Sizes& round) { return check.holds(round); }))
       fail("{}", check.message);
   }

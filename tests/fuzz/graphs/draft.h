@@ -78,6 +78,8 @@ class Draft {
   static constexpr int round_count = 3;
 
   Dim new_dim(const Extents& sizes);
+  /// Only the move that made such a value reads it.
+  bool depends_on_data(const Shape& shape) const;
   void require_small(const Shape& shape) const;
   test::Fill usual_fill(DType dtype, bool is_input);
   Ref define(char kind, Value value);

@@ -4,8 +4,8 @@ namespace ingot::fuzz {
 
 Specimen random_specimen(uint32_t seed) {
   static const std::vector<std::vector<Move>> families{
-      elementwise_moves(), elementwise_moves(), shape_moves(),   shape_moves(),  shape_moves(),
-      reduction_moves(),   product_moves(),     pattern_moves(), pattern_moves()};
+      elementwise_moves(), elementwise_moves(), shape_moves(),   shape_moves(),   shape_moves(),
+      reduction_moves(),   product_moves(),     pattern_moves(), pattern_moves(), position_moves()};
   Draft draft(seed);
   for (int64_t left = draft.between(2, 5); left > 0;) {
     try {

@@ -12,6 +12,8 @@ std::vector<Move> elementwise_moves();
 std::vector<Move> shape_moves();
 std::vector<Move> reduction_moves();
 std::vector<Move> product_moves();
+/// Sampling, ranking, scatters and recurrent layers.
+std::vector<Move> position_moves();
 /// What the passes look for, and near misses of it.
 std::vector<Move> pattern_moves();
 
