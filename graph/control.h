@@ -1,5 +1,5 @@
-// Branches, loops, and sizes that are known only during a run. They lie in the one graph, so every
-// pass works inside them. A size that a run finds out is a symbol, a *late dimension*, and what is
+// Branches, loops, and sizes that are known only during a run. They lie in the one graph, so passes
+// see into them. A size that a run finds out is a symbol, a *late dimension*, and what is
 // made of it is algebra as before.
 #pragma once
 
@@ -109,5 +109,8 @@ struct LoopParts {
   /// Positive if another turn follows this one.
   Dim repeats() const { return min(tail->goes_on, head->limit - head->turn - 1); }
 };
+
+/// The last of the late dimensions that a check speaks of; it is made when that gets its value.
+std::optional<Dim> last_late_dim(const ShapeCheck& check, const Shape& late_dims);
 
 }  // namespace ingot

@@ -7,6 +7,7 @@
 #include <optional>
 #include <unordered_set>
 
+#include "graph/control.h"
 #include "graph/leaves.h"
 
 namespace ingot {
@@ -292,6 +293,13 @@ Value Graph::add(Op op, const std::vector<Value>& operands) {
     require(op.validate(types));
     Type type = op.infer(types);
     check_type(type);
+    // A run refuses a buffer that is too large, but a broadcast needs none.
+    if (!late_dims().empty()) {
+      const Validity fits = Validity().require_any({at_most(element_count(type.shape), max_size)},
+                                                   "its result would be too large");
+      if (!fits.checks().empty() && last_late_dim(fits.checks().front(), late_dims()))
+        require(fits);
+    }
     return type;
   };
   Type type = is_named ? checked_type() : in_context(op.name(), checked_type);
@@ -319,6 +327,13 @@ void Graph::require(const Validity& validity) {
     storage_->checks.push_back(std::move(check));
   }
 }
+
+void Graph::excuse_checks(size_t first, const Comparison& excuse) {
+  for (ShapeCheck& check : std::span(storage_->checks).subspan(first))
+    check.any_of.push_back(excuse);
+}
+
+void Graph::drop_checks(size_t first) { storage_->checks.resize(first); }
 
 void Graph::set_origins(std::vector<std::string> origins) {
   storage_->current_origins = std::move(origins);

@@ -15,6 +15,7 @@ struct GraphStorage;
 // For those who include op.h.
 class Op;
 class Validity;
+struct Comparison;
 struct ShapeCheck;
 
 /// A node of a graph, and the one tensor that it computes. Valid while its graph lives.
@@ -112,6 +113,9 @@ class Graph {
   Value add(Op op, const std::vector<Value>& operands);
   /// Throws the reason, or keeps the checks for the entry of each run.
   void require(const Validity& validity);
+  /// The checks from that number on also pass where `excuse` holds, or are not made at all.
+  void excuse_checks(size_t first, const Comparison& excuse);
+  void drop_checks(size_t first);
   /// The origins of the nodes that are added from now on. With none, a node is its own origin.
   void set_origins(std::vector<std::string> origins);
 

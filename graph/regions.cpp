@@ -65,17 +65,4 @@ const Region& Regions::of(Value node) const {
   return found == regions_.end() ? always : found->second;
 }
 
-std::optional<Dim> last_late_dim(const ShapeCheck& check, const Shape& late_dims) {
-  if (late_dims.empty()) return std::nullopt;
-  std::set<std::string> names;
-  for (const Comparison& comparison : check.any_of) {
-    names.merge(comparison.left.symbols());
-    names.merge(comparison.right.symbols());
-  }
-  for (const Dim& late : std::views::reverse(late_dims)) {
-    if (names.contains(late.symbol_name().value())) return late;
-  }
-  return std::nullopt;
-}
-
 }  // namespace ingot

@@ -31,7 +31,4 @@ class Regions {
   std::unordered_map<int, Region> regions_;
 };
 
-/// The last of the late dimensions that a check speaks of; it is made when that gets its value.
-std::optional<Dim> last_late_dim(const ShapeCheck& check, const Shape& late_dims);
-
 }  // namespace ingot

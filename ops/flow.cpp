@@ -51,7 +51,8 @@ LoopBuilder::LoopBuilder(Graph& graph, const Dim& limit, const std::vector<Value
                          const std::vector<Value>& read, const ChangingAxes& changing)
     : graph_(graph),
       outer_definitions_(graph.definition_count()),
-      outer_dims_(graph.late_dims().size()) {
+      outer_dims_(graph.late_dims().size()),
+      outer_checks_(graph.checks().size()) {
   const Dim turn =
       graph.late_dim("turn", {0, std::clamp<int64_t>(limit.range().max, 1, max_size) - 1});
   sizes_.push_back({turn, 0, turn + 1, {}});
@@ -113,6 +114,7 @@ std::vector<Value> LoopBuilder::finish(std::vector<Value> next, const std::vecto
     }
     next[i] = with_shape(next[i], shape, what);
   }
+  if (!provably_le(1, head.limit)) graph_.excuse_checks(outer_checks_, at_most(head.limit, 0));
   sizes_.front().after =
       graph_.late_dim("turns", {0, std::clamp<int64_t>(head.limit.range().max, 0, max_size)});
   for (LoopEnd::Size& size : std::span(sizes_).subspan(1)) size.after = graph_.late_dim("length");

@@ -56,7 +56,7 @@ class LoopBuilder {
   Dim steady_size(const Dim& size);
 
   Graph& graph_;
-  size_t outer_definitions_, outer_dims_;
+  size_t outer_definitions_, outer_dims_, outer_checks_;
   Value start_;
   std::vector<Value> values_;
   std::vector<LoopEnd::Size> sizes_;

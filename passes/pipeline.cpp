@@ -35,7 +35,10 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
 
   const auto run = [&](const Passes& passes) {
     for (const auto& [name, pass] : passes) {
+      // A rebuilt node asks again what the model's own did, but outside its branch or loop.
+      const size_t checks = graph.checks().size();
       pass(graph);
+      graph.drop_checks(checks);
       if (observe) observe(name, graph);
       verify_graph(graph);
     }

@@ -103,12 +103,17 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
   return INGOT_OK;
 }
 
+const char* late_output() {
+  const std::initializer_list<int> late = main_program.late_outputs;
+  return late.size() == 0 ? nullptr : main_program.signature.outputs[*late.begin()].name;
+}
+
 ingot_status refuse_late_outputs(ingot_error* error) {
-  if (!main_program.late_output) return INGOT_OK;
+  if (!late_output()) return INGOT_OK;
   return report(
       error, INGOT_INVALID_ARGUMENT,
       "the shape of output '%s' depends on data, so it is known only after a run; call run_held",
-      main_program.late_output);
+      late_output());
 }
 
 ingot_status output_shapes(ingot_context* context, const ingot_input* inputs, ingot_shape* shapes,
@@ -139,6 +144,8 @@ ingot_status run_into(ingot_context* context, const ingot_input* inputs,
                       const ingot_output* outputs, int32_t first, int32_t end, ingot_error* error) {
   if (first < 0 || end > main_program.step_count)
     return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", main_program.step_count);
+  if (main_program.action_count > 0 && (first != 0 || end != main_program.step_count))
+    return report(error, INGOT_INVALID_ARGUMENT, "a model with branches or loops runs only whole");
   const Shapes& shapes = context->shapes;
   INGOT_TRY(shapes.check_memory(inputs, outputs, error));
   const Frame frame{&shapes.program(),
@@ -152,12 +159,12 @@ ingot_status run_into(ingot_context* context, const ingot_input* inputs,
   const StandardFloatMode mode;
   context->outputs = outputs;
   INGOT_TRY(begin_run(frame, first == 0 && end > 0, error));
-  if (main_program.action_count == 0)
-    INGOT_TRY(execute(frame, first, end, error));
-  else if (first == 0 && end == main_program.step_count)
-    INGOT_TRY(context->flow.run(frame, error));
-  else
-    return report(error, INGOT_INVALID_ARGUMENT, "a model with branches or loops runs only whole");
+  const ingot_status status = main_program.action_count == 0 ? execute(frame, first, end, error)
+                                                             : context->flow.run(frame, error);
+  if (status != INGOT_OK) {
+    abandon_run(frame.executor);
+    return status;
+  }
   return submit(frame.executor, true, error);
 }
 
@@ -165,6 +172,7 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                        const ingot_output* outputs, int32_t first, int32_t end,
                        ingot_error* error) {
   INGOT_TRY(refuse_late_outputs(error));
+  if (context) context->flow.forget_stop();
   INGOT_TRY(reserve(context, inputs, error));
   return run_into(context, inputs, outputs, first, end, error);
 }
@@ -172,6 +180,7 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
 ingot_status run_held(ingot_context* context, const ingot_input* inputs, ingot_result* results,
                       ingot_error* error) {
   INGOT_TRY(not_null(results, "the place for the results", error));
+  if (context) context->flow.forget_stop();
   INGOT_TRY(reserve(context, inputs, error));
   Flow& flow = context->flow;
   const int count = main_program.signature.output_count;
@@ -235,7 +244,7 @@ constexpr ingot_tools tools{
       return context->shapes.sizes() + main_program.symbol_count - *count;
     },
     memory,
-    [] { return main_program.late_output; },
+    late_output,
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_erro
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error);
 /// Enqueues what was noted.
 ingot_status submit(Executor& executor, bool is_last, ingot_error* error);
+/// In place of the last `submit` of a run that failed: the next must not meet what it left.
+void abandon_run(Executor& executor);
 /// Returns when all that was enqueued is done, with its errors.
 ingot_status finish(Executor& executor, ingot_error* error);
 

@@ -71,7 +71,6 @@ ingot_status Flow::read(const Frame& frame, const Action& action, Index& value,
 }
 
 ingot_status Flow::run(const Frame& frame, ingot_error* error) {
-  __atomic_store_n(&is_stopped_, 0, __ATOMIC_RELAXED);
   for (int next = 0; next < frame.program->action_count;) {
     const Action& action = frame.program->actions[next++];
     const bool holds = frame.sizes[action.guard] > 0;

@@ -31,6 +31,7 @@ class Flow {
   ingot_status run(const Frame& frame, ingot_error* error);
   /// Any thread may call this one.
   void stop() { __atomic_store_n(&is_stopped_, 1, __ATOMIC_RELAXED); }
+  void forget_stop() { __atomic_store_n(&is_stopped_, 0, __ATOMIC_RELAXED); }
   void watch(ingot_watcher watcher, void* user) {
     watcher_ = watcher;
     user_ = user;

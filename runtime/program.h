@@ -86,11 +86,11 @@ struct Arena {
   Index *offsets, *ends;
   Size bytes{};
 
-  /// Puts the buffer on top of those in `below`.
+  /// Puts the buffer on top of those in `below`. In a loop of no turns its size may be negative.
   void place(int buffer, Size size, std::initializer_list<int> below) {
     Index offset = 0;
     for (const int other : below) offset = max(offset, ends[other]);
-    const Size end = floor_div(size + offset + (alignment - 1), alignment) * alignment;
+    const Size end = floor_div(max(size, 0) + offset + (alignment - 1), alignment) * alignment;
     offsets[buffer] = offset;
     ends[buffer] = end.value;
     bytes = max(bytes, end);
@@ -168,7 +168,8 @@ struct Program {
   const StepInfo* steps;
   int action_count, cell_count;
   const Action* actions;
-  const char* late_output;  ///< The name of one whose shape depends on data, or null.
+  /// Those whose shapes depend on data. An action makes room for each.
+  std::initializer_list<int> late_outputs;
 };
 
 }  // namespace ingot::rt

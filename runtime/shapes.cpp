@@ -216,6 +216,9 @@ ingot_status Shapes::derive(ingot_error* error) {
     first_output_dims_[i] = number - program_->output_dims;
     for (int axis = 0; axis < info.rank; ++axis) dims[axis] = sizes_[*number++];
     output_bytes_[i] = tensor_bytes(info, dims);
+  }
+  for (const int late : program_->late_outputs) output_bytes_[late] = 0;
+  for (int i = 0; i < program_->signature.output_count; ++i) {
     if (output_bytes_[i] < 0) return refuse("an output would be too large", error);
   }
 

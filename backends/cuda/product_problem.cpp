@@ -42,7 +42,7 @@ std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
   if (task.table) {
     ConvTask decoded = task;
     decoded.window =
-        as_dense_copy(task.window, in_whole_vectors(task.group_inputs), task.table->dtype);
+        as_dense_copy(task.window, in_whole_vectors(task.group_inputs), task.weights.dtype);
     decoded.table.reset();
     return as_problem(decoded, plan, profile);
   }

@@ -2,9 +2,18 @@
 
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_function.h"
-#include "graph/regions.h"
+#include "graph/control.h"
 
 namespace ingot {
+namespace {
+
+Dim bytes_written(const Step& step, BufferId buffer) {
+  const auto earlier = std::ranges::find(step.earlier_tasks, buffer,
+                                         [](const Task& task) { return output_of(task).buffer; });
+  return distinct_bytes(output_of(earlier == step.earlier_tasks.end() ? step.task : *earlier));
+}
+
+}  // namespace
 
 ActionTable::ActionTable(const Plan& plan, const MemoryPlan& memory,
                          const std::vector<ShapeCheck>& checks, SizeTable& sizes)
@@ -59,8 +68,7 @@ void ActionTable::add(int step) {
     if (is_output ? !plan_.is_late(buffer.count) : !memory_.slots[number].cell) continue;
     // A carried value has one formula before the loop and another in it; a stack's covers all
     // turns.
-    const Dim bytes = buffer.is_carried ? element_count(info.result.shape) * size_of(buffer.dtype)
-                                        : buffer.bytes();
+    const Dim bytes = buffer.is_carried ? bytes_written(info, pointer.buffer) : buffer.bytes();
     rows_.push_back({is_output      ? "reserve_output"
                      : buffer.grows ? "grow"
                                     : "reserve",

@@ -3,8 +3,8 @@
 #include "backends/source/action_table.h"
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_writer.h"
+#include "graph/control.h"
 #include "graph/dim_parts.h"
-#include "graph/regions.h"
 
 namespace ingot {
 namespace {
@@ -150,9 +150,11 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
   const std::string buffers = memory_source(plan, memory, sizes);
   const std::string steps = steps_source(plan, memory, sizes);
   const std::vector<std::string> actions = ActionTable(plan, memory, all_checks, sizes).rows();
-  const auto late_output = std::ranges::find_if(plan.outputs, [&](const Port& port) {
-    return std::ranges::any_of(port.type.shape, std::bind_front(&Plan::is_late, &plan));
-  });
+  std::vector<size_t> late_outputs;
+  for (size_t i = 0; i < plan.outputs.size(); ++i) {
+    if (std::ranges::any_of(plan.outputs[i].type.shape, std::bind_front(&Plan::is_late, &plan)))
+      late_outputs.push_back(i);
+  }
   return fmt::format(R"(// The model's signature, shapes, buffers and steps. Emitted by ingot.
 #include "kernels.h"
 #include "runtime/api.h"
@@ -190,7 +192,7 @@ constexpr Program main_program{{
     .action_count = {},
     .cell_count = {},
     .actions = actions,
-    .late_output = {},
+    .late_outputs = {{{}}},
 }};
 
 }}  // namespace ingot::rt
@@ -203,8 +205,7 @@ constexpr Program main_program{{
                      plan.outputs.size(), pinned_inputs_source(plan), plan.symbols.size(),
                      plan.late_dims.size(), sizes.rows().size(),
                      all_checks.size() - late_checks.size(), memory.slots.size(), plan.steps.size(),
-                     actions.size(), memory.cell_count,
-                     late_output == plan.outputs.end() ? "nullptr" : cpp_string(late_output->name));
+                     actions.size(), memory.cell_count, fmt::join(late_outputs, ", "));
 }
 
 }  // namespace ingot

@@ -148,7 +148,7 @@ Values unrolled_loop(OnnxNode& node, Body body, const Dim& limit, Values carried
     std::copy_n(outputs.begin() + 1, carried.size(), carried.begin());
     for (size_t i = 0; i < stacks.size(); ++i)
       stacks[i].push_back(as_tensor(outputs[1 + carried.size() + i]));
-    const Dim goes_on = node.optional_input(1) ? condition_of(node, as_tensor(outputs[0])) : 1;
+    const Dim goes_on = condition_of(node, as_tensor(outputs[0]));
     if (!goes_on.is_static() || turn == most_turns) fail(why_not, most_turns);
     if (goes_on == 0) break;
   }

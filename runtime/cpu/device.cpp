@@ -83,6 +83,8 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   return INGOT_OK;
 }
 
+void abandon_run(Executor& /*executor*/) {}
+
 ingot_status submit(Executor& /*executor*/, bool /*is_last*/, ingot_error* /*error*/) {
   return INGOT_OK;
 }

@@ -94,6 +94,11 @@ BadIndex* bad_index_record(Executor& executor) {
 
 ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error) {
   Executor& executor = frame.executor;
+  if (frame.program->late_count > 0 && executor.is_being_captured()) {
+    return report(
+        error, INGOT_INVALID_ARGUMENT,
+        "a model with loops, random numbers or sizes that depend on data cannot be captured");
+  }
   executor.launches.clear();
   executor.status = INGOT_OK;
   executor.error = error;
@@ -129,6 +134,14 @@ ingot_status submit(Executor& executor, bool is_last, ingot_error* error) {
           : executor.graphs.replay(device, executor.launches, executor.stream, error);
   executor.launches.clear();
   return status;
+}
+
+void abandon_run(Executor& executor) {
+  executor.launches.clear();
+  const DeviceScope scope(*executor.device);
+  if (executor.program->action_count > 0 && !executor.is_being_captured())
+    executor.driver().cuMemsetD8Async(executor.bad_indices, 0, executor.bad_index_bytes(),
+                                      executor.stream);
 }
 
 ingot_status finish(Executor& executor, ingot_error* error) {

@@ -32,6 +32,9 @@ TEST_P(Flow, Branches) {
             flag = read_condition(c.input({}, DType::boolean, integers(0, 1)));
   c.check("a branch that short inputs would fail",
           either(is_long, [&] { return select(shared, 0, 4); }, [&] { return sum(x, {0}); }));
+  const auto signal = [&] { return unsqueeze(transpose(x), 0); };
+  c.check("a rebuilt node that short inputs would fail",
+          either(is_long, [&] { return relu(conv(signal(), c.weight({2, 24, 5}))); }, signal));
   c.check("sizes that differ", relu(either(
                                    flag, [&] { return concat({x, shared}, 0); },
                                    [&] { return matmul(x, c.weight({24, 24})); })));
@@ -72,7 +75,31 @@ TEST_P(Flow, Loops) {
   const Value inner_sum =
       sum(inner.finish({sin(inner.carried(0))}, {inner.carried(0)}).back(), {0});
   c.check("nested", outer.finish({outer.carried(0) + inner_sum * 0.01}, {}).front());
+  LoopBuilder only_if_long(g, max(n - 4, 0), {sum(x, {0})}, {x});
+  c.check("a body that would fail makes no turn",
+          only_if_long.finish({only_if_long.carried(0) + select(only_if_long.read(0), 0, 4)}, {})
+              .front());
   c.check("a constant that only a body read before", w);
+  c.run(GetParam());
+}
+
+TEST_P(Flow, ALoopInABranchCarriesValuesOfDifferentSizes) {
+  Cases c;
+  const Dim turns = c.dim({3, 0, 5});
+  const Value narrow = c.input({4, 8}), wide = c.input({4, 64});
+  const Dim flag = read_condition(greater(sum(c.input({turns}) * 0) + turns, 1));
+  std::vector<Value> last;
+  {
+    const Branch branch(narrow.graph(), flag);
+    LoopBuilder loop(narrow.graph(), turns, {narrow, wide}, {});
+    const auto layer = [&](Value x, int64_t n) {
+      return tanh(matmul(x, c.weight({8, n}, DType::f32, normal(0, 0.3))));
+    };
+    const Value next = layer(layer(loop.carried(0), 8), 8);
+    last = loop.finish({next, layer(next, 64) + loop.carried(1)}, {});
+  }
+  c.check("narrow", choose(flag, last[0], narrow));
+  c.check("wide", choose(flag, last[1], wide));
   c.run(GetParam());
 }
 

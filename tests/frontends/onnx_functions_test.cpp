@@ -104,8 +104,7 @@ TEST_F(OnnxFunctions, ARefusalLooksIntoBranches) {
       "node {op_type: 'Loop' output: 'c' attribute {name: 'body' type: GRAPH g {"
       "node {op_type: 'ImageDecoder' input: 'b' output: 'd'}}}}}",
       model.graph().mutable_node(1)->add_attribute()));
-  for (const char* type :
-       {"Det (1 node", "If (1 node", "ImageDecoder (1 node, 'd')", "Loop (1", "Unique (1"})
+  for (const char* type : {"Det (1 node", "ImageDecoder (1 node, 'd')", "Unique (1"})
     EXPECT_REFUSED(run(), type);
 }
 

@@ -52,14 +52,8 @@ TEST(OnnxImport, RefusesABiasOfTheWrongLength) {
 
 TEST(OnnxImport, ListsAllUnsupportedOperators) {
   EXPECT_REFUSED(
-      with_x().node("LSTM", "x", "a").node("Resize", "a", "b").node("LSTM", "b", "y").load(),
-      "model.onnx: 2 operators are not supported: LSTM (2 nodes, first 'a'), Resize (1 node, 'b')");
-}
-
-TEST(OnnxImport, RefusesWhatCannotBeCompiledByName) {
-  for (const std::string type : {"If", "Loop", "Scan", "NonZero", "QuantizeLinear", "MatMulInteger",
-                                 "Resize", "ConvTranspose", "TopK", "ScatterND"})
-    EXPECT_REFUSED(with_x().node(type, "x", "y").load(), "not supported: " + type);
+      with_x().node("Det", "x", "a").node("Unique", "a", "b").node("Det", "b", "y").load(),
+      "model.onnx: 2 operators are not supported: Det (2 nodes, first 'a'), Unique (1 node, 'b')");
 }
 
 TEST(OnnxImport, ErrorsNameTheNodeAndTheFacts) {
@@ -73,8 +67,8 @@ TEST(OnnxImport, ErrorsNameTheNodeAndTheFacts) {
                  "attribute 'axis' is not supported");
   EXPECT_REFUSED(with_x().node("Elu", "x", "y", {{"alpha", 1}}).load(),
                  "must be of type FLOAT, not INT");
-  EXPECT_REFUSED(OnnxModel().input("y", "2", onnx::TensorProto::DOUBLE).load(),
-                 "input 'y': the element type float64");
+  EXPECT_REFUSED(OnnxModel().input("y", "2", onnx::TensorProto::UINT32).load(),
+                 "input 'y': the element type uint32");
 }
 
 TEST(OnnxImport, NamesEachDynamicDimension) {
@@ -164,7 +158,8 @@ TEST(OnnxManual, ListsJustTheSupportedOperators) {
   std::set<std::string> listed, supported;
   while (std::getline(manual, line) && !line.empty()) {
     std::istringstream names(line.substr(line.find('|', 1) + 1));
-    for (std::string name; names >> name && name != "|";) listed.insert(name);
+    const std::string domain = line.starts_with("| `com.microsoft`") ? "com.microsoft." : "";
+    for (std::string name; names >> name && name != "|";) listed.insert(domain + name);
   }
   for (const auto& [name, import] : onnx_operators()) supported.insert(name);
   EXPECT_EQ(listed, supported);

@@ -211,14 +211,15 @@ TEST(OnnxOperators, GemmTakesIntegersAndFromOpset29AnyRank) {
   EXPECT_REFUSED(run(28, "2", floats({2}, {1, 2})), "A and B must be 2-D");
 }
 
-TEST(OnnxOperators, MaxPoolMayNameIndicesThatNothingReads) {
+TEST(OnnxOperators, MaxPoolComputesItsIndicesOnlyIfTheyAreRead) {
   const auto pool = [](const char* outputs) {
     return OnnxModel()
         .input("x", "1 1 n")
         .node("MaxPool", "x", outputs, {{"kernel_shape", Extents{3}}});
   };
   EXPECT_EQ(pool("y i").run({{"x", counting({1, 1, 4})}}), floats({1, 1, 2}, {2, 3}));
-  EXPECT_REFUSED(pool("m y").load(), "Indices");
+  EXPECT_THAT(op_names(pool("y i").load()), testing::Not(testing::Contains("arg_reduce")));
+  EXPECT_EQ(pool("m y").run({{"x", floats({1, 1, 4}, {1, 7, 7, 9})}}), integers({1, 1, 2}, {1, 3}));
 }
 
 TEST(OnnxOperators, PadFollowsTheOpsetAndCuts) {

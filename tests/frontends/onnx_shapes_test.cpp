@@ -95,10 +95,17 @@ TEST(OnnxShapes, ConstantSubgraphsDecideShapes) {
   EXPECT_EQ(model.load().outputs()[0].value.shape(), Shape{8});
 }
 
-TEST(OnnxShapes, DataMustNotDecideThem) {
-  EXPECT_REFUSED(
-      OnnxModel().input("x", "4").input("s", "2", int64).node("Reshape", "x s", "y").load(),
-      "input 1 ('s') decides a shape, but is computed from the input 's'");
+TEST(OnnxShapes, DataMayDecideThem) {
+  const auto run = [](int64_t rows, int64_t columns) {
+    return OnnxModel()
+        .input("x", "4")
+        .input("s", "2", int64)
+        .node("Reshape", "x s", "y")
+        .run({{"x", counting({4})}, {"s", integers({2}, {rows, columns})}});
+  };
+  EXPECT_EQ(run(-1, 2), counting({2, 2}));
+  EXPECT_EQ(run(0, 1), counting({4, 1}));
+  EXPECT_THROW(run(3, 2), Error);
 }
 
 TEST(OnnxShapes, FloatsAgreeWithFloatArithmetic) {
@@ -129,7 +136,8 @@ TEST(OnnxShapes, FloatsAgreeWithFloatArithmetic) {
     }
   }
   // No formula gives f32's 10 * 0.7 = 7: the constant is a little less than 0.7.
-  EXPECT_REFUSED(model("Mul", 0.7, "Floor").load(), "fix the sizes with --dim NAME=N");
+  EXPECT_EQ(model("Mul", 0.7, "Floor").run({{"x", counting({15})}, {"one", counting({1})}}).size(),
+            47);
   EXPECT_EQ(model("Mul", 0.7, "Floor").load({{"n", {15, 15}}}).outputs()[0].value.size(0), 47);
 }
 
@@ -159,13 +167,13 @@ TEST(OnnxShapes, AShapeMayComeFromALongFormulaOfFloats) {
   EXPECT_EQ(model.run({{"x", counting({2, 2})}}), counting({4}));
 }
 
-TEST(OnnxShapes, ARangeOverDataNeedsADeclaredLength) {
+TEST(OnnxShapes, ADeclaredLengthPinsTheInputOfARange) {
   OnnxModel model = OnnxModel()
                         .input("limit", "", int64)
                         .scalar("one", 1)
                         .node("Range", "one limit one", "steps")
                         .node("Neg", "steps", "y");
-  EXPECT_REFUSED(model.load(), "node 'steps' (Range): its length decides a shape");
+  EXPECT_EQ(model.run({{"limit", integers({}, {4})}}), integers({3}, {-1, -2, -3}));
   auto& declared = *model.graph().mutable_output(0)->mutable_type()->mutable_tensor_type();
   declared.mutable_shape()->add_dim()->set_dim_value(2);
   EXPECT_EQ(model.run({{"limit", integers({}, {3})}}), integers({2}, {-1, -2}));

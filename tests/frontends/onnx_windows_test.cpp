@@ -45,8 +45,6 @@ TEST(OnnxWindows, CeilModeAddsNothingToAutomaticPadding) {
 }
 
 TEST(OnnxWindows, RefuseWhatTheyCannotDoOrUnderstand) {
-  EXPECT_REFUSED(window_model("MaxPool", {{"kernel_shape", Extents{2}}}, "largest y").load(),
-                 "Indices");
   EXPECT_REFUSED(window_model("MaxPool", {}).load(), "'kernel_shape' is missing");
   EXPECT_REFUSED(window_model("MaxPool", {{"kernel_shape", Extents{2, 2}}}).load(),
                  "a kernel of [2, 2] does not suit the input");

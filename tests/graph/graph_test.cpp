@@ -44,7 +44,6 @@ TEST(Graph, RefusesMistakesWhereTheyAreMade) {
   EXPECT_REFUSED(g.input("z", {g.dim("n") * 2}),
                  "input 'z': a size must be a number or one dimension");
   EXPECT_REFUSED(g.input("z", Shape(13, 1)), "rank 13 is above the limit");
-  EXPECT_REFUSED(g.input("z", {1}, DType::f64), "f64 is not supported");
   EXPECT_REFUSED(g.dim("n", {1, 5}), "already has the range 1:4");
   EXPECT_REFUSED(x + other.input("x", {1}), "belongs to another graph");
   EXPECT_REFUSED(relu(Value()), "before it was given a node");

@@ -46,7 +46,7 @@ TEST(NarrowFloats, BFloat16RoundsToNearestEven) { check_conversions(to_bfloat16,
 TEST(DType, ParsesBothNamesInAnyCase) {
   EXPECT_EQ(parse_dtype("BF16"), DType::bf16);
   EXPECT_EQ(parse_dtype("Int32"), DType::i32);
-  EXPECT_EQ(parse_dtype("int8"), std::nullopt);
+  EXPECT_EQ(parse_dtype("int4"), std::nullopt);
   EXPECT_EQ(to_string(Type{DType::boolean, {Dim::symbol("n"), 2}}), "bool[n, 2]");
 }
 

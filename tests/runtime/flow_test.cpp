@@ -65,6 +65,25 @@ TEST_F(RunsWithFlow, BadSizesAndIndicesFailOnlyTheirOwnRun) {
   EXPECT_EQ(run(2, -1), floats({2, 2}, {0, 0, 7, 0}));
 }
 
+TEST_F(RunsWithFlow, ALateOutputGetsOnlyTheRoomThatItTurnsOutToNeed) {
+  Graph g;
+  const Dim n = max(100000 - read_size(g.input("n", {}, DType::i64)), 0);
+  g.output("y", filled(g, {n, n, n}, DType::f32, 7));
+  EXPECT_EQ(compiled(g).load().run({{"n", ingot::integers({}, {99999})}}).at("y"),
+            floats({1, 1, 1}, {7}));
+}
+
+TEST_F(RunsWithFlow, AnAbsurdSizeFailsEvenIfNothingIsStored) {
+  Graph g;
+  const Dim n = read_size(g.input("n", {}, DType::i64));
+  g.output("y", sum(broadcast_to(g.input("x", {}), {n, n})));
+  Model model = compiled(g).load();
+  for (const int bits : {31, 32})
+    EXPECT_REFUSED(
+        model.run({{"n", ingot::integers({}, {int64_t{1} << bits})}, {"x", floats({}, {1})}}),
+        "too large");
+}
+
 TEST_F(RunsWithFlow, ALoopWithoutEndCanBeStopped) {
   Graph g;
   const Dim limit = read_size(g.input("turns", {}, DType::i64));

@@ -110,6 +110,7 @@ TEST_F(Interface, OptionsMayBeShorterOrLongerThanItKnows) {
   ASSERT_EQ(session.api().open(nullptr, &handle, nullptr), INGOT_OK);
   struct {
     ingot_context_options known{sizeof(size_t), -5, nullptr};
+    uint64_t seed = 0;
     int64_t future = 1;
   } options;
   ingot_context* context = nullptr;

@@ -61,6 +61,23 @@ class FencedTensor {
   std::shared_ptr<void> memory_;
 };
 
+/// The library holds such outputs, so they have no fences.
+NamedTensors run_held(const Session& session, const std::vector<ingot_input>& inputs) {
+  std::vector<ingot_result> held(session.manifest().outputs.size());
+  session.call(reinterpret_cast<const ingot_api_2&>(session.api()).run_held, inputs.data(),
+               held.data());
+  session.call(session.api().wait);
+  NamedTensors outputs;
+  for (size_t i = 0; const Port& port : session.manifest().outputs) {
+    const auto& [data, shape] = held[i++];
+    Tensor& output = outputs[port.name] =
+        Tensor(port.type.dtype, Extents(shape.dims, shape.dims + shape.rank));
+    session.call(session.tools().copy, static_cast<void*>(output.bytes().data()), data,
+                 output.bytes().size());
+  }
+  return outputs;
+}
+
 }  // namespace
 
 NamedTensors run_fenced(const Session& session, const NamedTensors& inputs, Placement placement) {
@@ -72,6 +89,7 @@ NamedTensors run_fenced(const Session& session, const NamedTensors& inputs, Plac
     in.push_back({given.emplace_back(session, tensor, true, placement).data(), tensor.rank(),
                   tensor.shape().data()});
   }
+  if (session.tools().late_output()) return run_held(session, in);
   std::vector<ingot_shape> shapes(manifest.outputs.size());
   session.call(session.api().output_shapes, in.data(), shapes.data());
   std::vector<ingot_output> out;

@@ -30,7 +30,8 @@ TEST_P(CudaKernels, ScalarFunctions) {
   for (const DType dtype : {GetParam(), GetParam() == DType::f32 ? DType::i64 : DType::i32}) {
     const Value a = input({67}, dtype), b = input({67}, dtype);
     for (const ScalarFunction& function : scalar_functions()) {
-      if (function.fn == Fn::where || (function.domain == Domain::floats && !is_float(dtype)))
+      if (function.fn == Fn::where ||
+          function.domain == (is_float(dtype) ? Domain::integers : Domain::floats))
         continue;
       std::vector<Argument> arguments{a, b};
       if (function.domain == Domain::booleans) arguments = {flag, less(a, b)};

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "frontends/yaml/ops.h"
-#include "graph/regions.h"
+#include "graph/control.h"
 
 namespace ingot::fuzz {
 
