@@ -103,5 +103,5 @@ class Artifact:
             memory = (ct.c_char * (math.prod(shape) * dtype.itemsize)).from_address(
                 result.data or 0
             )
-            outputs[info.name.decode()] = np.frombuffer(memory, dtype).reshape(shape)
+            outputs[info.name.decode()] = np.frombuffer(memoryview(memory), dtype).reshape(shape)
         return run, outputs

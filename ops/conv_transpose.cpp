@@ -72,7 +72,7 @@ Value conv_transpose(Value x, Value weight, std::optional<Value> bias, const Con
     starts.push_back(axis.pad_before - first * axis.stride);
     phases.emplace_back(axis.stride);
   }
-  const Dim group_outputs = weight.size(1);
+  const Dim& group_outputs = weight.size(1);
   if (bias) {
     if (bias->shape() != Shape{groups * group_outputs})
       fail("the bias must be [{}], not {}", groups * group_outputs, bias->shape());

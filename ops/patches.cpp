@@ -31,7 +31,7 @@ Value patches(Value x, const Window& window, const Argument& fill) {
 }
 
 Value conv_of_patches(Value x, Value weight, const Window& window, int64_t groups) {
-  const Dim outputs = weight.size(0),
+  const Dim &outputs = weight.size(0),
             terms = element_count(dims_between(weight.shape(), 1, weight.rank()));
   if (groups < 1 || !exact_div(outputs, groups))
     fail("{} output channels do not make {} equal groups", outputs, groups);

@@ -61,7 +61,7 @@ const Recipe& Recipe::unreshaped() const {
   return only_reshapes ? operands()[0] : *this;
 }
 
-Recipe Recipe::viewed(Extents shape, Extents strides, int64_t offset) const {
+Recipe Recipe::viewed(const Extents& shape, Extents strides, int64_t offset) const {
   const Recipe view(View{without_unit_axes(std::move(strides), shape), offset}, dtype(), shape,
                     {unreshaped()});
   return view.unreshaped().shape() == shape ? view.unreshaped() : view;

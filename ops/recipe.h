@@ -63,7 +63,7 @@ class Recipe {
   /// Whether it leaves room for all that a backend may add.
   bool is_short() const;
 
-  Recipe viewed(Extents shape, Extents strides, int64_t offset = 0) const;
+  Recipe viewed(const Extents& shape, Extents strides, int64_t offset = 0) const;
   Recipe reshaped(const Extents& shape) const;
   Recipe transposed(const Axes& order) const;
   Recipe broadcast_to(const Extents& shape) const;

@@ -1,5 +1,6 @@
 #include "plan/memory.h"
 
+#include "plan/twin_loops.h"
 #include "runtime/program.h"
 
 namespace ingot {
@@ -44,10 +45,10 @@ int assign_cells(std::vector<Placed>& buffers) {
   return static_cast<int>(cells.size());
 }
 
-/// What enters or leaves a loop lives through all of it.
-void extend_over_loop(MemoryPlan::Slot& slot, bool grows, int first, int last) {
+/// What enters or leaves a loop lives through all of it, and so does what `lasts` inside it.
+void extend_over_loop(MemoryPlan::Slot& slot, bool lasts, int first, int last) {
   const bool is_inside = slot.first_step >= first && slot.last_step <= last;
-  if (slot.last_step < first || slot.first_step > last || (is_inside && !grows)) return;
+  if (slot.last_step < first || slot.first_step > last || (is_inside && !lasts)) return;
   slot.first_step = std::min(slot.first_step, first);
   slot.last_step = std::max(slot.last_step, last);
 }
@@ -89,8 +90,11 @@ MemoryPlan plan_memory(const Plan& plan) {
   }
 
   std::vector<Placed> placed, in_cells;
+  const std::vector<TwinLoops> all_twins = find_twin_loops(plan);
   for (auto& [id, lifetime] : lifetimes) {
     const Buffer& buffer = plan.buffers[id];
+    for (const TwinLoops& twins : all_twins)
+      extend_over_loop(lifetime.slot, true, twins.first_step, twins.last_step);
     for (const auto& [first, last] : loops)
       extend_over_loop(lifetime.slot, buffer.grows, first, last);
     (buffer.grows || guarded.contains(id) || plan.is_late(buffer.count) ? in_cells : placed)

@@ -17,7 +17,7 @@ struct ingot_context {
   ingot::rt::Shapes shapes{&ingot::rt::main_program};
   void* workspace = nullptr;
   ingot::Index workspace_bytes = 0;
-  ingot::rt::Flow flow;
+  ingot::rt::Flow flow{&ingot::rt::main_program};
   const ingot_output* outputs = nullptr;  ///< Of the run that is under way.
 };
 

@@ -29,6 +29,11 @@ void abandon_run(Executor& executor);
 /// Returns when all that was enqueued is done, with its errors.
 ingot_status finish(Executor& executor, ingot_error* error);
 
+/// Calls `job(closure, own, side)` for both sides at once, each with an executor of its own.
+/// Returns false and does nothing if kernels of so many cycles are better shared among all threads.
+using SideJob = void (*)(void* closure, Executor& own, int side);
+bool run_side_by_side(Executor& executor, Index cycles, SideJob job, void* closure);
+
 // See tools.h. `release` waits for work that may still use the memory.
 ingot_status allocate(Executor& executor, size_t bytes, void*& memory, ingot_error* error);
 void release(Executor& executor, void* memory);

@@ -10,7 +10,7 @@ bool Flow::prepare(Executor& executor, Shapes& shapes, uint64_t seed) {
   seeds_ = {seed};
   cells_ =
       create<ingot_output>(shapes.program().cell_count + shapes.program().signature.output_count);
-  return cells_ != nullptr;
+  return cells_ != nullptr && twin_shapes_.is_allocated();
 }
 
 void Flow::release_cells() {
@@ -70,8 +70,31 @@ ingot_status Flow::read(const Frame& frame, const Action& action, Index& value,
   return INGOT_OK;
 }
 
-ingot_status Flow::run(const Frame& frame, ingot_error* error) {
-  for (int next = 0; next < frame.program->action_count;) {
+ingot_status Flow::fork(const Frame& frame, const Action& action, int& next, ingot_error* error) {
+  const int bounds[] = {next, action.first, action.second};
+  ingot_status statuses[2] = {};
+  ingot_error errors[2];
+  auto run_side = [&](Executor& own, int side) {
+    Shapes& shapes = side == 0 ? *shapes_ : twin_shapes_;
+    statuses[side] = follow({frame.program, own, shapes.sizes(), frame.inputs, frame.outputs,
+                             frame.weights, frame.workspace, frame.offsets},
+                            shapes, bounds[side], bounds[side + 1], &errors[side]);
+  };
+  const SideJob job = [](void* closure, Executor& own, int side) {
+    (*static_cast<decltype(run_side)*>(closure))(own, side);
+  };
+  twin_shapes_.copy_sizes(*shapes_);
+  if (watcher_ || !run_side_by_side(*executor_, frame.sizes[action.guard], job, &run_side))
+    return INGOT_OK;
+  next = action.second;
+  const int side = statuses[0] != INGOT_OK ? 0 : 1;
+  return statuses[side] == INGOT_OK ? INGOT_OK
+                                    : report(error, statuses[side], "%s", errors[side].message);
+}
+
+ingot_status Flow::follow(const Frame& frame, Shapes& shapes, int next, int end,
+                          ingot_error* error) {
+  while (next < end) {
     const Action& action = frame.program->actions[next++];
     const bool holds = frame.sizes[action.guard] > 0;
     if (action.kind == Action::turn) {
@@ -79,14 +102,16 @@ ingot_status Flow::run(const Frame& frame, ingot_error* error) {
         return report(error, static_cast<ingot_status>(INGOT_STOPPED), "%s: the loop was stopped",
                       action.origin);
       INGOT_TRY(
-          shapes_->apply(holds ? action.update : action.at_exit, nullptr, action.origin, error));
+          shapes.apply(holds ? action.update : action.at_exit, nullptr, action.origin, error));
       next = holds ? action.first : action.second;
     } else if (action.kind == Action::read || action.kind == Action::draw) {
       // Also in a branch that is not taken, since checks after the branch wait for it.
       Index value = frame.program->symbols[action.update.assignments.begin()->symbol].min;
       if (holds && action.kind == Action::read) INGOT_TRY(read(frame, action, value, error));
       if (holds && action.kind == Action::draw) value = seeds_.next();
-      INGOT_TRY(shapes_->apply(action.update, &value, action.origin, error));
+      INGOT_TRY(shapes.apply(action.update, &value, action.origin, error));
+    } else if (action.kind == Action::fork) {
+      INGOT_TRY(fork(frame, action, next, error));
     } else if (holds) {
       INGOT_TRY(action.kind == Action::run ? run_steps(frame, action, error)
                                            : reserve(frame, action, error));

@@ -138,6 +138,9 @@ struct Action {
     reserve_output,  ///< The same for output `first`.
     read,            ///< `first` bytes from `source`.
     draw,
+    /// The actions up to `first` may run beside those from there up to `second`. Each are one loop,
+    /// of which a turn takes the cycles of size `guard`.
+    fork,
     turn,  ///< Goes on at action `first` after `update`, or else at `second` after `at_exit`.
   };
 

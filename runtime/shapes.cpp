@@ -178,6 +178,13 @@ Index Shapes::byte_count(int size) const {
   return Size(0) <= sizes_[size] && sizes_[size] <= most_bytes ? values_[size] : -1;
 }
 
+void Shapes::copy_sizes(const Shapes& other) {
+  for (int i = 0; i < program_->symbol_count + program_->formula_count; ++i) {
+    sizes_[i] = other.sizes_[i];
+    values_[i] = other.values_[i];
+  }
+}
+
 ingot_status Shapes::apply(const Update& update, const Index* own, const char* origin,
                            ingot_error* error) {
   // All at once, since one may be made of the old value of another.

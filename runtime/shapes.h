@@ -29,6 +29,9 @@ class Shapes {
   ingot_status check_memory(const ingot_input* inputs, const ingot_output* outputs,
                             ingot_error* error) const;
 
+  /// Makes `sizes` and `apply` those of another, for the same program.
+  void copy_sizes(const Shapes& other);
+
   /// `own` is the value of a read or a draw.
   ingot_status apply(const Update& update, const Index* own, const char* origin,
                      ingot_error* error);

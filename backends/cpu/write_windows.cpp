@@ -39,7 +39,7 @@ std::string declare_images(KernelWriter& out, const SlidingWindow& window) {
 }
 
 std::string declare_images(KernelWriter& out, const ConvTask& task) {
-  const std::string images = declare_images(out, task.window);
+  std::string images = declare_images(out, task.window);
   if (!task.table) return images;
   return out.declare("coded",
                      fmt::format("coded_images({}, {})", images, out.input("table", *task.table)));

@@ -9,7 +9,7 @@ namespace {
 
 /// 16-bit ones lie in a FragmentLayout.
 Recipe packed_weights(const ProductTask& task, const Plan& plan) {
-  const Recipe b = plan.read_constant(task.b, {1, task.k.value(), task.n.value()}).value();
+  Recipe b = plan.read_constant(task.b, {1, task.k.value(), task.n.value()}).value();
   if (b.dtype() == DType::f32) return b;
   return in_tiles(padded_to_multiple(b.transposed({0, 2, 1}), 1, 16), 8, rt::FragmentLayout::step_k,
                   TileOrder::along_rows);

@@ -3,6 +3,7 @@
 #include "backends/source/cpp_text.h"
 #include "backends/source/kernel_function.h"
 #include "graph/control.h"
+#include "plan/twin_loops.h"
 
 namespace ingot {
 namespace {
@@ -23,8 +24,21 @@ ActionTable::ActionTable(const Plan& plan, const MemoryPlan& memory,
     if (const auto symbol = last_late_dim(checks[i], plan.late_dims))
       checks_.emplace(sizes.number_of(*symbol), i);
   }
+  const std::vector<TwinLoops> all_twins = find_twin_loops(plan);
+  auto twins = all_twins.begin();
+  size_t fork = 0;
   for (int step = 0; step <= std::ssize(plan.steps); ++step) {
-    for (const Control& control : plan.controls_before(step)) add(control);
+    for (const Control& control : plan.controls_before(step)) {
+      const bool has_twins = twins != all_twins.end();
+      if (has_twins && &control == twins->first_start) {
+        fork = rows_.size();
+        rows_.push_back({"fork", sizes.number_of(twins->cycles)});
+      }
+      add(control);
+      if (has_twins && &control == twins->first_end) rows_[fork].first = std::ssize(rows_);
+      if (has_twins && &control == twins->second_end)
+        rows_[fork].second = std::ssize(rows_), ++twins;
+    }
     if (step < std::ssize(plan.steps)) add(step);
   }
 }

@@ -22,7 +22,7 @@ class Activations {
   }
 
   Cell::Activation next(std::optional<float> clip) {
-    const Cell::Activation plain = named(lower_case(names_.at(used_++)));
+    Cell::Activation plain = named(lower_case(names_.at(used_++)));
     if (!clip) return plain;
     return [plain, limit = double{*clip}](Value x) { return plain(clamp(x, -limit, limit)); };
   }

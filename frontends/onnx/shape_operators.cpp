@@ -246,7 +246,7 @@ OnnxOperator block_move(bool to_space) {
     const auto block = node.required<int64_t>("blocksize");
     if (x.rank() != 4 || block < 1 || block > INT32_MAX)
       fail("cannot move blocks of {} in {}", block, x.shape());
-    const Dim batch = x.size(0),
+    const Dim &batch = x.size(0),
               channels = to_space ? floor_div(x.size(1), block * block) : x.size(1);
     const Dim height = floor_div(x.size(2), to_space ? 1 : block),
               width = floor_div(x.size(3), to_space ? 1 : block);

@@ -77,9 +77,9 @@ Value import_dft(OnnxNode& node) {
     fail("the last axis holds the parts of a number, and cannot be transformed");
   const bool is_inverse = node.flag("inverse"), is_one_sided = node.flag("onesided"),
              gives_reals = is_inverse && is_one_sided;
-  const Dim size = given.size(axis), length = node.optional_input(1) ? node.size_of(node.list(1))
-                                              : gives_reals          ? 2 * (size - 1)
-                                                                     : size;
+  const Dim &size = given.size(axis), length = node.optional_input(1) ? node.size_of(node.list(1))
+                                               : gives_reals          ? 2 * (size - 1)
+                                                                      : size;
   const Value bin = iota(node.graph(), length);
   const Complex x = complex_of(given).map([&](Value part) {
     Shape after(part.rank(), 0);

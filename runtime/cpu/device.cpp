@@ -48,7 +48,7 @@ void close_device(Device* device) { destroy(device); }
 
 const char* device_weights(const Device& device) { return device.weights.data(); }
 
-ingot_status create_executor(Device& /*device*/, const Program* /*program*/,
+ingot_status create_executor(Device& /*device*/, const Program* program,
                              const ingot_context_options& options, Executor*& executor,
                              ingot_error* error) {
   if (options.threads < 0 || options.threads > ThreadPool::max_threads) {
@@ -56,12 +56,23 @@ ingot_status create_executor(Device& /*device*/, const Program* /*program*/,
                   options.threads, ThreadPool::max_threads);
   }
   const int threads = options.threads > 0 ? options.threads : available_cores();
-  executor = create<Executor>();
-  if (executor && executor->pool.start(threads)) return INGOT_OK;
+  bool has_sides = false;
+  for (int i = 0; threads > 1 && i < program->action_count; ++i)
+    has_sides |= program->actions[i].kind == Action::fork;
+  const auto start = [](Executor*& one, int count) {
+    one = create<Executor>();
+    return one && one->pool.start(count);
+  };
+  if (start(executor, threads) &&
+      (!has_sides || (start(executor->sides[0], 1) && start(executor->sides[1], 1))))
+    return INGOT_OK;
   return report(error, INGOT_OUT_OF_MEMORY, "cannot start %d threads", threads);
 }
 
-void destroy_executor(Executor* executor) { destroy(executor); }
+void destroy_executor(Executor* executor) {
+  for (Executor* side : executor->sides) destroy(side);
+  destroy(executor);
+}
 
 ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error) {
   for (const PinnedInput& pinned : frame.program->pinned_inputs) {
@@ -90,6 +101,15 @@ ingot_status submit(Executor& /*executor*/, bool /*is_last*/, ingot_error* /*err
 }
 
 ingot_status finish(Executor& /*executor*/, ingot_error* /*error*/) { return INGOT_OK; }
+
+bool run_side_by_side(Executor& executor, Index cycles, SideJob job, void* closure) {
+  if (!executor.sides[0] || executor.pool.parts_for(static_cast<double>(cycles)) > 2) return false;
+  executor.pool.run(2, [&](int side) {
+    executor.sides[side]->bad_index.found = 0;
+    job(closure, *executor.sides[side], side);
+  });
+  return true;
+}
 
 ingot_status allocate(Executor& /*executor*/, size_t bytes, void*& memory, ingot_error* error) {
   // On huge pages a large block needs few TLB entries, and spreads evenly over the cache's sets.

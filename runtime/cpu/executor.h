@@ -20,6 +20,7 @@ struct Executor {
   ThreadPool pool;
   BadIndex bad_index;
   double timer_start = 0;
+  Executor* sides[2] = {};  ///< Of one thread each, for `run_side_by_side`.
 };
 
 /// The name of an instruction set that the kernels use and this processor lacks, or null.

@@ -165,6 +165,11 @@ ingot_status finish(Executor& executor, ingot_error* error) {
   return INGOT_OK;
 }
 
+bool run_side_by_side(Executor& /*executor*/, Index /*cycles*/, SideJob /*job*/,
+                      void* /*closure*/) {
+  return false;
+}
+
 ingot_status allocate(Executor& executor, size_t bytes, void*& memory, ingot_error* error) {
   const DeviceScope scope(*executor.device);
   return executor.device->allocate(bytes, "tensors", memory, error);

@@ -8,10 +8,10 @@ namespace {
 // What is installed tends to be relied on. Add to this list only for a name that is public.
 TEST(InstalledHeaders, AreThoseThatThePublicNamesNeed) {
   const TemporaryFolder folder;
-  run_command(
-      {INGOT_CMAKE, "-DROOT=" INGOT_SOURCE_DIR, "-DOUTPUT=" + (folder.path() / "include").string(),
-       "-P", INGOT_SOURCE_DIR "/cmake/CollectHeaders.cmake"},
-      folder.path());
+  run_command({INGOT_CMAKE, std::string("-DROOT=") + INGOT_SOURCE_DIR,
+               "-DOUTPUT=" + (folder.path() / "include").string(), "-P",
+               fs::path(INGOT_SOURCE_DIR) / "cmake/CollectHeaders.cmake"},
+              folder.path());
   const fs::path root = folder.path() / "include/ingot";
   std::vector<std::string> installed;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {

@@ -102,7 +102,8 @@ class OnnxNodeCases : public testing::Test {
     for (const char* name : {"onnx-node.tar.xz", "onnx-node-2.tar.xz"}) {
       const fs::path archive = fs::path(INGOT_SOURCE_DIR) / "../shared/checks" / name;
       if (!fs::exists(archive)) GTEST_SKIP() << archive << " is absent";
-      const std::string unpack = fmt::format("tar -xf '{}' -C '{}'", archive.string(), folder.path().string());
+      const std::string unpack =
+          fmt::format("tar -xf '{}' -C '{}'", archive.string(), folder.path().string());
       ASSERT_EQ(std::system(unpack.c_str()), 0);
     }
     cases = read_cases(folder.path());
@@ -114,7 +115,9 @@ class OnnxNodeCases : public testing::Test {
     Graph all;
     NamedTensors inputs;
     const auto run = [&](const Graph& graph, const NamedTensors& given) {
-      return compile(graph, {.target = target, .output = folder.path() / "artifact"}).load().run(given);
+      return compile(graph, {.target = target, .output = folder.path() / "artifact"})
+          .load()
+          .run(given);
     };
     std::vector<const ModelCase*> joined;
     for (size_t i = first; i < cases.size(); i += parts) {

@@ -102,6 +102,29 @@ TEST_F(RunsWithFlow, ALoopWithoutEndCanBeStopped) {
   EXPECT_EQ(run(5), floats({}, {5}));
 }
 
+TEST_F(RunsWithFlow, TwinLoopsRunSideBySideUnlessOneNeedsTheOther) {
+  for (const bool is_chained : {false, true}) {
+    Graph g;
+    const Value table = g.input("table", {3, 4}), at = g.input("at", {2, g.dim("n")}, DType::i64);
+    const auto sums = [&](int row, Value first) {
+      LoopBuilder loop(g, at.size(1), {first}, {table, select(at, 0, row)});
+      return loop.finish({loop.carried(0) + gather(loop.read(0), loop.step_of(1))}, {}).front();
+    };
+    const Value first = sums(0, select(table, 0, 0));
+    g.output("y", first - 2 * sums(1, is_chained ? first : select(table, 0, 1)));
+    Model model = compiled(g).load({.threads = 2});
+    EXPECT_EQ(
+        read_file(folder.path() / "out/src/program.cpp").find("Action::fork") == std::string::npos,
+        is_chained);
+    const auto inputs = [](int64_t last) {
+      return NamedTensors{{"table", counting({3, 4})},
+                          {"at", ingot::integers({2, 3}, {0, 1, 1, 2, 0, last})}};
+    };
+    EXPECT_REFUSED(model.run(inputs(3)), "index 3 is out of range");
+    EXPECT_EQ(model.run(inputs(2)), evaluate_reference(g, inputs(2)));
+  }
+}
+
 TEST_F(RunsWithFlow, TheToolsFollowEachTurn) {
   Graph g;
   LoopBuilder loop(g, 4, {g.input("x", {8})}, {});

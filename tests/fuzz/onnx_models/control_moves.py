@@ -1,5 +1,6 @@
 """Moves with branches, loops and recurrent layers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ def recurrent(d: Draft) -> None:
     x, hidden = d.floats(3), d.one_of(1, 5, 16, 33)
     direction = d.one_of("forward", "reverse", "bidirectional")
     ways, (length, batch, inputs) = 1 + (direction == "bidirectional"), x.shape
-    optional = [
+    optional: list[Callable[[], str]] = [
         lambda: d.weight(ways, 2 * gates * hidden),
         lambda: d.input([batch], np.int32, (1, length)).name,
         lambda: d.input([ways, batch, hidden]).name,
