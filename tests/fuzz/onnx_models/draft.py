@@ -1,7 +1,9 @@
 """An ONNX model that grows by random moves, with ONNX Runtime's answers for what it has so far."""
 
+import multiprocessing
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,6 +18,10 @@ Array = NDArray[Any]
 Tensors = dict[str, Array]
 Item = TypeVar("Item")
 OPSETS = {"": 20, "com.microsoft": 1}
+
+
+class UnfitMove(Exception):
+    """ONNX Runtime refuses it, or its results are of no use."""
 
 
 @dataclass(frozen=True)
@@ -150,16 +156,21 @@ class Draft:
     def keep(self, *names: str, exact: bool = False) -> None:
         """Makes them outputs, and operands of later moves."""
         self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-        first, second = (answers(model_of(self.graph), case) for case in self.cases)
+        # Some sizes crash ONNX Runtime.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+            try:
+                first, second = child.map(answers, [model_of(self.graph)] * 2, self.cases)
+            except Exception as error:
+                raise UnfitMove from error
         for name in names:
             if not all(
                 np.isfinite(y).all() and y.size < 50000 for y in (first[name], second[name])
             ):
-                raise ValueError("too large")
+                raise UnfitMove
             self.values.append(Value(name, first[name], exact))
 
     def attempt(self, move: Callable[["Draft"], None]) -> bool:
-        """A move that ONNX Runtime refuses leaves no trace."""
+        """An unfit move leaves no trace."""
         graph, cases, values = (
             self.graph.SerializeToString(),
             [*map(dict, self.cases)],
@@ -167,9 +178,7 @@ class Draft:
         )
         try:
             move(self)
-        except Exception as error:
-            if "onnxruntime" not in type(error).__module__ and str(error) != "too large":
-                raise
+        except UnfitMove:
             self.graph.ParseFromString(graph)
             self._nodes, self.cases, self.values = self.graph.node, cases, values
             return False
