@@ -80,10 +80,13 @@ Recurrent recurrent(const Cell& cell, Value x, Value input_weight, Value hidden_
   std::vector<Value> read{
       projected, given(hidden_weight, {rows, size}, "the shape of the hidden weights"), hidden_bias,
       given(cell.peepholes, {3 * size}, "the shape of the peepholes")};
-  if (options.lengths)
+  if (options.lengths) {
+    const Value lengths =
+        cast(with_shape(*options.lengths, {x.size(1)}, "the shape of the lengths"), DType::i64);
+    // A negative one must not count from the end.
     read.push_back(unsqueeze(
-        cast(with_shape(*options.lengths, {x.size(1)}, "the shape of the lengths"), DType::i64),
-        1));
+        checked_positions(where(less(lengths, 0), lengths - (time + 1), lengths), time + 1), 1));
+  }
   std::vector state{given(options.hidden, state_shape, "the shape of the first state")};
   if (cell.kind == Cell::Kind::lstm)
     state.push_back(given(options.cell, state_shape, "the shape of the first cell"));

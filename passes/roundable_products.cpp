@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "graph/control.h"
 #include "ops/cumsum.h"
 #include "ops/ops.h"
 #include "ops/product.h"
@@ -75,6 +76,16 @@ MadeFrom result_of(Value node, std::vector<MadeFrom> operands) {
   return result_of(*epilogue, operands);
 }
 
+/// Into a loop or out of it. A state that starts as a constant does not stay one.
+MadeFrom handed_over(Value node, const std::unordered_map<int, MadeFrom>& made_from) {
+  const Value from = node.operand(0);
+  const size_t index = node.as<LoopValue>()->index;
+  const auto* end = from.as<LoopEnd>();
+  const MadeFrom given =
+      made_from.at(from.operand(end ? 1 + end->definitions + index : index).id());
+  return given == MadeFrom::constants ? MadeFrom::data : given;
+}
+
 bool is_short_sum(Value node) {
   return (node.as<Gemm>() || node.as<Addmm>()) &&
          provably_le(node.op().extract_dims(node.operand_types())["K"].size, longest_short_sum);
@@ -94,6 +105,7 @@ std::set<int> roundable_products(const Graph& graph) {
   for (const Value node : graph.nodes()) {
     std::vector<MadeFrom> operands;
     for (const Value operand : node.operands()) operands.push_back(made_from.at(operand.id()));
+    if (node.as<LoopValue>()) operands = {handed_over(node, made_from)};
     const auto factors = std::span(operands).first(factor_count(node));
     if (!factors.empty() && !is_short_sum(node) && !angles.contains(node.id()) &&
         std::ranges::none_of(factors, needs_all_bits))

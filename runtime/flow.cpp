@@ -51,9 +51,13 @@ ingot_status Flow::reserve(const Frame& frame, const Action& action, ingot_error
   const Index bytes = shapes_->byte_count(action.second);
   if (bytes < 0)
     return report(error, INGOT_BAD_DATA, "%s: its result would be too large", action.origin);
-  if (action.kind == Action::reserve_output) return reserve_output(action.first, bytes, error);
-  ingot_output& cell = cells_[frame.program->buffers[action.first].cell];
-  INGOT_TRY(make_room(cell, bytes, action.kind == Action::grow, error));
+  const bool is_output = action.kind == Action::reserve_output;
+  ingot_output& cell =
+      is_output ? outputs()[action.first] : cells_[frame.program->buffers[action.first].cell];
+  ingot_error cause;
+  if (const ingot_status status = make_room(cell, bytes, action.kind == Action::grow, &cause))
+    return report(error, status, "%s: %s", action.origin, cause.message);
+  if (is_output) return INGOT_OK;
   shapes_->offsets()[action.first] = static_cast<Index>(
       reinterpret_cast<uintptr_t>(cell.data) - reinterpret_cast<uintptr_t>(frame.workspace));
   return INGOT_OK;

@@ -33,7 +33,7 @@ OnnxValue joined_branches(const Dim& condition, const OnnxValue& if_true,
                           const OnnxValue& if_false) {
   const auto *first = std::get_if<Sequence>(&if_true), *second = std::get_if<Sequence>(&if_false);
   if (!first || !second) return choose(condition, as_tensor(if_true), as_tensor(if_false));
-  if (first->items.size() != second->items.size())
+  if (first->known_items().size() != second->known_items().size())
     fail("the branches give sequences of different lengths");
   Sequence chosen;
   std::ranges::transform(first->items, second->items, std::back_inserter(chosen.items),
@@ -109,10 +109,12 @@ class Captures {
  private:
   static void for_each(Scopes::Bindings& bindings, const std::function<void(Value&)>& visit) {
     for (auto& [name, value] : bindings) {
-      if (auto* sequence = std::get_if<Sequence>(&value))
+      if (auto* sequence = std::get_if<Sequence>(&value)) {
         std::ranges::for_each(sequence->items, visit);
-      else
+        if (sequence->stacked) visit(*sequence->stacked);
+      } else {
         visit(std::get<Value>(value));
+      }
     }
   }
 
@@ -133,14 +135,12 @@ void check_output_count(Body body, size_t least) {
     fail("its body has {} outputs, but needs {}", body->output_size(), least);
 }
 
-/// A sequence has a length that is known, so a loop that carries one is written out.
-Values unrolled_loop(OnnxNode& node, Body body, const Dim& limit, Values carried) {
-  constexpr int64_t most_turns = 4096;
-  constexpr std::string_view why_not =
-      "a loop that carries a sequence needs a constant number of turns, up to {}";
+bool is_sequence(const OnnxValue& value) { return std::holds_alternative<Sequence>(value); }
+
+/// Written out, a loop can do anything to a sequence.
+Values unrolled_loop(OnnxNode& node, Body body, int64_t limit, Values carried) {
   std::vector<std::vector<Value>> stacks(body->output_size() - 1 - carried.size());
-  if (!limit.is_static()) fail(why_not, most_turns);
-  for (int64_t turn = 0; turn < limit.value(); ++turn) {
+  for (int64_t turn = 0; turn < limit; ++turn) {
     Values inputs{filled(node.graph(), {}, DType::i64, static_cast<double>(turn)),
                   filled(node.graph(), {}, DType::boolean, 1)};
     inputs.insert(inputs.end(), carried.begin(), carried.end());
@@ -149,15 +149,88 @@ Values unrolled_loop(OnnxNode& node, Body body, const Dim& limit, Values carried
     for (size_t i = 0; i < stacks.size(); ++i)
       stacks[i].push_back(as_tensor(outputs[1 + carried.size() + i]));
     const Dim goes_on = condition_of(node, as_tensor(outputs[0]));
-    if (!goes_on.is_static() || turn == most_turns) fail(why_not, most_turns);
+    if (!goes_on.is_static()) {
+      node.scopes().findings().ends_early.insert(&node.proto());
+      throw StartOver();
+    }
     if (goes_on == 0) break;
   }
   for (const std::vector<Value>& parts : stacks) carried.emplace_back(stack(parts, 0));
   return carried;
 }
 
-Values import_loop(OnnxNode& node) {
+/// What a turn has appended to the carried sequence of that number, along a first axis.
+Value appended_to(const OnnxValue& next, size_t number) {
+  const auto* sequence = std::get_if<Sequence>(&next);
+  if (!sequence || sequence->carried != number || sequence->items.empty())
+    fail("without a constant number of turns, each must append to the sequences that it carries");
+  return stack(sequence->items, 0);
+}
+
+/// `turns` has what each of them has appended.
+Sequence after_loop(const Sequence& first, Value turns) {
+  std::vector<Value> parts;
+  if (first.carried) fail("a loop in a loop cannot append to the outer one's sequence");
+  if (first.stacked) parts.push_back(*first.stacked);
+  if (!first.items.empty()) parts.push_back(stack(first.items, 0));
+  parts.push_back(flatten(turns, 0, 1));
+  return {.items = {}, .stacked = concat(parts, 0)};
+}
+
+/// The import starts over if this finds more axes whose sizes change from turn to turn.
+void note_changes(const LoopBuilder& loop, const std::vector<Value>& next,
+                  LoopBuilder::ChangingAxes& changing) {
+  const size_t known = changing.size();
+  for (size_t i = 0; i < next.size(); ++i) {
+    for (int axis = 0; next[i].rank() == loop.carried(i).rank() && axis < next[i].rank(); ++axis) {
+      if (next[i].size(axis) != loop.carried(i).size(axis)) changing.emplace(i, axis);
+    }
+  }
+  if (changing.size() > known) throw StartOver();
+}
+
+/// Tensors are carried, and what is appended to sequences is stacked.
+Values rolled_loop(OnnxNode& node, Body body, const Dim& limit, const Values& first) {
   Graph& graph = node.graph();
+  std::vector<Value> tensors;
+  for (const OnnxValue& x : first) {
+    if (!is_sequence(x)) tensors.push_back(as_tensor(x));
+  }
+  LoopBuilder::ChangingAxes& changing = node.scopes().findings().changing[&node.proto()];
+  const Captures captures(node, body);
+  LoopBuilder loop(graph, limit, tensors, captures.handed(), changing);
+  Values inputs{size_value(graph, loop.turn()), filled(graph, {}, DType::boolean, 1)};
+  for (size_t i = 0, tensor = 0; i < first.size(); ++i) {
+    inputs.push_back(is_sequence(first[i]) ? OnnxValue(Sequence{.items = {}, .carried = i})
+                                           : loop.carried(tensor++));
+  }
+  const Values outputs = node.scopes().import(*body, inputs, captures.inside(loop));
+
+  std::vector<Value> next, stacked;
+  for (size_t i = 0; i + 1 < outputs.size(); ++i) {
+    if (i < first.size() && is_sequence(first[i]))
+      stacked.push_back(appended_to(outputs[i + 1], i));
+    else
+      (i < first.size() ? next : stacked).push_back(as_tensor(outputs[i + 1]));
+  }
+  note_changes(loop, next, changing);
+  const size_t sizes_read = node.folding().data.read_count();
+  const Dim goes_on = condition_of(node, as_tensor(outputs[0]));
+  node.folding().data.forget_since(sizes_read);
+
+  const std::vector<Value> made = loop.finish(next, stacked, goes_on);
+  Values results;
+  for (size_t i = 0, last = 0, stack = next.size(); i < made.size(); ++i) {
+    if (i < first.size() && is_sequence(first[i]))
+      results.emplace_back(after_loop(std::get<Sequence>(first[i]), made[stack++]));
+    else
+      results.emplace_back(made[i < first.size() ? last++ : stack++]);
+  }
+  return results;
+}
+
+Values import_loop(OnnxNode& node) {
+  constexpr int64_t most_unrolled = 4096;
   const auto body = node.required<Body>("body");
   Dim limit = max_size;
   if (const std::optional<Value> count = node.optional_input(0))
@@ -167,32 +240,11 @@ Values import_loop(OnnxNode& node) {
   Values first;
   for (size_t i = 2; i < node.input_count(); ++i) first.push_back(node.any_input(i));
   check_output_count(body, 1 + first.size());
-  if (std::ranges::any_of(first,
-                          [](const OnnxValue& x) { return std::holds_alternative<Sequence>(x); }))
-    return unrolled_loop(node, body, limit, first);
-
-  LoopBuilder::ChangingAxes& changing = node.scopes().findings().changing[&node.proto()];
-  const Captures captures(node, body);
-  LoopBuilder loop(graph, limit, tensors_of(first), captures.handed(), changing);
-  Values inputs{size_value(graph, loop.turn()), filled(graph, {}, DType::boolean, 1)};
-  for (size_t i = 0; i < first.size(); ++i) inputs.emplace_back(loop.carried(i));
-  const std::vector<Value> outputs =
-      tensors_of(node.scopes().import(*body, inputs, captures.inside(loop)));
-  const auto stacked = outputs.begin() + 1 + std::ssize(first);
-  const std::vector<Value> next(outputs.begin() + 1, stacked);
-
-  const size_t known_changes = changing.size();
-  for (size_t i = 0; i < next.size(); ++i) {
-    for (int axis = 0; next[i].rank() == loop.carried(i).rank() && axis < next[i].rank(); ++axis) {
-      if (next[i].size(axis) != loop.carried(i).size(axis)) changing.emplace(i, axis);
-    }
-  }
-  if (changing.size() > known_changes) throw StartOver();
-  const size_t sizes_read = node.folding().data.read_count();
-  const Dim goes_on = condition_of(node, outputs[0]);
-  node.folding().data.forget_since(sizes_read);
-  const std::vector<Value> results = loop.finish(next, {stacked, outputs.end()}, goes_on);
-  return {results.begin(), results.end()};
+  const bool is_unrolled = std::ranges::any_of(first, is_sequence) && limit.is_static() &&
+                           limit.value() <= most_unrolled &&
+                           !node.scopes().findings().ends_early.contains(&node.proto());
+  return is_unrolled ? unrolled_loop(node, body, limit.value(), first)
+                     : rolled_loop(node, body, limit, first);
 }
 
 std::vector<Value> import_scan(OnnxNode& node) {

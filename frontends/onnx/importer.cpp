@@ -214,6 +214,7 @@ Graph import_until_settled(OnnxSource& source, Findings& findings) {
 
 bool can_pin_inputs(OnnxSource& source, Findings& findings) {
   if (findings.pinned.empty()) return false;
+  findings.pinned.stop_finding();
   try {
     import_until_settled(source, findings);
   } catch (const Error&) {

@@ -11,6 +11,7 @@ constexpr int64_t largest_pinned_value = 1 << 20, most_pinned_elements = int64_t
 }  // namespace
 
 void PinnedInputs::note_sources_of(Value value) {
+  if (!is_finding_) return;
   for (const Value source : inputs_behind(value)) {
     const auto* input = source.as<Input>();
     const Dim count = element_count(source.shape());
@@ -31,7 +32,7 @@ bool PinnedInputs::is_solved() const {
 
 Value PinnedInputs::stand_in(const std::string& name, Value input) const {
   const auto pinned = inputs_.find(name);
-  if (pinned == inputs_.end()) return input;
+  if (is_finding_ || pinned == inputs_.end()) return input;
   if (is_static(pinned->second)) input.graph().pin_input({name, evaluate(pinned->second, {})});
   return reshape(sizes_value(input.graph(), pinned->second, input.dtype()), input.shape());
 }

@@ -14,6 +14,8 @@ class PinnedInputs {
   /// Notes the inputs that `value` is computed from.
   void note_sources_of(Value value);
   bool empty() const { return inputs_.empty(); }
+  /// Ends the first import, which may have started over several times.
+  void stop_finding() { is_finding_ = false; }
   bool is_solved() const;
 
   /// What the nodes read in place of an input: itself, unknowns, or a constant.
@@ -23,6 +25,7 @@ class PinnedInputs {
 
  private:
   std::map<std::string, Shape> inputs_;
+  bool is_finding_ = true;
 };
 
 }  // namespace ingot

@@ -12,9 +12,22 @@ class NodeProto;
 
 namespace ingot {
 
-/// A list of tensors whose length is known, so that it vanishes in the import.
+/// A list of tensors. It vanishes in the import, so its length is known, or a loop has made it.
 struct Sequence {
   std::vector<Value> items;
+  /// Those before `items`, along a first axis of any size.
+  std::optional<Value> stacked{};
+  /// In a loop's body: the number of the carried sequence that comes before `items`.
+  std::optional<size_t> carried{};
+
+  /// Throws unless `items` are all.
+  const std::vector<Value>& known_items() const {
+    if (stacked || carried)
+      fail(
+          "a loop without a constant number of turns can only append to a sequence, which can then "
+          "be counted, indexed or joined");
+    return items;
+  }
 };
 
 using OnnxValue = std::variant<Value, Sequence>;
@@ -35,6 +48,8 @@ struct FlowFindings {
 
   /// Of an If on shapes of which only one branch can be compiled.
   std::map<const onnx::NodeProto*, Assumption> assumed;
+  /// The Loops with a constant limit that data may end before it.
+  std::set<const onnx::NodeProto*> ends_early;
   /// Of a Loop: the carried values and their axes whose sizes change.
   std::map<const onnx::NodeProto*, std::set<std::pair<size_t, int>>> changing;
 };

@@ -1,4 +1,4 @@
-// Sequences whose lengths are known, as exporters make them of split, unbind and lists.
+// Sequences, as exporters make them of split, unbind and lists.
 #include "frontends/onnx/operators.h"
 #include "ops/flow.h"
 #include "ops/ops.h"
@@ -7,10 +7,19 @@
 namespace ingot {
 namespace {
 
-std::vector<Value> items_of(OnnxNode& node) {
+Sequence sequence_of(OnnxNode& node) {
   const OnnxValue given = node.any_input(0);
-  if (const auto* sequence = std::get_if<Sequence>(&given)) return sequence->items;
+  if (const auto* sequence = std::get_if<Sequence>(&given)) return *sequence;
   fail("input 0 must be a sequence");
+}
+
+std::vector<Value> items_of(OnnxNode& node) { return sequence_of(node).known_items(); }
+
+/// All items along a first axis, if a loop has stacked some.
+std::optional<Value> stack_of(OnnxNode& node) {
+  const Sequence sequence = sequence_of(node);
+  if (!sequence.stacked || sequence.items.empty()) return sequence.stacked;
+  return concat({*sequence.stacked, stack(sequence.items, 0)}, 0);
 }
 
 /// Up to `last`. A negative one counts from the end.
@@ -49,6 +58,8 @@ Sequence import_split_to_sequence(OnnxNode& node) {
 }
 
 Value import_sequence_at(OnnxNode& node) {
+  if (const std::optional<Value> all = stack_of(node))
+    return gather(*all, reshape(node.input(1), {}));
   const std::vector<Value> items = items_of(node);
   if (const std::optional<Shape> known = node.known_sizes(1); known && is_static(*known))
     return items[position_in(items, node, 1, std::ssize(items) - 1)];
@@ -56,12 +67,13 @@ Value import_sequence_at(OnnxNode& node) {
 }
 
 Sequence import_sequence_insert(OnnxNode& node) {
-  std::vector<Value> items = items_of(node);
-  items.insert(
-      items.begin() + (node.optional_input(2) ? position_in(items, node, 2, std::ssize(items))
-                                              : std::ssize(items)),
-      node.input(1));
-  return {items};
+  Sequence longer = sequence_of(node);
+  std::vector<Value>& items = longer.items;
+  const int64_t position = node.optional_input(2)
+                               ? position_in(longer.known_items(), node, 2, std::ssize(items))
+                               : std::ssize(items);
+  items.insert(items.begin() + position, node.input(1));
+  return longer;
 }
 
 Sequence import_sequence_erase(OnnxNode& node) {
@@ -74,7 +86,18 @@ Sequence import_sequence_erase(OnnxNode& node) {
 
 Value import_concat_from_sequence(OnnxNode& node) {
   const auto axis = node.required<int64_t>("axis");
-  return node.flag("new_axis") ? stack(items_of(node), axis) : concat(items_of(node), axis);
+  const bool adds_axis = node.flag("new_axis");
+  const std::optional<Value> all = stack_of(node);
+  if (!all) return adds_axis ? stack(items_of(node), axis) : concat(items_of(node), axis);
+  const int place = normalize_axis(axis, all->rank() - (adds_axis ? 0 : 1));
+  Axes order = axis_range(1, all->rank());
+  order.insert(order.begin() + place, 0);
+  return adds_axis ? permute(*all, order) : flatten(permute(*all, order), place, place + 1);
+}
+
+Value import_sequence_length(OnnxNode& node) {
+  const std::optional<Value> all = stack_of(node);
+  return size_value(node.graph(), all ? all->size(0) : Dim(std::ssize(items_of(node))));
 }
 
 Sequence import_sequence_empty(OnnxNode& node) {
@@ -94,7 +117,7 @@ OnnxOperators sequence_operators() {
       {"SequenceEmpty", import_sequence_empty},
       {"SequenceErase", import_sequence_erase},
       {"SequenceInsert", import_sequence_insert},
-      {"SequenceLength", [](N n) { return size_value(n.graph(), items_of(n).size()); }},
+      {"SequenceLength", import_sequence_length},
       {"SplitToSequence", import_split_to_sequence},
   };
 }

@@ -72,9 +72,10 @@ TEST(OnnxLoop, ACarriedValueMayGrow) {
   const onnx::GraphProto body =
       OnnxModel().node("Concat", "part part", "next", {{"axis", 0}}).body("i c part", "c next");
   OnnxModel model;
-  model.input("x", "1").input("limit", "", int64).node("Loop", "limit - x", "y", {{"body", body}});
-  EXPECT_EQ(model.run({{"x", floats({1}, {5})}, {"limit", integers({}, {2})}}),
-            floats({4}, {5, 5, 5, 5}));
+  // The Range is a candidate for pinning when the growth makes the import start over.
+  model.input("limit", "", int64).scalar("one", 1).node("Range", "one limit one", "x");
+  model.node("Loop", "limit - x", "y", {{"body", body}});
+  EXPECT_EQ(model.run({{"limit", integers({}, {2})}}), integers({4}, {1, 1, 1, 1}));
 }
 
 TEST(OnnxScan, RunsBackwardAlongAnotherAxis) {
@@ -98,6 +99,37 @@ TEST(OnnxSequences, UnrollIfTheirLengthIsKnown) {
       .node("SequenceAt", "rows last", "y");
   EXPECT_EQ(model.run({{"x", floats({2, 2}, {1, 2, 3, 4})}}, {{"n", {2, 2}}}), floats({2}, {3, 4}));
   EXPECT_REFUSED(model.load(), "a sequence needs a constant length");
+}
+
+TEST(OnnxSequences, ALoopOfAnyLengthMayAppendToOne) {
+  OnnxModel body;
+  body.node("Add", "part x", "next").node("SequenceInsert", "list next", "longer");
+  body.node("Less", "i last", "goes_on");
+  const auto run = [&](int64_t last, int adds_axis) {
+    OnnxModel model;
+    model.input("x", "1 2").input("last", "", int64).scalar("limit", 9);
+    model.node("SequenceConstruct", "x", "first");
+    model.node("Loop", "limit - first x", "all end",
+               {{"body", body.body("i c list part", "goes_on longer next")}});
+    model.node("ConcatFromSequence", "all", "y", {{"axis", -1}, {"new_axis", adds_axis}});
+    return model.run({{"x", floats({1, 2}, {1, 10})}, {"last", integers({}, {last})}});
+  };
+  EXPECT_EQ(run(1, 0), floats({1, 6}, {1, 10, 2, 20, 3, 30}));
+  EXPECT_EQ(run(0, 1), floats({1, 2, 2}, {1, 2, 10, 20}));
+}
+
+TEST(OnnxRecurrent, ALengthOutOfRangeFailsTheRun) {
+  OnnxModel model;
+  model.input("x", "3 1 1")
+      .input("w", "1 1 1")
+      .input("n", "1", int64)
+      .node("RNN", "x w w - n", "y");
+  const auto run = [&](int64_t length) {
+    return model.run(
+        {{"x", counting({3, 1, 1})}, {"w", counting({1, 1, 1})}, {"n", integers({1}, {length})}});
+  };
+  EXPECT_EQ(run(3).size(), 3);
+  for (const int64_t length : {4, -1}) EXPECT_REFUSED(run(length), "out of range");
 }
 
 TEST(OnnxLateSizes, ComeFromBoundsAndCounts) {

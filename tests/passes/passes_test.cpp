@@ -3,8 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include "ops/flow.h"
 #include "passes/angles.h"
 #include "passes/fusion.h"
+#include "passes/roundable_products.h"
 #include "tests/passes/fixture.h"
 #include "tests/support/errors.h"
 
@@ -173,6 +175,13 @@ TEST_F(Passes, LowPrecisionLeavesShortSums) {
              sin(matmul(input({batch, 8}), weight({8, 32})))},
             DType::bf16);
   for (const Value node : g.nodes()) EXPECT_EQ(node.dtype(), DType::f32);
+}
+
+TEST_F(Passes, LowPrecisionReachesIntoLoopsAndPastThem) {
+  LoopBuilder loop(g, 3, {input({batch, 32})}, {});
+  const Value last = loop.finish({tanh(matmul(loop.carried(0), weight({32, 32})))}, {}).front();
+  g.output("y", matmul(last, weight({32, 16})));
+  EXPECT_EQ(roundable_products(g).size(), 2);
 }
 
 TEST_F(Passes, LowPrecisionLeavesAngles) {
