@@ -47,12 +47,14 @@ TEST_F(Version1, AnOldAndANewHeaderGoTogetherInEitherOrder) {
   for (const std::string& headers : {old + recent, recent + old})
     succeeds("cc -std=c99 -pedantic -Wall -Werror -fsyntax-only both.c " + headers);
 
-  const auto first_block = [&](const char* header) {
+  const auto block = [&](int number, const char* header) {
     const std::string text = read_file(folder.path() / header);
-    const size_t begin = text.find("#ifndef INGOT_INTERFACE_1");
+    const size_t begin = text.find(fmt::format("#ifndef INGOT_INTERFACE_{}", number));
     return text.substr(begin, text.find("#endif", begin) - begin);
   };
-  EXPECT_EQ(first_block("new/recent.h"), first_block("portable/sample.h"));
+  EXPECT_EQ(block(1, "new/recent.h"), block(1, "portable/sample.h"));
+  succeeds("tar -xf replaceable_v1.tar.xz");
+  EXPECT_EQ(block(2, "new/recent.h"), block(2, "from_yaml/model.h"));
 }
 
 TEST_F(Version1, AStoredArtifactServesEveryCommand) {

@@ -42,7 +42,7 @@ def either(d: Draft, x: str, outer: str, depth: int, may_grow: bool = False) -> 
 
 
 def repeated(d: Draft, x: str, outer: str, depth: int, may_grow: bool = False) -> list[str]:
-    """The last value, and the mean of each turn's."""
+    """The last value, and the sum of each turn's."""
     turn, going, carried = d.name(), d.name(), d.name()
     with d.body((turn, np.int64, []), (going, np.bool_, []), (carried, np.float32, None)) as body:
         if may_grow:
@@ -50,7 +50,7 @@ def repeated(d: Draft, x: str, outer: str, depth: int, may_grow: bool = False) -
         else:
             y = step(d, carried, outer, depth)
         goes_on = d.node("Less", turn, d.input([], np.int64, (0, 4)))
-        total = d.node("ReduceMean", d.node("Abs", y), keepdims=0)
+        total = d.node("ReduceSum", d.node("Abs", y), keepdims=0)
         body.output.extend(
             [typed(goes_on, np.bool_, []), typed(y, np.float32), typed(total, np.float32, [])]
         )

@@ -73,13 +73,17 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("-o", "--output", type=Path, default=Path("build/failures/onnx"))
+    parser.add_argument("--only-write", action="store_true", help="all models, for another machine")
     args, flags = parser.parse_known_args()
     seeds = range(args.first, args.first + args.count)
-    faults = sum(
-        count_faults([random_draft(seed) for seed in seeds[at : at + SEEDS_PER_MODEL]], args, flags)
-        for at in range(0, len(seeds), SEEDS_PER_MODEL)
-    )
-    print(f"{len(seeds)} models, {faults} faults")
+    faults = 0
+    for at in range(0, len(seeds), SEEDS_PER_MODEL):
+        drafts = [random_draft(seed) for seed in seeds[at : at + SEEDS_PER_MODEL]]
+        if args.only_write:
+            write_folder(drafts, args.output / str(seeds[at]))
+        else:
+            faults += count_faults(drafts, args, flags)
+    print(f"{len(seeds)} models, " + ("not run" if args.only_write else f"{faults} faults"))
     sys.exit(faults > 0)
 
 
