@@ -38,6 +38,7 @@ WindowAttributes::WindowAttributes(OnnxNode& node, Value x, const Extents& taps)
 
   for (size_t i = 0; auto_pad != "VALID" && i < taps.size(); ++i) {
     if (stride[i] < 1) fail("a stride must be positive, but is {}", stride[i]);
+    if (taps[i] < 1) fail("a kernel's size must be positive, but is {}", taps[i]);
     const Dim& size = x.shape()[i + 2];
     const Dim span = WindowAxis{taps[i], stride[i], dilation[i]}.span();
     const Dim total = max((ceil_div(size, stride[i]) - 1) * stride[i] + span - size, 0);

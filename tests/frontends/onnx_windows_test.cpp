@@ -45,6 +45,10 @@ TEST(OnnxWindows, CeilModeAddsNothingToAutomaticPadding) {
 }
 
 TEST(OnnxWindows, RefuseWhatTheyCannotDoOrUnderstand) {
+  EXPECT_REFUSED(
+      window_model("MaxPool", {{"kernel_shape", Extents{INT64_MIN}}, {"auto_pad", "SAME_LOWER"}})
+          .load(),
+      "a kernel's size must be positive");
   EXPECT_REFUSED(window_model("MaxPool", {}).load(), "'kernel_shape' is missing");
   EXPECT_REFUSED(window_model("MaxPool", {{"kernel_shape", Extents{2, 2}}}).load(),
                  "a kernel of [2, 2] does not suit the input");
