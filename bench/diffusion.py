@@ -12,19 +12,6 @@ import zoo
 BATCHES = {"unet": 2, "vae": 1}
 
 
-class Upsampling(nn.Module):
-    """diffusers' Upsample2D, with its nearest-neighbour Resize spelt as a broadcast."""
-
-    def __init__(self, conv: nn.Module) -> None:
-        super().__init__()
-        self.conv = conv
-
-    def forward(self, x: Tensor, *_: object) -> Tensor:
-        n, c, h, w = x.shape
-        repeated = x[:, :, :, None, :, None].expand(n, c, h, 2, w, 2)
-        return self.conv(repeated.reshape(n, c, 2 * h, 2 * w))
-
-
 class Unet(nn.Module):
     def __init__(self) -> None:
         from diffusers import UNet2DConditionModel
@@ -77,9 +64,6 @@ def inputs(name: str) -> zoo.Inputs:
 def write(name: str, folder: Path, device: str) -> None:
     """Exports the model for the sizes of `inputs`."""
     model = build(name, device)
-    for module in list(model.modules()):
-        if upsamplers := getattr(module, "upsamplers", None):
-            upsamplers[0] = Upsampling(upsamplers[0].conv)
     example = {key: x.to(device) for key, x in inputs(name).items()}
     folder.mkdir(parents=True, exist_ok=True)
     torch.onnx.export(

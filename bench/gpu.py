@@ -8,7 +8,7 @@ Each figure is the median event time of 10 back-to-back calls, over 10, on rando
 already on the device. The two sides take turns, since a busy GPU lowers its clock. A single op is
 there 10 times in one graph, on 10 sets of tensors, and the peer is PyTorch's own kernel. A model's
 peer is torch.compile with frozen weights. Peers replay a CUDA graph. ingot's artifacts are untuned,
-with a dynamic first dimension but for the diffusion models, and its answers are checked against
+with a dynamic first dimension but for those of one size, and its answers are checked against
 float64. The profiler of --kernels slows later launches, which shows in the smallest models.
 """
 

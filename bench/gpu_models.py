@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 
 import diffusion
+import vision
 import zoo
 from gpu_artifact import GpuModel, compile_beside, require_close
 from gpu_timing import as_cuda_graph, in_turns, kernel_table, median_us, use_own_stream
 
 MODEL_SAMPLES = 7
 Sizes = Mapping[str, int]
+# Models that are compiled for one size, by the module that builds each.
+FIXED = {name: family for family in (diffusion, vision) for name in family.BATCHES}
 MODELS: dict[str, Sequence[Sizes]] = {
     "head": zoo.batches(256),
     "policy": zoo.batches(64),
@@ -23,14 +26,14 @@ MODELS: dict[str, Sequence[Sizes]] = {
     "bert": zoo.sequences((1, 128), (8, 512), (64, 128)),
     "vit": zoo.batches(1),
     "resnet50": zoo.batches(1, 64),
-    **{name: zoo.batches(batch) for name, batch in diffusion.BATCHES.items()},
+    **{name: zoo.batches(family.BATCHES[name]) for name, family in FIXED.items()},
 }
 
 
 def half_model(name: str) -> tuple[torch.nn.Module, list[list[Tensor]]]:
     """The module, and the inputs of each of its rows."""
-    if name in diffusion.BATCHES:
-        return diffusion.build(name, "cuda"), [[x.cuda() for x in diffusion.inputs(name).values()]]
+    if family := FIXED.get(name):
+        return family.build(name, "cuda"), [[x.cuda() for x in family.inputs(name).values()]]
     module, make_inputs = zoo.build(name)
     rows = [zoo.cast(make_inputs(**sizes), torch.float16) for sizes in MODELS[name]]
     return module.half().cuda(), [[x.cuda() for x in inputs.values()] for inputs in rows]
@@ -61,8 +64,8 @@ def time_peer(name: str, row: int, mode: str) -> float:
 
 def export(name: str, folder: Path, ingot: Path, target: str) -> Path:
     if not (folder / "model.onnx").exists():
-        if name in diffusion.BATCHES:
-            diffusion.write(name, folder, "cuda")
+        if family := FIXED.get(name):
+            family.write(name, folder, "cuda")
         else:
             zoo.write(name, folder, half=True)
     return compile_beside(ingot, folder / "model.onnx", target)
