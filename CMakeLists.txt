@@ -41,10 +41,11 @@ set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 ingot_layer(graph PUBLIC fmt::fmt PRIVATE ${boost} PkgConfig::XxHash)
 ingot_layer(ops PUBLIC ingot_graph PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Unless it is optimised, Eigen is a hundred times slower.
-set_source_files_properties(ops/multiply_matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;-DEIGEN_NO_DEBUG")
+set_source_files_properties(ops/multiply_matrices.cpp passes/quantization/error_feedback.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O2;-DEIGEN_NO_DEBUG")
 ingot_layer(frontends PUBLIC ingot_ops
             PRIVATE ingot_onnx_messages PkgConfig::YamlCpp PkgConfig::Zip ${json} spdlog::spdlog)
-ingot_layer(passes PUBLIC ingot_ops PRIVATE spdlog::spdlog)
+ingot_layer(passes PUBLIC ingot_ops PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> spdlog::spdlog)
 ingot_layer(targets PUBLIC ingot_frontends PRIVATE PkgConfig::YamlCpp PkgConfig::CpuInfo ${CMAKE_DL_LIBS})
 ingot_layer(plan PUBLIC ingot_passes)
 ingot_layer(backends PUBLIC ingot_plan ingot_targets PRIVATE ${json} spdlog::spdlog)

@@ -88,15 +88,17 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
   }
   if (const auto* task = std::get_if<AttentionTask>(&step.task)) summary.arithmetic = task->q.dtype;
   if (const auto* task = std::get_if<ConvTask>(&step.task))
-    summary.arithmetic = task->weights.dtype;
+    summary.arithmetic = task->table ? task->weights.dtype : task->window.input.dtype;
+  if (std::holds_alternative<IntegerProductTask>(step.task)) summary.arithmetic = DType::i8;
+  if (const auto* task = std::get_if<CodedProductTask>(&step.task))
+    summary.arithmetic = task->encoding.rounds_activations ? DType::i8 : task->a.dtype;
   return summary;
 }
 
 }  // namespace
 
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
-                           const DeviceProfile& target) {
-  Manifest manifest;
+                           const DeviceProfile& target, Manifest manifest) {
   manifest.name = name;
   manifest.compiler_version = INGOT_VERSION;
   manifest.target = target;

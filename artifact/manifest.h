@@ -6,6 +6,7 @@
 #include "graph/files.h"
 #include "graph/interpreter.h"
 #include "passes/fusion.h"
+#include "passes/quantization/mode.h"
 
 namespace ingot {
 
@@ -63,7 +64,10 @@ struct Manifest {
   std::string name, compiler_version;
   DeviceProfile target;
   std::optional<DType> precision;
-  DimRanges dims;  ///< Those that were fixed too.
+  std::optional<Quantization> quantize;
+  std::vector<std::string> keep_float;
+  std::string calibration, calibration_hash;  ///< Where the samples were, if there were any.
+  DimRanges dims;                             ///< Those that were fixed too.
   Shape late_dims;
   bool has_flow = false;           ///< Steps may be left out or repeated, or have late sizes.
   std::vector<ShapeCheck> checks;  ///< Those at entry, without messages. Older artifacts list none.
@@ -82,9 +86,9 @@ struct Manifest {
   std::vector<std::string> files;  ///< All that belong to the artifact.
 };
 
-/// All but the options of the compile, `files` and the trials. The graph is the optimised one.
+/// Adds all but the options of the compile, `files` and the trials. The graph is the optimised one.
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
-                           const DeviceProfile& target);
+                           const DeviceProfile& target, Manifest manifest = {});
 
 /// The names that `--split-dim` gave to its compile.
 std::set<std::string> split_dims_of(const Manifest& manifest);

@@ -54,6 +54,13 @@ class ManifestReader {
     json.value("constant_inputs", Json::array()).get_to(manifest_.constant_inputs);
     for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
     json.value("keep", Json::array()).get_to(manifest_.keep);
+    if (const std::string mode = json.value("quantize", ""); !mode.empty()) {
+      manifest_.quantize = parse_quantization(mode);
+      if (!manifest_.quantize) fail("{} is no mode of quantisation", in_quotes(mode));
+    }
+    json.value("keep_float", Json::array()).get_to(manifest_.keep_float);
+    manifest_.calibration = json.value("calibration", "");
+    manifest_.calibration_hash = json.value("calibration_hash", "");
     json.value("last", Json::object()).get_to(manifest_.last);
     manifest_.is_replaceable = json.value("replaceable", false);
     for (const Json& weight : json.value("weights", Json::array()))
@@ -252,6 +259,10 @@ std::string to_json(const Manifest& manifest) {
       {"outputs", array_of(manifest.outputs, port_json)},
       {"keep", manifest.keep},
       {"last", manifest.last},
+      {"quantize", manifest.quantize ? to_string(*manifest.quantize) : ""},
+      {"keep_float", manifest.keep_float},
+      {"calibration", manifest.calibration},
+      {"calibration_hash", manifest.calibration_hash},
       {"replaceable", manifest.is_replaceable},
       {"weights", array_of(manifest.weights, weight_json)},
       {"weight_bytes", manifest.weight_bytes},

@@ -2,6 +2,7 @@
 
 #include "backends/emitted.h"
 #include "backends/search/candidates.h"
+#include "passes/quantization/narrowing.h"
 
 namespace ingot {
 
@@ -26,6 +27,7 @@ class Backend {
   /// Whether kernels run in the caller's threads. Otherwise a run only queues them on a device.
   virtual bool runs_on_host() const { return false; }
   virtual bool has_tf32() const { return false; }
+  virtual NarrowKernels narrow_kernels(const DeviceProfile& /*profile*/) const { return {}; }
 
   /// The steps of an optimised graph.
   virtual Plan plan(const Graph& graph, const DeviceProfile& profile) const;

@@ -11,7 +11,7 @@ namespace ingot::cli {
 namespace {
 
 struct CompileArguments {
-  std::string model, output, precision, weights, dump_passes, tuning_db;
+  std::string model, output, precision, weights, dump_passes, tuning_db, quantize, calibration;
   DimRanges dims;
   std::set<std::string> split_dims;
   CompileOptions options;
@@ -61,6 +61,25 @@ void add_output_options(CLI::App& command, CompileOptions& options) {
       ->allow_extra_args(false);
 }
 
+void add_quantization_options(CLI::App& command, CompileArguments& arguments) {
+  CLI::Option* mode =
+      command.add_option("--quantize", arguments.quantize, "Narrow the weights of a float model")
+          ->check(CLI::IsMember({"f16", "int8", "int4", "fp8"}, CLI::ignore_case).description(""))
+          ->type_name("f16|int8|int4|fp8");
+  command
+      .add_option("--calibrate", arguments.calibration,
+                  "Improve that with samples: input folders, or .npz files")
+      ->check(not_empty())
+      ->needs(mode)
+      ->type_name("FOLDER");
+  command
+      .add_option("--keep-float", arguments.options.keep_float,
+                  "Leave the layer of this node as it is")
+      ->needs(mode)
+      ->type_name("NODE")
+      ->allow_extra_args(false);
+}
+
 void compile_model(CompileArguments arguments) {
   const spdlog::stopwatch watch;
   CompileOptions& options = arguments.options;
@@ -70,6 +89,8 @@ void compile_model(CompileArguments arguments) {
     options.weights = lower_case(arguments.weights) == "external" ? WeightStorage::external
                                                                   : WeightStorage::embedded;
   }
+  options.quantize = parse_quantization(lower_case(arguments.quantize));
+  options.calibration = arguments.calibration;
   options.dump_passes = arguments.dump_passes;
   options.tuning.database = arguments.tuning_db;
   const Artifact artifact = compile(
@@ -133,6 +154,7 @@ void add_compile(CLI::App& app) {
   command.add_flag("--replaceable", arguments->options.replaceable,
                    "Keep the weights external, and let `ingot weights` replace them");
   add_output_options(command, arguments->options);
+  add_quantization_options(command, *arguments);
   command.add_flag("--static", arguments->options.static_library, "Also write a static library");
   command
       .add_option("--dump-passes", arguments->dump_passes,

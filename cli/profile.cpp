@@ -77,10 +77,11 @@ void print_kernels(const Report& report) {
   for (const size_t i : order)
     name_width = std::max(name_width, printable(report.manifest.steps[i].kernel).size());
 
-  constexpr std::string_view row = "{:>4}  {:<{}} {:>8} {:>5} {:>8} {:>7}  {:<7} {:>7} {:>9}  {}\n";
+  constexpr std::string_view row =
+      "{:>4}  {:<{}} {:>8} {:>5} {:>4} {:>8} {:>7}  {:<7} {:>7} {:>9}  {}\n";
   fmt::print("\n");
-  fmt::print(row, "#", "kernel", name_width, "time", "share", "GFLOP/s", "GB/s", "bound", "ceiling",
-             "OpenBLAS", "nodes");
+  fmt::print(row, "#", "kernel", name_width, "time", "share", "in", "GFLOP/s", "GB/s", "bound",
+             "ceiling", "OpenBLAS", "nodes");
   const double total = report.kernel_time();
   double shown = 0;
   for (const size_t i : order) {
@@ -88,9 +89,9 @@ void print_kernels(const Report& report) {
     const Report::Kernel& kernel = report.kernels[i];
     const double time = kernel.measured.time;
     fmt::print(row, i, printable(step.kernel), name_width, human_time(time),
-               percent(total > 0 ? time / total : 0), rate(kernel.work.flops, time),
-               rate(kernel.work.bytes, time), to_string(kernel.verdict.bound),
-               percent(kernel.verdict.of_ceiling),
+               percent(total > 0 ? time / total : 0), to_string(step.arithmetic),
+               rate(kernel.work.flops, time), rate(kernel.work.bytes, time),
+               to_string(kernel.verdict.bound), percent(kernel.verdict.of_ceiling),
                kernel.openblas ? human_time(*kernel.openblas) : "-",
                origins_in_short(step.origins));
     shown += time;

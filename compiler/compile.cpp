@@ -7,6 +7,7 @@
 #include "artifact/staging.h"
 #include "artifact/weights/checksums.h"
 #include "artifact/weights/stored_recipes.h"
+#include "compiler/narrowing.h"
 #include "frontends/outputs.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
@@ -27,6 +28,8 @@ void check_options(const CompileOptions& options) {
   }
   if (options.replaceable && options.weights == WeightStorage::embedded)
     fail("weights that can be replaced lie beside the library, so they cannot be embedded");
+  if (!options.quantize && (!options.calibration.empty() || !options.keep_float.empty()))
+    fail("calibration, and layers to keep in floats, need a mode of quantisation");
   if (options.precision && *options.precision != DType::f32 &&
       !is_narrow_float(*options.precision)) {
     fail("the precision must be f32, f16 or bf16, not {}", *options.precision);
@@ -59,6 +62,27 @@ void announce_fixed_weights(const Graph& graph) {
                  first_few(floats));
 }
 
+/// The part of the manifest that is known before the passes.
+Manifest with_choices(const CompileOptions& options, const Graph& graph,
+                      const DeviceProfile& target) {
+  Manifest manifest;
+  manifest.target = target;
+  manifest.precision = options.precision;
+  const NarrowKernels kernels = backend_of(target).narrow_kernels(target);
+  if (!options.precision && options.quantize.value_or(Quantization::f16) != Quantization::f16 &&
+      kernels.decodes_for_halves)
+    manifest.precision = std::ranges::count(graph.nodes(), DType::bf16, &Value::dtype) > 0
+                             ? DType::bf16
+                             : DType::f16;
+  manifest.quantize = options.quantize;
+  manifest.keep_float = options.keep_float;
+  if (!options.calibration.empty()) manifest.calibration = fs::absolute(options.calibration);
+  manifest.keep = options.keep;
+  manifest.last = options.last;
+  manifest.is_replaceable = options.replaceable;
+  return manifest;
+}
+
 PassObserver dump_into(const fs::path& folder) {
   if (folder.empty()) return {};
   fs::create_directories(folder);
@@ -85,8 +109,18 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
     fail("the tuning database {} lies in the output folder, which a compile replaces",
          database.string());
 
-  optimize(graph, options.precision, dump_into(staged.redirect(options.dump_passes)),
-           options.replaceable);
+  Manifest manifest = with_choices(options, graph, target);
+  std::optional<Samples> samples;
+  if (!options.calibration.empty()) {
+    if (staged.redirect(options.calibration) != options.calibration)
+      fail("the calibration folder lies in the output folder, which a compile replaces");
+    manifest.calibration_hash = samples.emplace(options.calibration, graph).hash();
+    spdlog::info("calibrating on {} sample{}", samples->count(), samples->count() == 1 ? "" : "s");
+  }
+  const Narrowing narrowing = narrowing_of(manifest, samples);
+  announce_limits(narrowing, target);
+  optimize(graph, manifest.precision, dump_into(staged.redirect(options.dump_passes)),
+           options.replaceable, narrowing);
   Plan plan = make_plan(graph, target);
   const StepTrials trials = tune(plan, graph, target, options.tuning);
   const EmitOptions wanted{options.name,
@@ -94,11 +128,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
                            options.static_library};
   Emitted emitted = emit(std::move(plan), target, wanted);
 
-  Manifest manifest = describe_artifact(options.name, graph, emitted, target);
-  manifest.precision = options.precision;
-  manifest.keep = options.keep;
-  manifest.last = options.last;
-  manifest.is_replaceable = options.replaceable;
+  manifest = describe_artifact(options.name, graph, emitted, target, manifest);
   for (const auto& [step, list] : trials) manifest.steps[step].trials = list;
   std::string recipes_hash;
   Checksums checksums;

@@ -6,6 +6,7 @@
 #include "artifact/model.h"
 #include "backends/weight_storage.h"
 #include "graph/graph.h"
+#include "passes/quantization/mode.h"
 #include "profiler/tuning/options.h"
 
 namespace ingot {
@@ -29,6 +30,9 @@ struct CompileOptions {
   std::map<std::string, int64_t> last{};
   /// Lets a CPU's convolutions store several times their weights, where that makes them faster.
   bool winograd = true;
+  std::optional<Quantization> quantize{};
+  fs::path calibration{};  ///< A folder of samples for `quantize`: input folders, or .npz files.
+  std::vector<std::string> keep_float{};  ///< Nodes that `quantize` leaves as they are.
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

@@ -1,6 +1,8 @@
 // Compiles the graph again, up to its plan, so that each step has a node to be compared with.
 #include "compiler/lowest_precision.h"
+#include "compiler/narrowing.h"
 #include "compiler/verify.h"
+#include "compiler/verify_quantized.h"
 #include "frontends/outputs.h"
 #include "passes/pipeline.h"
 #include "profiler/step_results.h"
@@ -26,7 +28,7 @@ class Locator {
     optimize(
         graph, manifest_.precision,
         [&](std::string_view pass, const Graph& after) { stages_.push_back({pass, after}); },
-        manifest_.is_replaceable);
+        manifest_.is_replaceable, narrowing_of(manifest_, std::nullopt));
   }
 
   std::string locate() const {
@@ -138,6 +140,8 @@ std::string locate_difference(const Graph& graph, const Artifact& artifact,
   const Manifest manifest = read_manifest(artifact.folder());
   Graph selected = graph;
   select_outputs(selected, manifest.keep, manifest.last);
+  if (manifest.quantize || rounds_activations(selected))
+    return "the line of each output says where the difference starts";
   return Locator(selected, artifact, inputs, options).locate();
 } catch (const Error& error) {
   return fmt::format("where the difference starts is not known: {}", error.what());

@@ -1,12 +1,14 @@
 #include "compiler/verify.h"
 
 #include "compiler/lowest_precision.h"
+#include "compiler/verify_quantized.h"
 #include "frontends/outputs.h"
 
 namespace ingot {
 
-std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
-                                const NamedTensors& inputs, const LoadOptions& options) {
+Verification verify_in_full(const Graph& model, const Artifact& artifact,
+                            const NamedTensors& inputs, const LoadOptions& options,
+                            const fs::path& calibration) {
   const Manifest manifest = read_manifest(artifact.folder());
   Graph graph = model;
   select_outputs(graph, manifest.keep, manifest.last);
@@ -18,6 +20,8 @@ std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
   }
   LoadOptions as_the_reference = options;
   as_the_reference.seed = 0;
+  if (manifest.quantize)
+    return verify_quantized(graph, artifact, inputs, as_the_reference, calibration);
   const NamedTensors got = artifact.load(as_the_reference).run(inputs);
   const NamedTensors want = evaluate_reference(graph, inputs);
   const auto precisions = output_precisions(graph, arithmetic_of(manifest));
@@ -27,7 +31,14 @@ std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
                          ? compare_output(name, got.at(name), want.at(name), precisions.at(name))
                          : OutputCheck{name, false, "the artifact has no such output"});
   }
-  return checks;
+  if (!std::ranges::all_of(checks, &OutputCheck::passed) && rounds_activations(graph))
+    return verify_quantized(graph, artifact, inputs, as_the_reference);
+  return {checks};
+}
+
+std::vector<OutputCheck> verify(const Graph& model, const Artifact& artifact,
+                                const NamedTensors& inputs, const LoadOptions& options) {
+  return verify_in_full(model, artifact, inputs, options).checks;
 }
 
 }  // namespace ingot

@@ -21,6 +21,8 @@ To convert(From x) {
     return to_half(static_cast<float>(x));
   } else if constexpr (std::is_same_v<To, BFloat16>) {
     return to_bfloat16(static_cast<float>(x));
+  } else if constexpr (std::is_same_v<To, Float8>) {
+    return to_float8(static_cast<float>(x));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     return saturate<To>(x);
   } else {

@@ -8,7 +8,7 @@ namespace ingot {
 
 static_assert(static_cast<int>(DType::boolean) == INGOT_BOOL &&
               static_cast<int>(DType::u16) == INGOT_U16 &&
-              static_cast<size_t>(DType::u16) + 1 == std::size(element_types));
+              static_cast<size_t>(DType::f8) + 1 == std::size(element_types));
 
 const ElementType& traits(DType dtype) { return element_types[static_cast<int>(dtype)]; }
 

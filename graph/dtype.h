@@ -11,7 +11,7 @@
 
 namespace ingot {
 
-enum class DType : uint8_t { f32, f16, bf16, i64, i32, boolean, f64, u8, i8, i16, u16 };
+enum class DType : uint8_t { f32, f16, bf16, i64, i32, boolean, f64, u8, i8, i16, u16, f8 };
 
 /// Its names and numbers in other worlds; see runtime/element_types.h.
 const struct ElementType& traits(DType dtype);
@@ -24,14 +24,16 @@ std::string to_string(DType dtype);
 std::optional<DType> parse_dtype(std::string_view name);
 
 constexpr bool is_index(DType dtype) { return dtype == DType::i64 || dtype == DType::i32; }
-constexpr bool is_narrow_integer(DType dtype) { return dtype >= DType::u8; }
+constexpr bool is_narrow_integer(DType dtype) { return dtype >= DType::u8 && dtype <= DType::u16; }
+constexpr bool is_byte(DType dtype) { return dtype == DType::u8 || dtype == DType::i8; }
 constexpr bool is_integer(DType dtype) { return is_index(dtype) || is_narrow_integer(dtype); }
 constexpr bool is_float(DType dtype) { return !is_integer(dtype) && dtype != DType::boolean; }
 constexpr bool is_narrow_float(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
 
 /// The type in which kernels compute with such elements.
 constexpr DType computed_type(DType dtype) {
-  return is_narrow_float(dtype) ? DType::f32 : is_narrow_integer(dtype) ? DType::i32 : dtype;
+  if (is_narrow_float(dtype) || dtype == DType::f8) return DType::f32;
+  return is_narrow_integer(dtype) ? DType::i32 : dtype;
 }
 
 /// Calls `visitor` with a value of the C++ type that stores `dtype`.
@@ -49,6 +51,7 @@ decltype(auto) visit_storage(DType dtype, Visitor visitor) {
     case DType::i8: return visitor(int8_t{});
     case DType::i16: return visitor(int16_t{});
     case DType::u16: return visitor(uint16_t{});
+    case DType::f8: return visitor(Float8{});
   }
   bug("unknown element type");
 }
@@ -79,6 +82,8 @@ constexpr DType dtype_of() {
     return DType::i16;
   else if constexpr (std::is_same_v<T, uint16_t>)
     return DType::u16;
+  else if constexpr (std::is_same_v<T, Float8>)
+    return DType::f8;
   else {
     static_assert(std::is_same_v<T, Bool> || std::is_same_v<T, bool>, "not an element type");
     return DType::boolean;

@@ -206,6 +206,11 @@ void refuse_values_for(const std::vector<std::string>& constant_inputs, const Na
   }
 }
 
+void check_inputs(const Graph& graph, const NamedTensors& inputs) {
+  const NodeEvaluator none;
+  const Interpreter binds_them(graph, inputs, none);
+}
+
 NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs) {
   return evaluate_observed(graph, inputs, [](Value, const Tensor&) {});
 }

@@ -14,6 +14,9 @@ using NamedTensors = std::map<std::string, Tensor>;
 [[noreturn]] void refuse_value_for(const std::string& constant_input);
 void refuse_values_for(const std::vector<std::string>& constant_inputs, const NamedTensors& given);
 
+/// Throws unless the inputs have the types and shapes that the graph takes.
+void check_inputs(const Graph& graph, const NamedTensors& inputs);
+
 /// Runs the graph on each op's reference evaluation. Floats stay f64 from node to node, bar those
 /// on the way to a comparison or a truncation, and are rounded to their type at the outputs.
 NamedTensors evaluate_reference(const Graph& graph, const NamedTensors& inputs);

@@ -64,7 +64,7 @@ bool ScalarProgram::has_edges() const {
   return std::ranges::any_of(instructions_, [&](const Instruction& instruction) {
     if (instruction.arguments.empty() || !is_float(instructions_[instruction.arguments[0]].dtype))
       return false;
-    return !is_float(instruction.dtype) ||
+    return !is_float(instruction.dtype) || instruction.dtype == DType::f8 ||
            (instruction.kind == Instruction::Kind::call && steps.contains(instruction.fn));
   });
 }

@@ -27,6 +27,13 @@ std::set<std::string> used_symbols(const Graph& graph) {
 
 void check_complete(const Graph& graph) {
   if (graph.outputs().empty()) fail("the graph has no outputs");
+  for (const std::vector<NamedValue>& ports : {graph.inputs(), graph.outputs()}) {
+    for (const auto& [name, value] : ports) {
+      if (value.dtype() == DType::f8)
+        fail("{} is {}, but no input or output can hold 8-bit floats", in_quotes(name),
+             value.type());
+    }
+  }
   std::set<std::string> given;
   for (const NamedValue& input : graph.inputs()) {
     for (const Dim& dim : input.value.shape()) given.merge(dim.symbols());

@@ -87,7 +87,8 @@ bool is_replaceable(const Recipe& recipe, const Graph& graph) {
 
 Value add_constant(Graph& graph, const Recipe& recipe) {
   constexpr int64_t most_small_elements = 4096;
-  const bool is_large = is_float(recipe.dtype()) && recipe.size() > most_small_elements;
+  const bool is_large =
+      (is_float(recipe.dtype()) || is_byte(recipe.dtype())) && recipe.size() > most_small_elements;
   if (is_replaceable(recipe, graph) || (is_large && recipe.is_short()))
     return graph.add(Derived{recipe}, {});
   return graph.constant(recipe.evaluate());

@@ -26,7 +26,7 @@ std::optional<Recipe> apply_to_recipes(Value node, const std::vector<Recipe>& op
 
 bool is_replaceable(const Recipe& recipe, const Graph& graph);
 
-/// Small floats and all integers are evaluated at once, unless they can be replaced.
+/// Small ones, and all that may be indices, are evaluated at once, unless they can be replaced.
 Value add_constant(Graph& graph, const Recipe& recipe);
 
 /// The elements of a short formula of small constants, even of weights that can be replaced.

@@ -50,7 +50,7 @@ Validity Conv::validate(Operands in) const {
                      in[2].shape == Shape{in[1].shape.back(), table_width},
                  "{} is no table for the one group of {}", in[2], in[0]);
   }
-  Validity validity = takes_floats_of_one_type(in, 2);
+  Validity validity = takes_factors(in, widens_weights);
   if (!validity) return validity;
   const Shape &images = in[0].shape, &weights = in[1].shape;
   validity = window.validate(images);
@@ -68,7 +68,7 @@ Validity Conv::validate(Operands in) const {
 }
 
 Type Conv::infer(Operands in) const {
-  return {in[1].dtype, window.result_shape(in[0].shape, in[1].shape.front())};
+  return {in[widens_weights ? 0 : 1].dtype, window.result_shape(in[0].shape, in[1].shape.front())};
 }
 
 DimMap Conv::extract_dims(Operands in) const {

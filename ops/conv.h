@@ -19,6 +19,7 @@ struct Conv {
   /// for.
   bool has_table = false;
   Epilogue epilogue{};
+  bool widens_weights = false;  ///< See `takes_factors`.
 
   std::string attributes() const;
   bool reads_sizes() const { return window.reads_sizes(); }

@@ -39,6 +39,12 @@ Validity takes_floats_of_one_type(Operands in, size_t count) {
   return validity;
 }
 
+Validity takes_factors(Operands in, bool widens_weights) {
+  if (!widens_weights || in.size() != 2) return takes_floats_of_one_type(in, 2);
+  return Validity().require(in[0].dtype == DType::f32 && size_of(in[1].dtype) <= 2,
+                            "takes f32 and narrow weights, not {} and {}", in[0], in[1]);
+}
+
 std::vector<int64_t> matrix_numbers(const Extents& operand, const Extents& product) {
   Tensor numbers(DType::i64, {operand.begin(), operand.end() - 2});
   for (int64_t next = 0; int64_t& number : numbers.values<int64_t>()) number = next++;
@@ -59,7 +65,7 @@ Validity Gemm::is_valid_shape(const Shape& a, const Shape& b, Layout layout) {
 }
 
 Validity Gemm::validate(Operands in) const {
-  const Validity validity = takes_floats_of_one_type(in, 2);
+  const Validity validity = takes_factors(in, widens_weights);
   return validity ? is_valid_shape(in[0].shape, in[1].shape, layout) : validity;
 }
 

@@ -23,6 +23,7 @@ struct Gemm {
 
   Layout layout = Layout::rrr;
   Epilogue epilogue{};
+  bool widens_weights = false;  ///< See `takes_factors`.
 
   static Validity is_valid_shape(const Shape& a, const Shape& b, Layout layout);
 
@@ -36,6 +37,9 @@ struct Gemm {
 
 /// The first requirement of every product: `count` operands of one float type.
 Validity takes_floats_of_one_type(Operands in, size_t count);
+
+/// The same for two. Or else the second may be of any type that the f32 of the first holds.
+Validity takes_factors(Operands in, bool widens_weights);
 
 /// For each matrix of a product, which of the operand's matrices it reads.
 std::vector<int64_t> matrix_numbers(const Extents& operand, const Extents& product);

@@ -122,6 +122,19 @@ std::optional<Recipe> Recipe::bounded(Bound bound) const {
   return names().empty() && bound.least == 0 ? *this : Recipe(bound, dtype(), shape(), {*this});
 }
 
+Recipe Recipe::unpacked(int bits) const {
+  Extents wide = shape();
+  wide.back() *= 8 / bits;
+  return Recipe(Regroup{}, DType::u8, {size(), 8 / bits}, {reshaped({size(), 1})}).reshaped(wide);
+}
+
+Recipe Recipe::packed(int bits) const {
+  Extents narrow = shape();
+  narrow.back() /= 8 / bits;
+  const int64_t bytes = element_count(narrow);
+  return Recipe(Regroup{}, DType::u8, {bytes, 1}, {reshaped({bytes, 8 / bits})}).reshaped(narrow);
+}
+
 Recipe Recipe::join(const std::vector<Recipe>& parts, int axis) {
   Extents shape = parts.front().shape();
   for (const Recipe& part : std::span(parts).subspan(1)) shape[axis] += part.shape()[axis];
@@ -155,6 +168,8 @@ std::string Recipe::description() const {
   if (const auto* join = std::get_if<Join>(&step())) text += std::to_string(join->axis);
   if (const auto* map = std::get_if<Map>(&step())) text += to_string(map->program);
   if (const auto* fold = std::get_if<Fold>(&step())) text += to_string(fold->kind);
+  if (const auto* scale = std::get_if<Scale>(&step())) text += to_string(scale->format);
+  if (const auto* round = std::get_if<Round>(&step())) text += to_string(round->format);
   if (const auto* bound = std::get_if<Bound>(&step()))
     text += fmt::format("{} {}", bound->least, bound->limit);
   return text;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "ops/reduce.h"
+#include "ops/weight_rounding.h"
 
 namespace ingot {
 
@@ -43,7 +44,19 @@ class Recipe {
   };
   /// The bytes of a vector, as elements of another type.
   struct Reinterpret {};
-  using Step = std::variant<Source, View, Join, Map, Multiply, Fold, Pick, Bound, Reinterpret>;
+  /// Of each row of an f32 matrix.
+  struct Scale {
+    CodeFormat format;
+  };
+  /// f32 weights by scales of the same shape.
+  struct Round {
+    CodeFormat format;
+  };
+  /// Between the rows of a u8 matrix and their fields of some bits, the low ones first. The shapes
+  /// say which way it goes, and how wide a field is.
+  struct Regroup {};
+  using Step = std::variant<Source, View, Join, Map, Multiply, Fold, Pick, Bound, Reinterpret,
+                            Scale, Round, Regroup>;
 
   Recipe(const Tensor& value, std::string name = {});  // NOLINT(*-explicit-*)
   /// Throws unless the step makes that of these operands.
@@ -73,6 +86,10 @@ class Recipe {
   Recipe picked(int axis, const Recipe& indices) const;
   /// Nothing unless all its f32 elements are below the limit. A `Bound` keeps replacements to it.
   std::optional<Recipe> bounded(Bound bound) const;
+
+  /// Bytes with fields of 2, 4 or 8 bits along the last axis as a byte for each, and back.
+  Recipe unpacked(int bits) const;
+  Recipe packed(int bits) const;
 
   static Recipe join(const std::vector<Recipe>& parts, int axis);
   /// The operands broadcast to the shape.

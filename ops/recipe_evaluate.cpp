@@ -95,7 +95,7 @@ Tensor view_of(const Tensor& x, const Extents& shape, const Extents& strides, in
 
 /// Whole weights are scaled and cast, and f32 arithmetic rounds as the reference does.
 std::optional<Tensor> map_quickly(const ScalarProgram& program, const std::vector<Tensor>& in) {
-  if (program.is_cast() && is_float(program.result_type()))
+  if (program.is_cast() && program.result_type() != DType::boolean)
     return in[0].cast(program.result_type());
   const auto in_f32 = [&](Fn fn, auto function) -> std::optional<Tensor> {
     const auto is_f32 = [](const Tensor& x) { return x.dtype() == DType::f32; };
@@ -107,8 +107,9 @@ std::optional<Tensor> map_quickly(const ScalarProgram& program, const std::vecto
                            result.values<float>().begin(), function);
     return result;
   };
-  const std::optional<Tensor> product = in_f32(Fn::mul, std::multiplies());
-  return product ? product : in_f32(Fn::add, std::plus());
+  if (std::optional<Tensor> product = in_f32(Fn::mul, std::multiplies())) return product;
+  if (std::optional<Tensor> sum = in_f32(Fn::add, std::plus())) return sum;
+  return in_f32(Fn::sub, std::minus());
 }
 
 /// Computes a box of a step from the boxes of its operands that it needs.
@@ -254,6 +255,35 @@ class Reader {
     const Tensor covering = read(x, {{begin / other}, {(end + other - 1) / other - begin / other}});
     Tensor result(recipe.dtype(), box.count);
     std::ranges::copy(covering.raw().substr(begin % other, end - begin), result.chars().begin());
+    return result;
+  }
+
+  Tensor run(Recipe::Scale scale, const Recipe& recipe, const Box& box) {
+    const Recipe& x = recipe.operands()[0];
+    const Box rows{{box.start[0], 0}, {box.count[0], x.shape()[1]}};
+    if (rows.size() > block_elements && box.size() > 1) return read_halves(recipe, box, 0);
+    return choose_scales(scale.format, read(x, rows));
+  }
+
+  Tensor run(Recipe::Round round, const Recipe& recipe, const Box& box) {
+    return round_to_codes(round.format, read(recipe.operands()[0], box),
+                          read(recipe.operands()[1], box));
+  }
+
+  Tensor run(Recipe::Regroup /*step*/, const Recipe& recipe, const Box& box) {
+    const Recipe& x = recipe.operands()[0];
+    const int64_t given = x.shape()[1], bits = 8 / std::max(given, recipe.shape()[1]);
+    const Tensor rows = read(x, box.with(1, 0, given));
+    Tensor result(DType::u8, box.count);
+    const uint8_t* from = rows.values<uint8_t>().data();
+    uint8_t* to = result.values<uint8_t>().data();
+    const int64_t first = box.start[1], end = first + box.count[1],
+                  mask = (1 << 8 / recipe.shape()[1]) - 1;
+    for (int64_t left = box.count[0]; left > 0; --left) {
+      int64_t byte = 0;
+      for (int64_t i = 0; i < given; ++i) byte |= *from++ << i * bits;
+      for (int64_t i = first; i < end; ++i) *to++ = static_cast<uint8_t>(byte >> i * bits & mask);
+    }
     return result;
   }
 

@@ -69,6 +69,21 @@ struct Rules {
     return in.size() == 1 && in[0].rank() == 1 && result.rank() == 1 &&
            in[0].size() * size_of(in[0].dtype()) == result.size() * size_of(result.dtype());
   }
+  bool operator()(Recipe::Scale scale) const {
+    return in.size() == 1 && in[0].dtype() == DType::f32 && in[0].rank() == 2 &&
+           shape == Extents{in[0].shape()[0]} && result.dtype() == scale_type(scale.format);
+  }
+  bool operator()(Recipe::Round round) const {
+    return in.size() == 2 && in[0].dtype() == DType::f32 && in[0].shape() == shape &&
+           in[1].shape() == shape && result.dtype() == code_type(round.format);
+  }
+  bool operator()(Recipe::Regroup /*step*/) const {
+    if (!takes_one_of_its_type() || result.dtype() != DType::u8 || result.rank() != 2 ||
+        in[0].rank() != 2 || in[0].shape()[0] != shape[0])
+      return false;
+    const auto [bytes, fields] = std::minmax(shape[1], in[0].shape()[1]);
+    return bytes == 1 && 8 % fields == 0;
+  }
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "ops/constants.h"
+#include "ops/dequantize.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -16,7 +17,8 @@ class Folder {
   std::optional<Value> fold(Value node) {
     Graph& graph = node.graph();
     if (node.is_constant()) return evaluated_if_now_fixed(node);
-    if (node.op().reads_sizes() || !is_static(node.shape())) return std::nullopt;
+    if (node.as<Dequantize>() || node.op().reads_sizes() || !is_static(node.shape()))
+      return std::nullopt;
     std::vector<Recipe> operands;
     int64_t stored = 0, largest = element_count(node.shape()).value();
     for (const Value operand : node.operands()) {

@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "graph/regions.h"
+#include "ops/dequantize.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/passes.h"
@@ -17,7 +18,7 @@ constexpr int64_t least_columns = 16;
 std::optional<Layout> projection_layout(Value node) {
   const std::optional<Layout> layout = general_layout(node);
   if (!layout || !node.op().epilogue()->empty() || node.is_output()) return std::nullopt;
-  if (!node.operand(1).is_constant() || node.operand(1).rank() != 2 ||
+  if (!is_weight(node.operand(1)) || node.operand(1).rank() != 2 ||
       node.size(-1).value() < least_columns)
     return std::nullopt;
   if (std::ranges::any_of(node.users(),
@@ -29,6 +30,14 @@ std::optional<Layout> projection_layout(Value node) {
   const bool is_plain = biased->alpha == 1 && biased->beta == 1 && bias.is_constant() &&
                         bias.dtype() == node.dtype() && bias.shape() == Shape{node.size(-1)};
   return is_plain ? layout : std::nullopt;
+}
+
+/// Equal for the weights that can be joined.
+std::string storage_of(Value weights) {
+  const std::optional<CodedWeight> coded = as_coded_weight(weights);
+  return coded ? fmt::format("{} {} {}", to_string(coded->encoding), coded->codes.dtype(),
+                             coded->scales.dtype())
+               : "";
 }
 
 Value bias_of(Value projection) {
@@ -69,6 +78,7 @@ void merge_products(Graph& graph) {
       std::vector<Value> siblings = node.operand(0).users();
       std::erase_if(siblings, [&](Value other) {
         return projection_layout(other) != layout || other.operand(0) != node.operand(0) ||
+               storage_of(other.operand(1)) != storage_of(node.operand(1)) ||
                !regions.of(other).runs_with(regions.of(node));
       });
       if (siblings.size() < 2) return std::nullopt;

@@ -1,4 +1,4 @@
-// The graph passes, one file each. pipeline.cpp has their order.
+// The graph passes, one file each, bar those of quantization/. pipeline.cpp has their order.
 #pragma once
 
 #include "graph/op.h"

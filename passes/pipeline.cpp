@@ -6,14 +6,18 @@
 namespace ingot {
 
 void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& observe,
-              bool keeps_weights_replaceable) {
+              bool keeps_weights_replaceable, const Narrowing& narrowing) {
   using Passes = std::vector<std::pair<std::string_view, std::function<void(Graph&)>>>;
   const auto apply_precision = [&](Graph& g) {
     if (precision) set_precision(g, *precision);
   };
+  const auto quantize = [&narrowing, convolutions = convolution_names(graph)](Graph& g) {
+    quantize_weights(g, narrowing, convolutions);
+  };
+  const auto lower = [&](Graph& g) { lower_quantized(g, narrowing.kernels); };
   // Views go first, so that a transposed weight is a layout, not a copy.
   const Passes tidying{{"fold_views", fold_views}, {"fold_constants", fold_constants}};
-  const Passes opening{{"remove_dead_code", remove_dead_code}};
+  const Passes opening{{"remove_dead_code", remove_dead_code}, {"tie_weights", tie_weights}};
   const Passes recovery{
       {"remove_duplicates", remove_duplicates}, {"recover_attention", recover_attention},
       {"recover_gelu", recover_gelu},           {"recover_group_norms", recover_group_norms},
@@ -25,13 +29,18 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
                         {"form_addmm", form_addmm},
                         {"split_gated_products", split_gated_products},
                         {"merge_products", merge_products}};
+  const Passes arithmetic{{"quantize_weights", quantize},
+                          {"specialize_gemm", specialize_gemm},
+                          {"set_precision", apply_precision},
+                          {"lower_quantized", lower}};
   const Passes fusion{
-      {"specialize_gemm", specialize_gemm},   {"set_precision", apply_precision},
       {"fuse_elementwise", fuse_elementwise}, {"hoist_elementwise", hoist_elementwise},
       {"fuse_elementwise", fuse_elementwise}, {"fuse_epilogues", fuse_epilogues},
       {"fuse_lookups", fuse_lookups},         {"merge_gathers", merge_gathers},
       {"tabulate_images", tabulate_images}};
-  const Passes sharing{{"remove_duplicates", remove_duplicates}, {"share_kernels", share_kernels}};
+  const Passes sharing{{"decode_remaining_weights", decode_remaining_weights},
+                       {"remove_duplicates", remove_duplicates},
+                       {"share_kernels", share_kernels}};
 
   const auto run = [&](const Passes& passes) {
     for (const auto& [name, pass] : passes) {
@@ -47,7 +56,7 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
     if (!keeps_weights_replaceable) graph.fix_weight(name);
   }
   if (observe) observe("input", graph);
-  for (const Passes* phase : {&opening, &recovery, &selection, &products, &fusion}) {
+  for (const Passes* phase : {&opening, &recovery, &selection, &products, &arithmetic, &fusion}) {
     run(*phase);
     run(tidying);
   }

@@ -1,3 +1,4 @@
+#include "ops/dequantize.h"
 #include "ops/ops.h"
 #include "ops/product.h"
 #include "passes/passes.h"
@@ -29,7 +30,7 @@ std::optional<Value> specialize(Value node) {
   if (product->b.rank() == 2 && GemmRrrSmallNk::is_valid_shape({m, k}, {k, n}))
     return as_small_nk(*product);
   // One row times weights stays a product: backends pack those, and have a kernel for M = 1.
-  if (n == 1 || (m == 1 && !product->b.is_constant()))
+  if (n == 1 || (m == 1 && !is_weight(product->b)))
     return node.graph().add(Gemv{product->layout, product->epilogue}, product->operands());
   return std::nullopt;
 }

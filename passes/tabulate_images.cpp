@@ -60,7 +60,8 @@ std::optional<CodedImages> as_coded(Value x, std::optional<int> axis) {
 
 std::optional<Value> read_through_table(Value node) {
   const auto* op = node.as<Conv>();
-  if (!op || op->has_table || op->groups != 1 || element_count(op->window.taps()) == 1)
+  if (!op || op->has_table || op->widens_weights || op->groups != 1 ||
+      element_count(op->window.taps()) == 1)
     return std::nullopt;
   const Dim channels = node.operand(1).size(-1);
   const WindowAxis& across = op->window.axes.back();

@@ -90,6 +90,9 @@ struct Plan {
   std::vector<Control> last_controls;
   std::unordered_multimap<size_t, BufferId> constants_by_hash{};  ///< For `add_constant`.
 
+  /// By a constant: its shape as a matrix, and where a backend has also packed all of that.
+  std::map<BufferId, std::pair<Extents, Access>> packed_matrices{};
+
   /// Whether a run is more than all steps in a row.
   bool has_flow() const;
   /// Whether a size is unknown at the entry of a run.

@@ -197,6 +197,9 @@ class Planner {
         operands[i] = steps_.made_dense(node.operand(i), operands[i]);
       if (result && !result->index_map({1}).is_dense()) result.reset();
     }
+    // Kernels move the terms of 8-bit floats in pairs.
+    if (node.as<Gemm>() && node.operand(0).dtype() == DType::f8)
+      operands[0] = steps_.made_dense(node.operand(0), operands[0]);
     if (!result) result = turned_destination(node, operands);
     if (!result) result = steps_.new_buffer(node.type());
     if (node.as<Scatter>()) steps_.copy(node.operand(0), operands[0], *result);

@@ -8,6 +8,7 @@
 #include "plan/tasks/group_norm.h"
 #include "plan/tasks/map.h"
 #include "plan/tasks/product.h"
+#include "plan/tasks/quantized.h"
 #include "plan/tasks/ranking.h"
 #include "plan/tasks/reduce.h"
 #include "plan/tasks/rows.h"
@@ -24,7 +25,7 @@ namespace ingot {
   APPLY(MapTask) APPLY(ReduceTask) APPLY(ArgReduceTask) APPLY(ProductTask) APPLY(GatherTask) \
   APPLY(MultiGatherTask) APPLY(LookupTask) APPLY(RowTask) APPLY(GroupNormTask)               \
   APPLY(AttentionTask) APPLY(ScanTask) APPLY(ConvTask) APPLY(PoolTask) APPLY(ScatterTask)    \
-  APPLY(TopKTask) APPLY(SuppressionTask)
+  APPLY(TopKTask) APPLY(SuppressionTask) APPLY(IntegerProductTask) APPLY(CodedProductTask)
 // clang-format on
 
 template <class Skipped, class... Kinds>

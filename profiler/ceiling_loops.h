@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "backends/cpu/kernels/dots.h"
 #include "backends/cpu/kernels/streams.h"
 #include "backends/cpu/kernels/vec.h"
 
@@ -30,6 +31,32 @@ inline float spin_fma(Index flops) {
     for (Vec& sum : sums) sum = fma(sum, factor, addend);
   }
   return total(sums);
+}
+
+/// Does that many operations on bytes, as sums of 32 bits in registers. Where pairs are summed in
+/// 16 bits, each is widened at once: that is all that the instructions can do for any operands.
+template <class Steps = Dot>
+float spin_dots(Index operations) {
+  constexpr int chains = Steps::sums_pairs || Steps::rows > 2 ? 8 : INGOT_SUMS_IN_FLIGHT * 3 / 2;
+  const volatile uint8_t seed = 3;
+  uint8_t bytes[64];
+  for (uint8_t& byte : bytes) byte = seed;
+  const auto weights = load_bits<typename Steps::Weights>(bytes);
+  I32 sums[chains] = {};
+  for (Index left = operations; left > 0; left -= Index{2} * chains * width * Steps::depth) {
+#pragma GCC unroll 64
+    for (int i = 0; i < chains; ++i) {
+      if constexpr (Steps::sums_pairs) {
+        Steps::add_long(sums[i], Steps::widened(Steps::pairs(weights, weights)));
+      } else {
+        asm volatile("" ::"r"(bytes) : "memory");  // So that no product is shared or hoisted.
+        Steps::template add<true>(sums[i], Steps::load_rows(bytes), weights);
+      }
+    }
+  }
+  I32 all{};
+  for (const I32& sum : sums) all += sum;
+  return static_cast<float>(all[0]);
 }
 
 /// Reads the floats as 1, 2, 4 or 8 sequential streams.

@@ -8,6 +8,7 @@
 #include "artifact/build/process.h"
 #include "artifact/outside_run.h"
 #include "backends/backend.h"
+#include "targets/dot_products.h"
 #include "targets/instruction_sets.h"
 #include "targets/targets.h"
 
@@ -54,8 +55,9 @@ int main() {
   memset(data, 0x3c, bytes);
   const auto multiply = [] { return rt::spin_fma(flops); };
   const auto read = [=] { return rt::read_all(static_cast<float*>(data), bytes / sizeof(float)); };
-  fprintf(rates, "%.1f %.1f\n", best_billions_per_second(flops, 100, multiply),
-          best_billions_per_second(bytes, 12, read));
+  fprintf(rates, "%.1f %.1f %.1f\n", best_billions_per_second(flops, 100, multiply),
+          best_billions_per_second(bytes, 12, read),
+          best_billions_per_second(2 * flops, 100, [] { return rt::spin_dots(2 * flops); }));
   return fclose(rates) != 0;
 }
 )";
@@ -66,11 +68,13 @@ CompileJob probe_job(const DeviceProfile& profile) {
   return backend_of(profile).kernel_job("probe.cpp", profile);
 }
 
-/// GFLOP/s and GB/s, as text.
+/// GFLOP/s, GB/s and GOP/s, as text.
 std::string run_probe(const DeviceProfile& profile) {
   require_real_device(profile);
   const CompileJob job = probe_job(profile);
   if (!has_instructions(profile)) fail("this processor lacks {}", needed_instructions(profile));
+  if (const DotProduct& dot = dot_product_of(profile); dot.is_here && !dot.is_here())
+    fail("this processor lacks {}", dot.needs);
   spdlog::info("measuring the ceilings of one core");
   SourceTree tree;
   tree.add("probe.cpp", std::string(probe_source));
@@ -92,7 +96,8 @@ std::string measure_rates(const DeviceProfile& profile) {
 }
 
 DeviceProfile with_rates(DeviceProfile profile, const std::string& rates) {
-  std::istringstream(rates) >> profile.peak_gflops >> profile.peak_gbytes_per_second;
+  std::istringstream(rates) >> profile.peak_gflops >> profile.peak_gbytes_per_second >>
+      profile.peak_int8_gops;
   if (profile.peak_gflops <= 0 || profile.peak_gbytes_per_second <= 0)
     fail("the ceilings of {} are too low to measure", in_quotes(profile.name));
   return profile;

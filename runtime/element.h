@@ -23,6 +23,11 @@ struct BFloat16 {
   uint16_t bits;
 };
 
+/// Four bits of exponent and three of mantissa, up to 448. It has a NaN, and no infinity.
+struct Float8 {
+  uint8_t bits;
+};
+
 /// One byte. Unlike `bool` it may hold any value; all but 0 are true.
 enum class Bool : uint8_t {};
 
@@ -62,6 +67,37 @@ inline Half to_half(float x) {
     narrow = (magnitude - (112U << 23) + 0xfffU + (magnitude >> 13 & 1U)) >> 13;
   }
   return {static_cast<uint16_t>(narrow | (bits >> 16 & 0x8000U))};
+}
+
+inline constexpr float largest_float8 = 448;
+
+inline constexpr float float8_over_half = 0x1p8F;
+
+/// The same number, over that factor.
+INGOT_INLINE Half scaled_half(Float8 x) {
+  const unsigned magnitude = x.bits & 0x7fU;
+  return {static_cast<uint16_t>((x.bits & 0x80U) << 8 |
+                                (magnitude == 0x7fU ? 0x7e00U : magnitude << 7))};
+}
+
+inline float widen(Float8 x) { return widen(scaled_half(x)) * float8_over_half; }
+
+/// Rounds to nearest, ties to even, and saturates.
+INGOT_INLINE Float8 to_float8(float x) {
+  const auto bits = __builtin_bit_cast(uint32_t, x);
+  const float size = x < 0 ? -x : x;
+  const uint32_t magnitude = bits & 0x7fffffffU;
+  uint32_t narrow = 0;
+  if (magnitude > 0x7f800000U) {
+    narrow = 0x7fU;
+  } else if (size >= largest_float8) {
+    narrow = 0x7eU;
+  } else if (size < 0x1p-6F) {
+    narrow = __builtin_bit_cast(uint32_t, size + 0x1p14F) - 0x46800000U;
+  } else {
+    narrow = (magnitude - (120U << 23) + 0x7ffffU + (magnitude >> 20 & 1U)) >> 20;
+  }
+  return {static_cast<uint8_t>(narrow | (bits >> 24 & 0x80U))};
 }
 
 }  // namespace ingot

@@ -29,6 +29,7 @@ inline constexpr ElementType element_types[] = {
     {false, 1, "i8", "int8", "|i1", "I8", 3, "int8_t"},
     {false, 2, "i16", "int16", "<i2", "I16", 5, "int16_t"},
     {false, 2, "u16", "uint16", "<u2", "U16", 4, "uint16_t"},
+    {true, 1, "f8", "float8_e4m3fn", nullptr, "F8_E4M3", 17, "Float8"},  // Never of a port.
 };
 
 // The later types lie outside what C++ takes for the range of the enum, so they move as bits.

@@ -1,9 +1,23 @@
 // The keys of a CPU's profile.
+#include "targets/dot_products.h"
 #include "targets/instruction_sets.h"
 #include "targets/profile_keys.h"
 
 namespace ingot {
 namespace {
+
+void read_dot_product(const YAML::Node& node, DeviceProfile& profile) {
+  std::vector<std::string_view> names;
+  for (const DotProduct& dot : dot_products()) {
+    if (dot.instruction_set == profile.instruction_set && !dot.name.empty())
+      names.push_back(dot.name);
+  }
+  if (names.empty()) fail_at(node, "this instruction set has no further dot products");
+  profile.dot_product = one_of(node, "dot product", names);
+  if (profile.dot_product == "vmadot" &&
+      (profile.vector_bits != 256 || profile.register_group != 2))
+    fail_at(node, "vmadot needs registers of 256 bits, in groups of 2");
+}
 
 void read_cpu(const YAML::Node& root, DeviceProfile& profile) {
   std::vector<std::string_view> names;
@@ -16,6 +30,7 @@ void read_cpu(const YAML::Node& root, DeviceProfile& profile) {
         std::min(DeviceProfile::widest_pack / profile.vector_bits, profile.vector_registers / 8);
     profile.register_group = power_of_two_between(root, "register_group", 1, bits == 0 ? most : 1);
   }
+  if (const YAML::Node dot = root["dot_product"]) read_dot_product(dot, profile);
   if (root["vector_pipes"])
     profile.vector_pipes = static_cast<int>(integer_between(root, "vector_pipes", 1, 8));
   const YAML::Node caches = required(root, "cache_bytes");
@@ -29,6 +44,7 @@ void read_cpu(const YAML::Node& root, DeviceProfile& profile) {
 void write_cpu(MapWriter& out, const DeviceProfile& profile) {
   write_vectors(out, profile);
   if (profile.register_group != 1) out.entry("register_group", profile.register_group);
+  if (!profile.dot_product.empty()) out.entry("dot_product", profile.dot_product);
   out.entry("vector_pipes", profile.vector_pipes);
   out.entry("workers", profile.workers);
   out.begin_map("cache_bytes");
@@ -43,8 +59,8 @@ void write_cpu(MapWriter& out, const DeviceProfile& profile) {
 
 ProfileForm cpu_profile_form() {
   return {"cpu",
-          {"instruction_set", "vector_bits", "vector_registers", "register_group", "vector_pipes",
-           "cache_bytes", "peak", "toolchain", "emulator"},
+          {"instruction_set", "vector_bits", "vector_registers", "register_group", "dot_product",
+           "vector_pipes", "cache_bytes", "peak", "toolchain", "emulator"},
           read_cpu,
           write_cpu};
 }

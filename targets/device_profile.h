@@ -34,6 +34,7 @@ struct DeviceProfile {
   std::string name, description;
   std::string backend = "cpu";  ///< Also says which keys the file has.
   std::string instruction_set;
+  std::string dot_product;  ///< A CPU's further instructions for products of bytes, if it has any.
   int vector_bits = 0, vector_registers = 0;
   int register_group = 1;              ///< The registers that one instruction works on.
   int vector_pipes = 2;                ///< The multiply-adds that start in one cycle.
@@ -42,6 +43,7 @@ struct DeviceProfile {
   /// Multiply-adds and reads from memory: of one worker on a CPU, and of the whole device on a GPU,
   /// where the arithmetic is the tensor cores'. 0 if not known.
   double peak_gflops = 0, peak_gbytes_per_second = 0;
+  double peak_int8_gops = 0;  ///< The same for products of bytes, on a CPU.
   Toolchain toolchain;
   std::vector<std::string> emulator;  ///< The command that goes in front of a program.
   GpuTraits gpu;

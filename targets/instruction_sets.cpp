@@ -5,6 +5,7 @@
 
 #include "graph/error.h"
 #include "runtime/cpu/features.h"
+#include "targets/dot_products.h"
 
 namespace ingot {
 namespace {

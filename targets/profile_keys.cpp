@@ -64,10 +64,12 @@ void write_vectors(MapWriter& out, const DeviceProfile& profile) {
 
 void read_peak_and_toolchain(const YAML::Node& root, DeviceProfile& profile) {
   if (const YAML::Node peak = root["peak"]) {
-    check_keys(peak, {"gflops", "gbytes_per_second"});
+    check_keys(peak, {"gflops", "gbytes_per_second", "int8_gops"});
+    if (const YAML::Node integers = peak["int8_gops"]) profile.peak_int8_gops = as_number(integers);
     profile.peak_gflops = as_number(required(peak, "gflops"));
     profile.peak_gbytes_per_second = as_number(required(peak, "gbytes_per_second"));
-    if (!(profile.peak_gflops > 0 && profile.peak_gbytes_per_second > 0))
+    if (!(profile.peak_gflops > 0 && profile.peak_gbytes_per_second > 0 &&
+          profile.peak_int8_gops >= 0))
       fail_at(peak, "peak rates must be above 0");
   }
   profile.toolchain = read_toolchain(required(root, "toolchain"));
@@ -78,6 +80,8 @@ void write_peak_and_toolchain(MapWriter& out, const DeviceProfile& profile) {
     out.begin_map("peak");
     out.entry("gflops", fmt::format("{}", profile.peak_gflops));
     out.entry("gbytes_per_second", fmt::format("{}", profile.peak_gbytes_per_second));
+    if (profile.peak_int8_gops > 0)
+      out.entry("int8_gops", fmt::format("{}", profile.peak_int8_gops));
     out.end_map();
   }
   const DeviceProfile::Toolchain& toolchain = profile.toolchain;

@@ -9,6 +9,7 @@
 #include "graph/files.h"
 #include "runtime/cpu/cores.h"
 #include "runtime/cpu/features.h"
+#include "targets/dot_products.h"
 #include "targets/processor.h"
 #include "targets/this_gpu.h"
 
@@ -55,6 +56,12 @@ DeviceProfile detect_host() {
   profile.description = "this machine";
   if (!processor.name.empty()) profile.description += fmt::format(" ({})", processor.name);
   profile.workers = available_cores();
+  for (const DotProduct& dot : dot_products()) {
+    // One that only some cores have would slow the floats, so it has to be asked for.
+    if (dot.instruction_set == profile.instruction_set && dot.cores == 0 &&
+        (!dot.is_here || dot.is_here()))
+      profile.dot_product = dot.name;
+  }
   if (processor.l1_bytes > 0) profile.l1_bytes = processor.l1_bytes;
   if (processor.l2_bytes > 0) profile.l2_bytes = processor.l2_bytes;
   DeviceProfile::Toolchain& toolchain = profile.toolchain;

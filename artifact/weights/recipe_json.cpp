@@ -5,8 +5,8 @@
 namespace ingot {
 namespace {
 
-constexpr std::array step_names{"source", "view", "join",  "map",        "multiply",
-                                "fold",   "pick", "bound", "reinterpret"};
+constexpr std::array step_names{"source", "view",  "join",        "map",   "multiply", "fold",
+                                "pick",   "bound", "reinterpret", "scale", "round",    "regroup"};
 static_assert(step_names.size() == std::variant_size_v<Recipe::Step>);
 
 // As text, since JSON has no infinity.
@@ -79,6 +79,10 @@ Json fields_of(const Recipe::Step& step) {
   if (const auto* fold = std::get_if<Recipe::Fold>(&step)) return {{"kind", to_string(fold->kind)}};
   if (const auto* bound = std::get_if<Recipe::Bound>(&step))
     return {{"least", real_json(bound->least)}, {"limit", real_json(bound->limit)}};
+  if (const auto* scale = std::get_if<Recipe::Scale>(&step))
+    return {{"format", to_string(scale->format)}};
+  if (const auto* round = std::get_if<Recipe::Round>(&step))
+    return {{"format", to_string(round->format)}};
   return Json::object();
 }
 
@@ -93,6 +97,13 @@ Recipe::Step parse_step(const Json& json) {
   if (name == "bound")
     return Recipe::Bound{static_cast<float>(parse_real(json.at("least"))),
                          static_cast<float>(parse_real(json.at("limit")))};
+  if (name == "regroup") return Recipe::Regroup{};
+  using enum CodeFormat;
+  for (const CodeFormat format : {int4, int7, int8, fp8}) {
+    if (json.value("format", "") != to_string(format)) continue;
+    if (name == "scale") return Recipe::Scale{format};
+    if (name == "round") return Recipe::Round{format};
+  }
   using enum Reduce::Kind;
   for (const Reduce::Kind kind : {sum, mean, prod, max, min}) {
     if (name == "fold" && json.at("kind") == to_string(kind)) return Recipe::Fold{kind};

@@ -23,6 +23,9 @@ bool writes_turned(const DeviceProfile& profile, const Task& task, const Plan& p
 class CpuBackend final : public Backend {
  public:
   bool runs_on_host() const override { return true; }
+  NarrowKernels narrow_kernels(const DeviceProfile& /*profile*/) const override {
+    return {.multiplies_bytes = true, .widens_weights = true};
+  }
 
   Plan plan(const Graph& graph, const DeviceProfile& profile) const override {
     return make_plan(

@@ -3,6 +3,7 @@
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/source/shared_sizes.h"
+#include "targets/dot_products.h"
 #include "targets/instruction_sets.h"
 
 namespace ingot::cpu {
@@ -34,16 +35,24 @@ std::string kernel_file(const std::vector<CpuKernel>& kernels) {
 }
 
 /// Built without the kernels' flags, so that it runs on the processors that it turns away.
-std::string instruction_check(const DeviceProfile& profile) {
-  const std::string test =
-      fmt::format(fmt::runtime(instruction_set_of(profile).test), profile.vector_bits);
+std::string instruction_check(const DeviceProfile& profile, bool multiplies_bytes) {
+  std::string test =
+                  fmt::format(fmt::runtime(instruction_set_of(profile).test), profile.vector_bits),
+              needs = needed_instructions(profile);
+  const DotProduct& dot = dot_product_of(profile);
+  if (multiplies_bytes && !dot.test.empty()) {
+    test += fmt::format(" && {}", dot.test);
+    needs += fmt::format(", and {}", dot.needs);
+  }
   return fmt::format(R"(// Emitted by ingot.
 #include "runtime/cpu/executor.h"
+#include "runtime/cpu/able_cores.h"
 #include "runtime/cpu/features.h"
 
 const char* ingot::rt::missing_instructions() {{ return {} ? nullptr : "{}"; }}
+int ingot::rt::able_cores() {{ return {}; }}
 )",
-                     test, needed_instructions(profile));
+                     test, needs, multiplies_bytes ? dot.cores : 0);
 }
 
 }  // namespace
@@ -58,6 +67,7 @@ CompileJob kernel_job(const std::string& source, const DeviceProfile& profile) {
                                  "-fno-stack-protector",
                                  "-Wno-psabi",
                                  "-DINGOT_ISA_" + profile.instruction_set,
+                                 fmt::format("-DINGOT_DOT_{}", dot_product_of(profile).file),
                                  fmt::format("-DINGOT_VECTOR_BITS={}", 32 * Packs(profile).lanes),
                                  fmt::format("-DINGOT_REGISTER_GROUP={}", profile.register_group),
                                  fmt::format("-DINGOT_SUMS_IN_FLIGHT={}", sums_in_flight(profile))};
@@ -76,7 +86,13 @@ SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile) {
                       step.task);
   };
   const std::set<const Step*> sharing = steps_that_share_sizes(plan, write);
-  for (Step& step : plan.steps) {
+  // Lookups come last, since they may read a table where a product has packed it.
+  std::vector<std::reference_wrapper<Step>> steps(plan.steps.begin(), plan.steps.end());
+  std::ranges::stable_partition(steps, [](const Step& step) {
+    return !std::holds_alternative<GatherTask>(step.task) &&
+           !std::holds_alternative<LookupTask>(step.task);
+  });
+  for (Step& step : steps) {
     KernelWriter writer(plan, step, sharing.contains(&step));
     const Written written = write(writer, step);
     const auto [name, is_new] =
@@ -98,7 +114,8 @@ SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile) {
     tree.jobs.push_back(kernel_job(source, profile));
   }
   if (tree.files.contains("backends/cpu/kernels/blas.h")) tree.libraries.insert("-lopenblas");
-  tree.add("instructions.cpp", instruction_check(profile));
+  tree.add("instructions.cpp",
+           instruction_check(profile, tree.files.contains("backends/cpu/kernels/dots.h")));
   add_host_jobs(tree, {"instructions.cpp", "runtime/cpu/device.cpp", "runtime/cpu/thread_pool.cpp"},
                 profile);
   return tree;

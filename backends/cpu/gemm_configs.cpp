@@ -77,8 +77,8 @@ bool suits_blas(const ProductTask& task) {
   };
   const bool a_suits =
       task.m == 1 ? task.a.columns.stride() == 1 : is_matrix(task.a.columns, task.k, task.a.rows);
-  return task.a.dtype == DType::f32 && task.batch == 1 && provably_le(task.n * task.k, INT32_MAX) &&
-         a_suits &&
+  return task.a.dtype == DType::f32 && task.b.dtype == DType::f32 && task.batch == 1 &&
+         provably_le(task.n * task.k, INT32_MAX) && a_suits &&
          (is_matrix(task.b.columns, task.n, task.b.rows) ||
           is_matrix(task.b.rows, task.k, task.b.columns));
 }

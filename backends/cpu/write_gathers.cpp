@@ -1,3 +1,4 @@
+#include "backends/cpu/packing.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/source/cpp_text.h"
 
@@ -37,7 +38,7 @@ Written write_kernel(KernelWriter& out, const GatherTask& task, const DeviceProf
   if (!task.indices.batches.is_constant() || !task.indices.columns.is_constant())
     return write_gather_elements(out, task);
   const std::optional<Access> checked = checked_indices(out.plan(), task);
-  const std::string data = out.input("x", task.data),
+  const std::string data = out.input("x", table_in_panels(out.plan(), task.data)),
                     indices = out.input("indices", checked.value_or(task.indices)),
                     output = out.output("y", task.output);
   const std::string count = out.size(task.count), limit = out.size(checked ? 0 : task.limit);
@@ -82,7 +83,9 @@ Written write_kernel(KernelWriter& out, const LookupTask& task, const DeviceProf
     out.line("if (!check_indices(executor, {}, {}, {})) return;", out.size(map.rows), limit,
              indices);
     views.push_back(out.declare(
-        name, fmt::format("looked_up({}, {}, {})", out.input_view(name, input), indices, limit)));
+        name,
+        fmt::format("looked_up({}, {}, {})",
+                    out.input_view(name, table_in_panels(out.plan(), input)), indices, limit)));
   }
   const std::string source = out.source(map.source.program, views),
                     output = out.output("y", map.output);

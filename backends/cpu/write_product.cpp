@@ -1,3 +1,5 @@
+#include "backends/cpu/write_product.h"
+
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/kernels/sum_limits.h"
 #include "backends/cpu/packing.h"
@@ -15,8 +17,11 @@ std::string declare_panels(KernelWriter& out, const ProductTask& task, int tile_
     return out.declare(name, fmt::format("panels_of({})", out.input_view(name, task.b)));
   const Recipe b =
       out.plan().read_constant(task.b, evaluate({task.batch, task.k, task.n}, {})).value();
-  const std::string data =
-      out.input_pointer(name + "_data", out.plan().add_constant(in_panels(b, tile_n)));
+  const BufferId packed = out.plan().add_constant(in_panels(b, tile_n));
+  Access rows = task.b;
+  std::swap(rows.rows, rows.columns);
+  note_panels(out.plan(), rows, packed, tile_n, 1);
+  const std::string data = out.input_pointer(name + "_data", packed);
   return out.declare(name, fmt::format("packed_panels({}, {}, {})", data, out.size(task.k),
                                        out.size(ceil_div(task.n, tile_n) * tile_n * task.k)));
 }
@@ -27,23 +32,6 @@ std::string declare_copy(KernelWriter& out, const std::string& name, const Acces
   const std::string room = write_dense_copy(out, name, from, sizes, dtype);
   return out.declare(name, fmt::format("view({}, {}, {}, 1_c)", room, out.size(sizes[1] * sizes[2]),
                                        out.size(sizes[2])));
-}
-
-/// The tile reads A one element at a time, so 16-bit floats are widened first.
-std::string declare_a(KernelWriter& out, const ProductTask& task) {
-  if (task.a.dtype == DType::f32) return out.input("a", task.a);
-  return declare_copy(out, "a", task.a, {task.batch, task.m, task.k}, DType::f32);
-}
-
-/// The start of a call of `kernel`, up to its blocks.
-std::string blocked_call(std::string_view kernel, const GemmBlocking& b, const Dim& k) {
-  const std::string sharing =
-      b.sharing == rt::Sharing::best ? "" : ", .sharing = Sharing::" + to_string(b.sharing);
-  return fmt::format(
-      "{}<GemmTile{{.m = {}, .n = {}, .blocks_k = {}}}>(\n        executor.pool, {{.m = {}, .n "
-      "= {}, .k = {}{}}}",
-      kernel, b.tile_m, b.tile_n, !provably_le(k, b.block_k), b.block_m, b.block_n, b.block_k,
-      sharing);
 }
 
 Written write_integer_product(KernelWriter& out, const ProductTask& task,
@@ -147,6 +135,21 @@ class GemmCalls {
 };
 
 }  // namespace
+
+std::string declare_a(KernelWriter& out, const ProductTask& task) {
+  if (task.a.dtype == DType::f32) return out.input("a", task.a);
+  return declare_copy(out, "a", task.a, {task.batch, task.m, task.k}, DType::f32);
+}
+
+std::string blocked_call(std::string_view kernel, const GemmBlocking& b, const Dim& k) {
+  const std::string sharing =
+      b.sharing == rt::Sharing::best ? "" : ", .sharing = Sharing::" + to_string(b.sharing);
+  return fmt::format(
+      "{}<GemmTile{{.m = {}, .n = {}, .blocks_k = {}}}>(\n        executor.pool, {{.m = {}, .n "
+      "= {}, .k = {}{}}}",
+      kernel, b.tile_m, b.tile_n, !provably_le(k, b.block_k), b.block_m, b.block_n, b.block_k,
+      sharing);
+}
 
 Written write_kernel(KernelWriter& out, const ProductTask& task, const DeviceProfile& profile) {
   if (is_integer(task.a.dtype)) return write_integer_product(out, task, profile);

@@ -7,6 +7,7 @@
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/winograd_weights.h"
 #include "backends/cpu/write_copy.h"
+#include "backends/cpu/write_images.h"
 #include "backends/cpu/write_kernels.h"
 
 namespace ingot::cpu {
@@ -16,44 +17,16 @@ std::string cpp_tile(const ConvTile& tile) {
   return fmt::format("{{{}, {}, {}}}", tile.m, tile.n, tile.k);
 }
 
-std::string slide_text(KernelWriter& out, const SlidingAxis& axis) {
-  if (axis.taps == 1 && axis.inputs == 1 && !axis.is_padded()) return "flat()";
-  return fmt::format("slide<{}, {}, {}>({}, {}, {}, {}, {})", axis.taps, axis.stride, axis.dilation,
-                     out.size(axis.inputs), out.size(axis.outputs), out.size(axis.pad_before),
-                     out.size(axis.pad_after), out.size(axis.pitch));
-}
-
-std::string declare_images(KernelWriter& out, const SlidingWindow& window,
-                           const std::string& data) {
-  const std::array slides{slide_text(out, window.axes[0]), slide_text(out, window.axes[1]),
-                          slide_text(out, window.axes[2])};
-  return out.declare("x",
-                     fmt::format("images({}, {}, {}, {},\n      {})", data, out.size(window.batch),
-                                 out.size(window.input.batches.stride()),
-                                 out.size(window.input.columns.stride()), fmt::join(slides, ", ")));
-}
-
-std::string declare_images(KernelWriter& out, const SlidingWindow& window) {
-  return declare_images(out, window,
-                        out.input_pointer("x_data", window.input.buffer, window.input.offset));
-}
-
-std::string declare_images(KernelWriter& out, const ConvTask& task) {
+std::string declare_conv_images(KernelWriter& out, const ConvTask& task) {
   std::string images = declare_images(out, task.window);
   if (!task.table) return images;
   return out.declare("coded",
                      fmt::format("coded_images({}, {})", images, out.input("table", *task.table)));
 }
 
-/// For the kernels whose lanes run over channels: other images are copied first.
-std::string declare_dense_images(KernelWriter& out, const SlidingWindow& window,
-                                 const Dim& channels) {
-  if (window.input.columns.is_dense()) return declare_images(out, window);
-  const auto& [z, y, x] = window.axes;
-  return declare_images(
-      out, as_dense_copy(window, channels, DType::f32),
-      write_dense_copy(out, "x", window.input,
-                       {window.batch, z.inputs * y.inputs * x.inputs, channels}, DType::f32));
+/// Whether the weights are to stay narrower than the images.
+bool widens_weights(const ConvTask& task) {
+  return task.window.input.dtype == DType::f32 && task.weights.dtype != DType::f32;
 }
 
 /// An access by (0, pixel, channel), as one by (image, channel, pixel of that image).
@@ -105,7 +78,7 @@ Written write_planar_conv(KernelWriter& out, const ConvTask& task, const Recipe&
           .transposed({0, 2, 1})
           .reshaped({task.groups, task.group_outputs, task.group_inputs * task.window.taps()})
           .transposed({0, 2, 1});
-  const std::string images = declare_images(out, task),
+  const std::string images = declare_conv_images(out, task),
                     packed = packed_weights(out, "w", matrices, c.tile_outputs),
                     sink = declare_plane_sink(out, task.sink, task.window);
   out.line(
@@ -132,7 +105,8 @@ Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finit
       out.plan().read_constant(matrices, {task.groups, terms, task.group_outputs});
   std::string weights;
   if (constant) {
-    weights = packed_weights(out, "w", constant->cast(DType::f32), c.tile.n);
+    weights = packed_weights(
+        out, "w", widens_weights(task) ? *constant : constant->cast(DType::f32), c.tile.n);
   } else {
     const Dim panel = Dim(terms) * c.tile.n, group = panel * ceil_div(task.group_outputs, c.tile.n);
     weights = out.scratch("w", DType::f32, group * task.groups);
@@ -143,7 +117,7 @@ Written write_patch_conv(KernelWriter& out, const ConvTask& task, bool has_finit
   }
   const std::string images = is_copied
                                  ? declare_dense_images(out, task.window, task.input_channels())
-                                 : declare_images(out, task);
+                                 : declare_conv_images(out, task);
   const std::string sink = out.sink(task.sink);
   out.line(
       "constexpr ConvShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .tile = {},\n"
@@ -163,7 +137,7 @@ Written write_direct(KernelWriter& out, const ConvTask& task, const Recipe& weig
                      const DirectConfig& c, int lanes) {
   const std::string images = c.has_groups_in_packs
                                  ? declare_dense_images(out, task.window, task.input_channels())
-                                 : declare_images(out, task);
+                                 : declare_conv_images(out, task);
   const std::string packed = packed_weights(out, "w", weights, lanes), sink = out.sink(task.sink);
   out.line(
       "constexpr DirectShape shape{{.groups = {}, .inputs = {}, .outputs = {}, .pixels = {}, "
@@ -220,7 +194,8 @@ Written write_kernel(KernelWriter& out, const ConvTask& task, const DeviceProfil
     if (const std::optional<Recipe> weights = constant_weights(task, out.plan()))
       return write_planar_conv(out, task, *weights, *planes);
   }
-  const std::optional<WinogradConfig> winograd = winograd_config(task, profile);
+  const std::optional<WinogradConfig> winograd =
+      widens_weights(task) ? std::nullopt : winograd_config(task, profile);
   const std::optional<DirectConfig> direct = direct_config(task, profile);
   const std::optional<Recipe> weights = winograd || direct || reads_much_padding(task.window)
                                             ? moderate_weights(task, out.plan())

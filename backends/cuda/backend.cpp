@@ -10,6 +10,9 @@ namespace {
 class CudaBackend final : public Backend {
  public:
   bool has_tf32() const override { return true; }
+  NarrowKernels narrow_kernels(const DeviceProfile& profile) const override {
+    return {.decodes_for_halves = true, .multiplies_fp8 = profile.has_warpgroups()};
+  }
 
   Plan plan(const Graph& graph, const DeviceProfile& profile) const override {
     Plan plan = Backend::plan(graph, profile);

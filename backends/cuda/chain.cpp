@@ -34,7 +34,8 @@ struct UseFinder {
   std::vector<Use> uses{};
 
   bool operator()(ProductTask& task) {
-    if (task.batch != 1 || task.m != rows || !begin(task.m, task.k) || !begin(task.m, task.n))
+    if (task.batch != 1 || task.a.dtype == DType::f8 || task.m != rows || !begin(task.m, task.k) ||
+        !begin(task.m, task.n))
       return false;
     add(task.a, Use::read);
     add(task.sink, &Access::rows);

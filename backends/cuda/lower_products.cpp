@@ -9,6 +9,12 @@ namespace {
 /// As [batch, N, K].
 Recipe read_weights(const ProductProblem& task, const Access& b, const Plan& plan) {
   const Extents shape = evaluate(shape_of_b(task), {});
+  if (task.is_fp8) {
+    const Recipe bytes = plan.read_constant(b, {1, shape[1], 2 * shape[2]}).value();
+    return Recipe(Recipe::Reinterpret{}, DType::u16, {bytes.size() / 2},
+                  {bytes.reshaped({bytes.size()})})
+        .reshaped(shape);
+  }
   if (task.ragged_channels == 0) return plan.read_constant(b, shape).value();
   const int64_t padded = task.padded_channels(), taps = shape[2] / padded;
   return plan.read_constant(b, {1, shape[1], taps * task.ragged_channels})
@@ -45,6 +51,13 @@ std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
   return writer.input_view(
       "b",
       {packed, b.dtype, 0, {{{batch, batch == 1 ? 0 : n * pitch}}}, {{{n, pitch}}}, {{{k, 1}}}});
+}
+
+void declare_a(const ProductProblem& task, KernelWriter& writer) {
+  if (!task.is_fp8) return static_cast<void>(writer.input("a", task.a));
+  writer.declare("a", fmt::format("view(reinterpret_cast<const Float8Pair*>({}), 0_c, {}, 1_c)",
+                                  writer.input_pointer("a_data", task.a.buffer, task.a.offset),
+                                  writer.size(task.k)));
 }
 
 void declare_paired_sink(const Sink& sink, KernelWriter& writer) {
@@ -143,8 +156,9 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
 }
 
 LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile) {
-  writer.input("a", task.a);
-  return lower_product(as_problem(task, writer.plan(), profile), writer, profile);
+  const ProductProblem problem = as_problem(task, writer.plan(), profile);
+  declare_a(problem, writer);
+  return lower_product(problem, writer, profile);
 }
 
 std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
@@ -155,9 +169,9 @@ std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
       !plan.buffers[output_of(first).buffer].stays_on_chip)
     return std::nullopt;
   const auto& second = std::get<ProductTask>(step.task);
-  writer.input("a", second.a);
-  return lower_product(as_problem(std::get<ProductTask>(first), second, plan, profile), writer,
-                       profile);
+  const ProductProblem problem = as_problem(std::get<ProductTask>(first), second, plan, profile);
+  declare_a(problem, writer);
+  return lower_product(problem, writer, profile);
 }
 
 }  // namespace ingot::cuda

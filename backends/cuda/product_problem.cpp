@@ -33,7 +33,13 @@ std::optional<IndexMap> strided_pixels(const SlidingWindow& window) {
 Shape shape_of_b(const ProductTask& task) { return {task.batch, task.n, task.k}; }
 
 ProductProblem as_problem(const ProductTask& task, const Plan& plan, const DeviceProfile& profile) {
-  return {task, packing_of(task, plan, profile)};
+  if (task.a.dtype != DType::f8) return {task, packing_of(task, plan, profile)};
+  ProductProblem pairs{task, Packing::panels};
+  pairs.is_fp8 = true;
+  pairs.k = floor_div(task.k, 2);
+  pairs.a = {task.a.buffer,   DType::u16, task.a.offset, {}, map_over({{task.m, pairs.k}}),
+             {{{pairs.k, 1}}}};
+  return pairs;
 }
 
 std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,

@@ -29,6 +29,9 @@ struct ProductProblem : ProductTask {
   /// The window of the patches, if the copy engine can gather them.
   std::optional<SlidingWindow> mapped_window{};
 
+  /// The operands are 8-bit floats. K and A's strides count pairs of them, as u16.
+  bool is_fp8 = false;
+
   int64_t padded_channels() const { return in_whole_vectors(ragged_channels); }
   bool b_is_packed() const { return packing != Packing::none; }
 };

@@ -92,11 +92,16 @@ std::string KernelWriter::lambda_body(
         return fmt::format("at.splat({}({}))", cpp_type(computed_type(dtype)),
                            formula(instruction.dim));
       case Instruction::Kind::cast:
+        // The store rounds alike, and no compiler sees that the two conversions cancel.
+        if (&instruction == &program.instructions().back() && dtype == DType::f8 &&
+            computed_type(program.instructions()[instruction.arguments[0]].dtype) == DType::f32)
+          return arguments[0];
         return fmt::format("cast<{}>({})", cpp_type(dtype), arguments[0]);
       case Instruction::Kind::call: break;
     }
     // A 16-bit result hides the error of a faster GELU.
-    const bool may_be_rough = instruction.fn == Fn::gelu && is_narrow_float(program.result_type());
+    const bool may_be_rough = instruction.fn == Fn::gelu && is_float(program.result_type()) &&
+                              size_of(program.result_type()) <= 2;
     return fmt::format("{}({})", may_be_rough ? "gelu_for_16_bits" : describe(instruction.fn).name,
                        fmt::join(arguments, ", "));
   };
@@ -145,7 +150,7 @@ std::string KernelWriter::sink(const Sink& sink, const DeclareOperand& declare_o
   output("y", sink.output);
   return declare("sink", "[=](auto acc, auto at) " +
                              lambda_body(sink.epilogue, loads, [](const std::string& result) {
-                               return fmt::format("at.store(y, {})", result);
+                               return fmt::format("return at.store(y, {})", result);
                              }));
 }
 

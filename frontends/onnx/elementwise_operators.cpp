@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/activations.h"
 #include "frontends/onnx/operators.h"
+#include "frontends/onnx/quantization.h"
 #include "frontends/onnx/tensors.h"
 #include "ops/constants.h"
 #include "ops/ops.h"
@@ -27,9 +28,8 @@ Value combine_all(Fn fn, const std::vector<Value>& inputs) {
 }
 
 Value import_cast(OnnxNode& node, DType dtype) {
-  node.ignore("saturate");  // These two concern 8-bit floats.
-  node.ignore("round_mode");
-  return cast(node.input(0), dtype);
+  node.ignore("round_mode");  // It concerns a type that is refused.
+  return cast_as_told(node, node.input(0), dtype);
 }
 
 Value import_clip(OnnxNode& node) {

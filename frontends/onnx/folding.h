@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/data_sizes.h"
 #include "frontends/onnx/index_folding.h"
+#include "frontends/onnx/packed_types.h"
 
 namespace ingot {
 
@@ -10,6 +11,7 @@ struct Folding {
   ShapeFolding shapes;
   Ramps ramps{shapes};
   DataSizes data{shapes};
+  std::map<int, const PackedType*> packed{};  ///< The types in the file, by the ids of values.
 
   /// The shortest known way to a value that was just imported.
   Value fold(Value value) {

@@ -97,8 +97,11 @@ class Importer final : Scopes {
       const onnx::NodeProto* outer = std::exchange(current_, &proto);
       graph_.set_origins({name_of(proto)});
       std::vector<std::optional<OnnxValue>> inputs;
-      for (const std::string& name : proto.input())
+      for (const std::string& name : proto.input()) {
         inputs.push_back(name.empty() ? std::nullopt : std::optional(find(name)));
+        if (const auto packed = source_.packed().find(name); packed != source_.packed().end())
+          folding_.packed[as_tensor(inputs.back().value()).id()] = packed->second;
+      }
       OnnxNode node(
           proto, std::move(inputs),
           {graph_, folding_, findings_.pinned, *this, source_.opset_of(proto), source_.path()});

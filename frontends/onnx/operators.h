@@ -40,6 +40,8 @@ OnnxOperators indexing_operators();
 OnnxOperators normalization_operators();
 OnnxOperators product_operators();
 OnnxOperators quantization_operators();
+OnnxOperators integer_operators();
+OnnxOperators block_operators();
 OnnxOperators random_operators();
 OnnxOperators recurrent_operators();
 OnnxOperators reduction_operators();

@@ -5,6 +5,7 @@
 #include "graph/control.h"
 #include "graph/leaves.h"
 #include "ops/constants.h"
+#include "ops/dequantize.h"
 #include "ops/ops.h"
 
 namespace ingot {
@@ -97,7 +98,8 @@ std::optional<Fractions> reduce_elements(const Reduce& reduce, const Tensor& ope
 }  // namespace
 
 Value ShapeFolding::fold(Value value) {
-  if (value.is_constant() || value.as<Input>() || !count_up_to(value, max_folded_elements))
+  if (value.is_constant() || value.as<Input>() || value.as<Dequantize>() ||
+      !count_up_to(value, max_folded_elements))
     return value;
   Graph& graph = value.graph();
   if (constant_cost(value)) {

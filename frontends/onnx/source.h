@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontends/onnx/functions.h"
+#include "frontends/onnx/packed_types.h"
 #include "graph/files.h"
 #include "graph/tensor.h"
 
@@ -21,6 +22,7 @@ class OnnxSource {
   /// Throws a list of all operators that ingot lacks, if this is one of them.
   void check_supported(const onnx::NodeProto& node) const;
 
+  const std::map<std::string, const PackedType*>& packed() const { return packed_; }
   bool is_initializer(const std::string& name) const { return stored_.contains(name); }
   /// Each is read at its first use, so that an unused one may be of any type.
   const Tensor& initializer(const std::string& name);
@@ -35,6 +37,7 @@ class OnnxSource {
   std::vector<const onnx::NodeProto*> nodes_;
   std::unordered_map<std::string, onnx::TensorProto*> stored_;
   std::unordered_map<std::string, Tensor> decoded_;
+  std::map<std::string, const PackedType*> packed_ = packed_tensors(model_.graph());
 };
 
 }  // namespace ingot

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "frontends/onnx/external_data.h"
+#include "frontends/onnx/packed_types.h"
 #include "frontends/stored_elements.h"
 #include "runtime/element_types.h"
 
@@ -36,6 +37,16 @@ ExternalData external_data_of(const Proto& proto) {
   return data;
 }
 
+Tensor read_as(const Proto& proto, DType dtype, const Extents& shape, const fs::path& model_path) {
+  const auto decoded = [&](std::string_view bytes) {
+    return decode_elements(bytes, stored_type(dtype), shape);
+  };
+  if (proto.data_location() == Proto::EXTERNAL)
+    return external_data_of(proto).read(model_path, dtype, shape);
+  return proto.has_raw_data() ? decoded(proto.raw_data())
+                              : decoded(typed_field_bytes(proto, dtype));
+}
+
 }  // namespace
 
 std::string element_type_name(int64_t element_type) {
@@ -58,15 +69,11 @@ DType onnx_dtype(int64_t element_type) {
 }
 
 Tensor read_onnx_tensor(const Proto& proto, const fs::path& model_path) {
-  const DType dtype = onnx_dtype(proto.data_type());
   const Extents shape(proto.dims().begin(), proto.dims().end());
-  const auto decoded = [&](std::string_view bytes) {
-    return decode_elements(bytes, stored_type(dtype), shape);
-  };
-  if (proto.data_location() == Proto::EXTERNAL)
-    return external_data_of(proto).read(model_path, dtype, shape);
-  return proto.has_raw_data() ? decoded(proto.raw_data())
-                              : decoded(typed_field_bytes(proto, dtype));
+  const PackedType* packed = find_packed_type(proto.data_type());
+  if (!packed) return read_as(proto, onnx_dtype(proto.data_type()), shape, model_path);
+  return packed->decode(
+      read_as(proto, DType::u8, {packed->bytes(element_count(shape))}, model_path), shape);
 }
 
 }  // namespace ingot

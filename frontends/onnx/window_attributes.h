@@ -22,5 +22,6 @@ struct WindowAttributes {
 
 /// The convolution that a node's attributes describe.
 Value conv_of(OnnxNode& node, Value x, Value weight, std::optional<Value> bias);
+Value average_pool_of(OnnxNode& node, Value x);
 
 }  // namespace ingot

@@ -29,8 +29,8 @@ Value import_conv_transpose(OnnxNode& node) {
                         extra);
 }
 
-PoolOptions pool_options(OnnxNode& node, const Extents& taps) {
-  const WindowAttributes window(node, node.input(0), taps);
+PoolOptions pool_options(OnnxNode& node, Value x, const Extents& taps) {
+  const WindowAttributes window(node, x, taps);
   return {window.stride, window.padding, window.dilation,
           node.flag("ceil_mode") && window.auto_pad.empty()};
 }
@@ -57,7 +57,7 @@ Value positions_of_maxima(OnnxNode& node) {
 std::vector<Value> import_max_pool(OnnxNode& node) {
   node.ignore("storage_order");
   const auto taps = node.required<Extents>("kernel_shape");
-  const Value y = max_pool(node.input(0), taps, pool_options(node, taps));
+  const Value y = max_pool(node.input(0), taps, pool_options(node, node.input(0), taps));
   if (node.output_count() == 1) return {y};
   return {y, positions_of_maxima(node)};
 }
@@ -83,18 +83,18 @@ Value import_lrn(OnnxNode& node) {
       x.dtype());
 }
 
-Value import_average_pool(OnnxNode& node) {
-  const auto taps = node.required<Extents>("kernel_shape");
-  PoolOptions options = pool_options(node, taps);
-  options.count_include_pad = node.flag("count_include_pad");
-  return avg_pool(node.input(0), taps, options);
-}
-
 }  // namespace
+
+Value average_pool_of(OnnxNode& node, Value x) {
+  const auto taps = node.required<Extents>("kernel_shape");
+  PoolOptions options = pool_options(node, x, taps);
+  options.count_include_pad = node.flag("count_include_pad");
+  return avg_pool(x, taps, options);
+}
 
 OnnxOperators window_operators() {
   return {
-      {"AveragePool", import_average_pool},
+      {"AveragePool", [](OnnxNode& n) { return average_pool_of(n, n.input(0)); }},
       {"Conv", [](OnnxNode& n) { return conv_of(n, n.input(0), n.input(1), n.optional_input(2)); }},
       {"ConvTranspose", import_conv_transpose},
       {"LpPool", import_lp_pool},

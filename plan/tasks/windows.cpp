@@ -3,7 +3,6 @@
 #include "ops/conv.h"
 
 namespace ingot {
-namespace {
 
 SlidingWindow make_sliding(const Window& window, const Strided& images, const Strided& result) {
   SlidingWindow sliding{result.shape.front(), {}, images.access(as_images(images.rank()))};
@@ -14,8 +13,6 @@ SlidingWindow make_sliding(const Window& window, const Strided& images, const St
   }
   return sliding;
 }
-
-}  // namespace
 
 SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels, DType dtype) {
   Dim pixels = 1;

@@ -31,12 +31,15 @@ struct SlidingWindow {
   int64_t taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
 };
 
+SlidingWindow make_sliding(const Window& window, const Strided& images, const Strided& result);
+
 /// The same images, as a channels-last copy of that type would hold them.
 SlidingWindow as_dense_copy(SlidingWindow window, const Dim& channels, DType dtype);
 
 /// With `o = g * group_outputs + j`, sink(0, pixel, o) takes the sum over taps t and over
 /// `c < group_inputs` of weights(o, t, c) * (channel `g * group_inputs + c` at the pixel's tap t),
-/// with zeros outside the image. The weights have the input's type, and need not be constant.
+/// with zeros outside the image. The weights need not be constant. They have the input's type, or
+/// are narrower than its f32.
 struct ConvTask {
   SlidingWindow window;
   int64_t groups, group_inputs, group_outputs;

@@ -48,6 +48,7 @@ Json kernel_json(const Manifest::Step& step, const Report::Kernel& kernel, doubl
           {"operations", step.operations},
           {"origins", step.origins},
           {"dims", step.dims},
+          {"arithmetic", to_string(step.arithmetic)},
           {"product", product},
           {"time_us", time},
           {"spread_us", kernel.measured.spread},
@@ -90,6 +91,7 @@ Json headline_json(const Report& report) {
   Json ceilings;
   if (report.of_roofline()) {
     ceilings = {{"gflops", report.ceilings.gflops},
+                {"byte_gops", report.ceilings.byte_gops},
                 {"plain_gflops", report.ceilings.plain_gflops},
                 {"gbytes_per_second", report.ceilings.gbytes_per_second}};
   }

@@ -28,7 +28,11 @@ int64_t usable_l3_bytes() { return this_processor().l3_bytes / 2; }
 
 /// An artifact runs where there is no compiler, and its times are worth having there too.
 DeviceProfile target_with_peak(const Manifest& manifest) {
-  if (manifest.target.peak_gflops > 0 || !is_on_cpu(manifest)) return manifest.target;
+  const bool lacks_bytes =
+      manifest.target.peak_int8_gops == 0 &&
+      std::ranges::count(manifest.steps, DType::i8, &Manifest::Step::arithmetic) > 0;
+  if ((manifest.target.peak_gflops > 0 && !lacks_bytes) || !is_on_cpu(manifest))
+    return manifest.target;
   try {
     return with_cached_peak(manifest.target);
   } catch (const std::runtime_error& error) {

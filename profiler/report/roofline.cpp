@@ -14,6 +14,7 @@ double plain_gpu_gflops(const DeviceProfile& profile) {
 }  // namespace
 
 double Ceilings::gflops_for(const Manifest::Step& step) const {
+  if (size_of(step.arithmetic) == 1) return byte_gops;
   if (size_of(step.arithmetic) == 2) return gflops;
   return step.config.find(".uses_tf32 = true") == std::string::npos ? plain_gflops : gflops / 2;
 }
@@ -21,11 +22,15 @@ double Ceilings::gflops_for(const Manifest::Step& step) const {
 Ceilings ceilings_of(const DeviceProfile& profile, int cores) {
   constexpr double call_microseconds = 0.1, launch_microseconds = 5;
   if (backend_of(profile).runs_on_host()) {
-    return {profile.peak_gflops * cores, profile.peak_gflops * cores,
-            profile.peak_gbytes_per_second * cores, profile.l2_bytes * cores, call_microseconds};
+    return {profile.peak_gflops * cores,
+            profile.peak_gflops * cores,
+            profile.peak_gbytes_per_second * cores,
+            profile.l2_bytes * cores,
+            call_microseconds,
+            profile.peak_int8_gops * cores};
   }
   return {profile.peak_gflops, plain_gpu_gflops(profile), profile.peak_gbytes_per_second,
-          profile.l2_bytes, launch_microseconds};
+          profile.l2_bytes,    launch_microseconds,       2 * profile.peak_gflops};
 }
 
 std::string to_string(Bound bound) {

@@ -14,6 +14,7 @@ struct Ceilings {
   double gbytes_per_second = 0;
   int64_t cache_bytes = 0;
   double fixed_microseconds = 0;  ///< What a kernel may cost before it does any work.
+  double byte_gops = 0;           ///< For products of 8-bit types.
 
   double gflops_for(const Manifest::Step& step) const;
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "runtime/cpu/able_cores.h"
 #include "runtime/cpu/clock.h"
 #include "runtime/cpu/cores.h"
 #include "runtime/cpu/executor.h"
@@ -55,6 +56,7 @@ ingot_status create_executor(Device& /*device*/, const Program* program,
     return report(error, INGOT_INVALID_ARGUMENT, "%d threads were asked for; the limit is %d",
                   options.threads, ThreadPool::max_threads);
   }
+  const OnAbleCores cores;
   const int threads = options.threads > 0 ? options.threads : available_cores();
   bool has_sides = false;
   for (int i = 0; threads > 1 && i < program->action_count; ++i)
@@ -79,12 +81,19 @@ ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_erro
     if (checks_pinned_inputs && pinned.element.differs_in(frame.inputs[pinned.input].data))
       return report(error, INGOT_BAD_DATA, "%s", pinned.message);
   }
+  const OnAbleCores cores;
   frame.executor.pool.recover_from_fork();
   frame.executor.bad_index.found = 0;
   return INGOT_OK;
 }
 
 ingot_status execute(const Frame& frame, int first, int end, ingot_error* error) {
+  const OnAbleCores cores;
+  if (!cores.holds()) {
+    return report(error, INGOT_DEVICE_ERROR,
+                  "this model runs only on cores 0 to %d, which this process may not use",
+                  able_cores() - 1);
+  }
   const BadIndex& bad = frame.executor.bad_index;
   const StepInfo* steps = frame.program->steps;
   for (int step = first; step < end; ++step) {

@@ -1,6 +1,9 @@
 // Which instruction sets this processor has. Include it only where the kernels' flags are off.
 #pragma once
 
+#include <stdio.h>
+#include <string.h>
+
 #include <sys/auxv.h>
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -40,6 +43,52 @@ inline bool has_neon() {
 #else
   return false;
 #endif
+}
+
+inline bool has_avx_vnni() {
+#ifdef __x86_64__
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && (a & 1U << 4) != 0;
+#else
+  return false;
+#endif
+}
+
+inline bool has_avx512_vnni() {
+#ifdef __x86_64__
+  return has_avx512() && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
+inline bool has_sdot() {
+#ifdef __aarch64__
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
+
+inline bool has_i8mm() {
+#ifdef __aarch64__
+  return (getauxval(AT_HWCAP2) & 1UL << 13) != 0;  // Older C libraries have no name for it.
+#else
+  return false;
+#endif
+}
+
+/// No flag tells of a maker's own extension, so this goes by the core's name.
+inline bool has_vmadot() {
+  bool found = false;
+#ifdef __riscv
+  if (FILE* file = fopen("/proc/cpuinfo", "re")) {
+    for (char line[512]; !found && fgets(line, sizeof line, file);)
+      found = strstr(line, "spacemit,x60") != nullptr;
+    fclose(file);
+  }
+#endif
+  return found;
 }
 
 /// The length of RISC-V's vector registers; 0 without them.

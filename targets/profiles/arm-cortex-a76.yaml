@@ -5,6 +5,7 @@ backend: cpu
 instruction_set: neon
 vector_bits: 128
 vector_registers: 32
+dot_product: sdot
 vector_pipes: 2
 workers: 4
 cache_bytes: {l1: 65536, l2: 524288}

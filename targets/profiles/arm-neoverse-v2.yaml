@@ -5,6 +5,7 @@ backend: cpu
 instruction_set: neon
 vector_bits: 128
 vector_registers: 32
+dot_product: i8mm
 vector_pipes: 4
 workers: 16
 cache_bytes: {l1: 65536, l2: 2097152}

@@ -3,6 +3,7 @@
 #include "artifact/build/process.h"
 #include "artifact/outside_run.h"
 #include "backends/triton/module.h"
+#include "compiler/verify_quantized.h"
 #include "frontends/tensor_folder.h"
 #include "targets/targets.h"
 #include "tests/support/closeness.h"
@@ -69,6 +70,23 @@ std::vector<NamedTensors> Cases::draw_inputs() {
                                          fills_.at(name), random_));
   }
   return rounds;
+}
+
+void Cases::verify(const std::string& wanted_target, CompileOptions options) {
+  if (!is_at_hand(wanted_target) && !wants_long_tests()) GTEST_SKIP() << "a long test";
+  options.target = runnable(wanted_target);
+  if (const std::string reason = missing_toolchain(options.target); !reason.empty())
+    GTEST_SKIP() << reason;
+  const TemporaryFolder folder;
+  options.output = folder.path() / "cases";
+  const Artifact artifact = compile(graph_, options);
+  if (const std::string reason = reason_to_skip(artifact); !reason.empty()) GTEST_SKIP() << reason;
+  for (int round = 0; const NamedTensors& inputs : draw_inputs()) {
+    for (const OutputCheck& check :
+         verify_quantized(graph_, artifact, inputs, {.threads = 1 + 2 * (round % 2)}).checks)
+      ASSERT_TRUE(check.passed) << check.name << " in round " << round << ": " << check.detail;
+    ++round;
+  }
 }
 
 void Cases::run(const std::string& wanted_target, std::optional<DType> precision) {

@@ -20,6 +20,9 @@ class Cases {
   /// that is not at hand is for the long tests.
   void run(const std::string& target, std::optional<DType> precision = std::nullopt);
 
+  /// The same for graphs that round to codes, which are checked step by step.
+  void verify(const std::string& target, CompileOptions options = {});
+
  private:
   std::vector<NamedTensors> draw_inputs();
 

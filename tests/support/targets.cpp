@@ -6,16 +6,56 @@
 #include "artifact/manifest.h"
 #include "artifact/outside_run.h"
 #include "artifact/usability.h"
+#include "targets/dot_products.h"
 #include "targets/instruction_sets.h"
 #include "targets/targets.h"
 
 namespace ingot::test {
 
+namespace {
+
+std::string saved(const DeviceProfile& profile) {
+  static const TemporaryFolder folder;
+  const fs::path path = folder.path() / (profile.name + ".yaml");
+  write_file(path, to_yaml(profile));
+  return path;
+}
+
+/// A profile with a software model of its dot product.
+DeviceProfile with_modelled_dots(DeviceProfile profile) {
+  if (profile.instruction_set == "rvv") {
+    static const TemporaryFolder folder;
+    const fs::path model = folder.path() / "model.so";
+    run_command(
+        {profile.toolchain.compiler, "-x", "c", "-O1", "-shared", "-fPIC", "-Wa,-march=rv64gcv",
+         "-mno-riscv-attribute", INGOT_SOURCE_DIR "/tests/support/vmadot_model.c", "-o", model},
+        folder.path());
+    profile.emulator.insert(profile.emulator.end(), {"-E", "LD_PRELOAD=" + model.string()});
+    return profile;
+  }
+  if (!has_instructions(profile)) {
+    profile = find_target(runnable("x86-avx512"));
+    profile.dot_product = "vnni";
+  }
+  profile.toolchain.flags = {"-D__builtin_cpu_supports(feature)=1", "-include",
+                             INGOT_SOURCE_DIR "/tests/support/all_features.h"};
+  profile.toolchain.kernel_flags.insert(
+      profile.toolchain.kernel_flags.end(),
+      {"-include", INGOT_SOURCE_DIR "/tests/support/x86_bytes.h"});
+  return profile;
+}
+
+}  // namespace
+
 std::string runnable(const std::string& target) {
 #ifdef INGOT_SANITIZE
   if (target == "x86-avx2") return INGOT_SOURCE_DIR "/tests/support/sanitized.yaml";
 #endif
-  const bool needs_stand_in = target == "x86-avx512" && !has_instructions(find_target(target));
+  const DeviceProfile profile = find_target(target);
+  const bool needs_model = (profile.dot_product == "vnni" || profile.dot_product == "vmadot") &&
+                           !dot_product_of(profile).is_here();
+  if (needs_model && missing_toolchain(target).empty()) return saved(with_modelled_dots(profile));
+  const bool needs_stand_in = target == "x86-avx512" && !has_instructions(profile);
   return needs_stand_in ? INGOT_BINARY_DIR "/tests/emulated-avx512.yaml" : target;
 }
 

@@ -20,7 +20,7 @@ struct ConvShape {
   bool skips_padding;
 };
 
-template <ConvShape shape, class Source, class Sink>
+template <ConvShape shape, class Source, class Weight, class Sink>
 struct ConvWorker {
   static constexpr Index tile_n = shape.tile.n, vectors = tile_n / width;
   static constexpr Index depth = Source::Z::taps * Source::Y::taps * Source::X::taps * shape.inputs;
@@ -28,7 +28,7 @@ struct ConvWorker {
   static constexpr Index group_panels = ceil_div(shape.outputs, tile_n);
 
   Source images;
-  const float* weights;
+  const Weight* weights;
   Sink sink;
   float* scratch;
 
@@ -54,7 +54,7 @@ struct ConvWorker {
 
   /// [panels][pixels][vectors]
   Vec* sums() const { return reinterpret_cast<Vec*>(scratch + shape.block_pixels * shape.pitch); }
-  const float* panel_at(Index panel, Index run) const {
+  const Weight* panel_at(Index panel, Index run) const {
     return weights + (panel * depth + run * run_length) * tile_n;
   }
 
@@ -64,13 +64,13 @@ struct ConvWorker {
       const Index count = min(runs - run, shape.block_runs);
       gather_patches<shape.run>(images, {pixel, pixels, begin / group_panels * shape.inputs, run,
                                          count, scratch, shape.pitch});
-      const float* after =
+      const Weight* after =
           run + count < runs ? panel_at(begin, run + count) : panel_at(next_begin, 0);
       for (Index panel = begin; panel < end; ++panel) {
-        multiply_rows<shape.tile>({scratch, shape.pitch, pixels, count * run_length,
-                                   panel_at(panel, run),
-                                   panel + 1 < end ? panel_at(panel + 1, run) : after,
-                                   sums() + (panel - begin) * pixels * vectors, run > 0});
+        multiply_rows<shape.tile, Weight>({scratch, shape.pitch, pixels, count * run_length,
+                                           panel_at(panel, run),
+                                           panel + 1 < end ? panel_at(panel + 1, run) : after,
+                                           sums() + (panel - begin) * pixels * vectors, run > 0});
       }
       run += count;
     } while (run < runs);
@@ -87,7 +87,7 @@ struct ConvWorker {
       const Index channel = begin / group_panels * shape.inputs + run / taps * run_length;
       const auto [left, right] = images.x.outputs_inside(tap_x);
       for (Index panel = begin; panel < end; ++panel) {
-        const float* next =
+        const Weight* next =
             panel + 1 < end ? panel_at(panel + 1, run) : panel_at(begin, (run + 1) % runs);
         for (Index number = pixel / images.x.outputs; number * images.x.outputs < pixel + pixels;
              ++number) {
@@ -95,7 +95,7 @@ struct ConvWorker {
           const Index start = number * images.x.outputs - pixel;  // Within the block.
           const Index first = max(left, -start), count = min(right, pixels - start) - first;
           if (count <= 0 || !images.holds_row(row, tap_z, tap_y)) continue;
-          multiply_rows<shape.tile>(
+          multiply_rows<shape.tile, Weight>(
               {images.input_row(row, tap_z, tap_y) + images.x.input(first, tap_x) * images.x.pitch +
                    channel,
                X::stride * images.x.pitch, count, run_length, panel_at(panel, run), next,
@@ -126,9 +126,9 @@ struct ConvWorker {
 };
 
 /// The weights are [groups][panels][terms in the order of the runs][tile.n].
-template <ConvShape shape, class Source, class Sink>
-void conv(ThreadPool& pool, Source images, const float* weights, Sink sink) {
-  using Worker = ConvWorker<shape, Source, Sink>;
+template <ConvShape shape, class Source, class Weight, class Sink>
+void conv(ThreadPool& pool, Source images, const Weight* weights, Sink sink) {
+  using Worker = ConvWorker<shape, Source, Weight, Sink>;
   const Index pixels = images.output_pixels(), panels = shape.groups * Worker::group_panels;
   if (pixels == 0) return;
   const double cycles = static_cast<double>(max(pixels, 3) * panels * shape.tile.n) *

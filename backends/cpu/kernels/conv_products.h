@@ -12,18 +12,19 @@ struct ConvTile {
   int m, n, k;
 };
 
+template <class Weight = float>
 struct RowsTimesPanel {
   const float* rows;  ///< Each holds `depth` terms, and they are `pitch` apart.
   Index pitch, count, depth;
-  const float* panel;
-  const float* next_panel;  ///< It is prefetched meanwhile.
-  Vec* sums;                ///< [count][tile.n / width]
-  bool adds = false;        ///< Whether `sums` holds partial sums already.
+  const Weight* panel;
+  const Weight* next_panel;  ///< It is prefetched meanwhile.
+  Vec* sums;                 ///< [count][tile.n / width]
+  bool adds = false;         ///< Whether `sums` holds partial sums already.
 };
 
 /// The first `count` of the rows, which is at most `most`.
-template <int most, int vectors>
-INGOT_KERNEL_INLINE void multiply_first_rows(int count, const RowsTimesPanel& p,
+template <int most, int vectors, class Weight>
+INGOT_KERNEL_INLINE void multiply_first_rows(int count, const RowsTimesPanel<Weight>& p,
                                              Prefetch prefetch) {
   if constexpr (most > 1) {
     if (count < most) return multiply_first_rows<most - 1, vectors>(count, p, prefetch);
@@ -40,8 +41,8 @@ INGOT_KERNEL_INLINE void multiply_first_rows(int count, const RowsTimesPanel& p,
   for (int i = 0; i < most * vectors; ++i) p.sums[i] = tile.sums[i / vectors][i % vectors];
 }
 
-template <ConvTile tile>
-[[gnu::noinline]] void multiply_terms(RowsTimesPanel p) {
+template <ConvTile tile, class Weight>
+[[gnu::noinline]] void multiply_terms(RowsTimesPanel<Weight> p) {
   constexpr int vectors = tile.n / width;
   Index tiles = ceil_div(p.count, tile.m);
   Prefetch prefetch{reinterpret_cast<const char*>(p.next_panel), Prefetch::step_for(tiles)};
@@ -52,14 +53,14 @@ template <ConvTile tile>
     p.count -= count;
     p.rows += count * p.pitch;
     p.sums += count * vectors;
-    prefetch.pass(p.depth * tile.n * sizeof(float));
+    prefetch.pass(p.depth * tile.n * sizeof(Weight));
   }
 }
 
-template <ConvTile tile>
-INGOT_KERNEL_INLINE void multiply_rows(RowsTimesPanel p) {
+template <ConvTile tile, class Weight = float>
+INGOT_KERNEL_INLINE void multiply_rows(RowsTimesPanel<Weight> p) {
   for (Index parts = tile.k == 0 ? 1 : ceil_div(p.depth, tile.k); parts > 1; --parts) {
-    RowsTimesPanel part = p;
+    RowsTimesPanel<Weight> part = p;
     part.depth = (p.depth / parts + 3) & -4;
     part.next_panel = p.panel + part.depth * tile.n;
     multiply_terms<tile>(part);

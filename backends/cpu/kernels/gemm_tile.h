@@ -24,6 +24,15 @@ struct Prefetch {
     __builtin_prefetch(next, 0, 2);
     next += step;
   }
+  /// For a `step` that is a tile's share of that many bytes of its own panel.
+  template <Index bytes>
+  INGOT_KERNEL_INLINE void share() {
+    constexpr Index lines = bytes > 4 * cache_line ? bytes / (4 * cache_line) : 1;
+#pragma GCC unroll 8
+    for (Index i = 0; i < lines; ++i) __builtin_prefetch(next + step * i / lines, 0, 2);
+    next += step;
+  }
+
   /// Goes on to the share of the next tile.
   INGOT_KERNEL_INLINE void pass(Index panel_bytes) { next += panel_bytes / stretch * step; }
 };
@@ -49,7 +58,7 @@ INGOT_KERNEL_INLINE Tile<rows, vectors> multiply_tile(const float* const* a, Ste
   const auto add_products = [&](int phase, Index k, const B* b_row) INGOT_INLINE_LAMBDA {
     Vec b[vectors];
 #pragma GCC unroll 8
-    for (int v = 0; v < vectors; ++v) b[v] = load(b_row + v * width);
+    for (int v = 0; v < vectors; ++v) b[v] = cast<float>(load(b_row + v * width));
 #pragma GCC unroll 32
     for (int r = 0; r < rows; ++r) {
       const float x = a[r][k * a_step];

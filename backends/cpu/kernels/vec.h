@@ -120,6 +120,15 @@ INGOT_KERNEL_INLINE Vec copy_sign(Vec size, Vec sign) {
 
 // Elements in memory
 
+INGOT_KERNEL_INLINE Vec from_float8(I32 bytes) {
+  const I32 magnitude = bytes & 0x7f;
+  const Vec normal = bit_cast<Vec>((magnitude << 20) + (120 << 23));
+  const Vec size =
+      where(Mask{magnitude < 8}, __builtin_convertvector(magnitude, Vec) * 0x1p-9F, normal);
+  return nan_where(Mask{magnitude == 0x7f},
+                   bit_cast<Vec>(bit_cast<I32>(size) | (bytes ^ magnitude) << 24));
+}
+
 using UnalignedVec [[gnu::aligned(alignof(float))]] = Vec;
 
 template <class T>
@@ -132,12 +141,16 @@ INGOT_KERNEL_INLINE auto load(const T* from) {
     return load_bits<I64>(from);
   else if constexpr (same<T, double>)
     return load_bits<F64>(from);
+  else if constexpr (NarrowInteger<T> && sizeof(T) == 1)
+    return load_bytes(from);
+  else if constexpr (same<T, Float8>)
+    return from_float8(load_bytes(reinterpret_cast<const uint8_t*>(from)));
   else if constexpr (NarrowInteger<T>)
     return __builtin_convertvector(load_bits<typename Packed<T>::Type>(from), I32);
   else if constexpr (same<T, Half>)
     return from_halves(load_bits<U16>(from));
   else if constexpr (same<T, BFloat16>)
-    return bit_cast<Vec>(__builtin_convertvector(load_bits<U16>(from), U32) << 16);
+    return bit_cast<Vec>(zero_extended(load_bits<U16>(from)) << 16);
   else
     return Mask{__builtin_convertvector(load_bits<U8>(from), I32) != 0};
 }
@@ -157,6 +170,10 @@ INGOT_KERNEL_INLINE auto stored_bits(PackOf<T> x) {
     return __builtin_convertvector(bit_cast<U32>(nan_where(is_nan(x), rounded)) >> 16, U16);
   } else if constexpr (same<T, Bool>) {
     return __builtin_convertvector(x.bits & 1, U8);
+  } else if constexpr (same<T, Float8>) {
+    return generate<U8>([&](int i) { return to_float8(x[i]).bits; });
+  } else if constexpr (NarrowInteger<T> && sizeof(T) == 1) {
+    return bit_cast<typename Packed<T>::Type>(low_bytes(x));
   } else if constexpr (NarrowInteger<T>) {
     return __builtin_convertvector(x, typename Packed<T>::Type);
   } else {
@@ -205,7 +222,7 @@ template <class T>
 INGOT_KERNEL_INLINE PackOf<T> load_one(const T* from) {
   if constexpr (same<T, Half>)
     return from_halves(from->bits + U16{});
-  else if constexpr (same<T, BFloat16>)
+  else if constexpr (same<T, BFloat16> || same<T, Float8>)
     return splat(widen(*from));
   else if constexpr (same<T, Bool>)
     return splat(*from != Bool{});
@@ -241,11 +258,13 @@ INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
     return cast<To>(x.bits & 1);
   } else if constexpr (same<To, Bool>) {
     return logical_not(equal(x, V{}));
-  } else if constexpr (same<To, Half> || same<To, BFloat16>) {
+  } else if constexpr (same<To, Half> || same<To, BFloat16> || same<To, Float8>) {
     const auto bits = stored_bits<To>(cast<float>(x));
     return load(reinterpret_cast<const To*>(&bits));
   } else if constexpr (NarrowInteger<To> && IntegerPack<V>) {
     return __builtin_convertvector(stored_bits<To>(cast<int32_t>(x)), I32);
+  } else if constexpr (NarrowInteger<To> && same<V, Vec>) {
+    return truncated(clamped(x, least_of<To>, most_of<To>), I32{});
   } else if constexpr (NarrowInteger<To>) {
     return minimum(maximum(cast<int32_t>(x), splat(int32_t{least_of<To>})),
                    splat(int32_t{most_of<To>}));

@@ -120,6 +120,16 @@ struct TileLayout {
 /// The pitch of a tile of f32 sums, at which the tensor cores' fragments fall into all banks.
 INGOT_INLINE int sums_pitch(int tile_n) { return tile_n + 8; }
 
+struct CodedProductConfig {
+  static constexpr int tile_n = 16;
+
+  int tile_m, warps;
+  int unroll;  ///< The vectors of codes that a thread loads from each of its rows before it decodes
+               ///< any.
+
+  INGOT_INLINE int threads() const { return warps * warp_size; }
+};
+
 struct TiledProductConfig {
   int element_bytes;
   int tile_m, tile_n, tile_k;

@@ -84,6 +84,9 @@ INGOT_DEVICE bool is_aligned(const void* pointer, size_t bytes) {
   return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
 }
 
+/// The kernels of products move two 8-bit floats as one element.
+using Float8Pair = uint16_t;
+
 /// A stored element in the type that it is computed in.
 template <class T>
 INGOT_DEVICE auto unpack(T x) {
@@ -93,6 +96,10 @@ INGOT_DEVICE auto unpack(T x) {
     return wide;
   } else if constexpr (is_same<T, BFloat16>) {
     return __uint_as_float(uint32_t{x.bits} << 16);
+  } else if constexpr (is_same<T, Float8>) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(scaled_half(x).bits));
+    return wide * float8_over_half;
   } else if constexpr (is_same<T, Bool>) {
     return x != Bool{};
   } else if constexpr (sizeof(T) < sizeof(int32_t) && !is_same<T, bool>) {
@@ -100,6 +107,16 @@ INGOT_DEVICE auto unpack(T x) {
   } else {
     return x;
   }
+}
+
+INGOT_DEVICE Float8Pair pack_float8_pair(float first, float second) {
+#if __CUDA_ARCH__ >= 890
+  Float8Pair pair;
+  asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(second), "f"(first));
+  return pair;
+#else
+  return to_float8(first).bits | to_float8(second).bits << 8;
+#endif
 }
 
 /// A computed value as a stored element, by the rules of graph/convert.h.
@@ -110,6 +127,8 @@ INGOT_DEVICE T pack(Computed x) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(element.bits) : "f"(static_cast<float>(x)));
   } else if constexpr (is_same<T, BFloat16>) {
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(element.bits) : "f"(static_cast<float>(x)));
+  } else if constexpr (is_same<T, Float8>) {
+    element.bits = static_cast<uint8_t>(pack_float8_pair(static_cast<float>(x), 0));
   } else if constexpr (is_same<T, Bool>) {
     element = static_cast<Bool>(x != Computed{});
   } else if constexpr (is_same<Computed, float> && is_same<T, int64_t>) {
@@ -142,6 +161,9 @@ INGOT_DEVICE Vec<T, n> pack_all(Vec<Computed, n> x) {
                 n % 2 == 0) {
     return bit_cast<Vec<T, n>>(
         generate<n / 2>([&](int i) { return pack_pair<T>(x[2 * i], x[2 * i + 1]); }));
+  } else if constexpr (is_same<T, Float8> && is_same<Computed, float> && n % 2 == 0) {
+    return bit_cast<Vec<T, n>>(
+        generate<n / 2>([&](int i) { return pack_float8_pair(x[2 * i], x[2 * i + 1]); }));
   } else {
     return generate<n>([&](int i) { return pack<T>(x[i]); });
   }

@@ -1,5 +1,6 @@
-// 16-bit products with weights, on Hopper's tensor cores, which read both operands from shared
-// memory. Four warps copy, and run ahead into the block's next tile while the others multiply.
+// 16-bit and 8-bit products with weights, on Hopper's tensor cores, which read both operands from
+// shared memory. Four warps copy, and run ahead into the block's next tile while the others
+// multiply.
 //
 // The weights are stored as shared memory must hold them, so a tile of them is one bulk copy, and
 // the first ones arrive while the kernel before still runs. The copy engine also reads A if that is

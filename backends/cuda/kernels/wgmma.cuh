@@ -71,16 +71,16 @@ INGOT_DEVICE void pin(float (&sums)[across][4]) {
 #define INGOT_SUMS_192 INGOT_SUMS_160, INGOT_SIXTEEN(20)
 #define INGOT_SUMS_256 INGOT_SUMS_192, INGOT_SIXTEEN(24), INGOT_SIXTEEN(28)
 
-#define INGOT_WGMMA_OF(type, n, rest, ...)                                     \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
-               " {" INGOT_NAMES_##n "}, " rest ";"                             \
-               : INGOT_SUMS_##n                                                \
+#define INGOT_WGMMA_OF(k, type, n, rest, ...)                                      \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k" #k ".f32." type "." type \
+               " {" INGOT_NAMES_##n "}, " rest ";"                                 \
+               : INGOT_SUMS_##n                                                    \
                : __VA_ARGS__)
-#define INGOT_WGMMA(...)                 \
-  if constexpr (is_same<T, Half>) {      \
-    INGOT_WGMMA_OF("f16", __VA_ARGS__);  \
-  } else {                               \
-    INGOT_WGMMA_OF("bf16", __VA_ARGS__); \
+#define INGOT_WGMMA(...)                     \
+  if constexpr (is_same<T, Half>) {          \
+    INGOT_WGMMA_OF(16, "f16", __VA_ARGS__);  \
+  } else {                                   \
+    INGOT_WGMMA_OF(16, "bf16", __VA_ARGS__); \
   }
 
 /// Starts four warps' sums[64, n] += a[64, 16] x b[n, 16]^T, given descriptors. Each warp holds 16
@@ -88,16 +88,21 @@ INGOT_DEVICE void pin(float (&sums)[across][4]) {
 ///
 /// The second form has A in registers as `multiply_add` takes it, and a line of B for each k.
 /// `p` to `t` are the numbers of the operands that follow the sums.
-#define INGOT_START_PRODUCT(n, p, q, r, s, t)                                             \
-  template <class T, bool adds = true>                                                    \
-  INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint32_t a, uint32_t b) {       \
-    INGOT_WGMMA(n, "%" #p ", %" #q ", %" #r ", 1, 1, 0, 0", "l"(whole_descriptor(a)),     \
-                "l"(whole_descriptor(b)), "n"(int{adds}))                                 \
-  }                                                                                       \
-  template <class T>                                                                      \
-  INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint4 a, uint32_t b) {          \
-    INGOT_WGMMA(n, "{%" #p ", %" #q ", %" #r ", %" #s "}, %" #t ", 1, 1, 1, 1", "r"(a.x), \
-                "r"(a.y), "r"(a.z), "r"(a.w), "l"(whole_descriptor(b)))                   \
+#define INGOT_START_PRODUCT(n, p, q, r, s, t)                                                    \
+  template <class T, bool adds = true>                                                           \
+  INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint32_t a, uint32_t b) {              \
+    if constexpr (is_same<T, Float8Pair>) {                                                      \
+      INGOT_WGMMA_OF(32, "e4m3", n, "%" #p ", %" #q ", %" #r ", 1, 1", "l"(whole_descriptor(a)), \
+                     "l"(whole_descriptor(b)), "n"(int{adds}));                                  \
+    } else {                                                                                     \
+      INGOT_WGMMA(n, "%" #p ", %" #q ", %" #r ", 1, 1, 0, 0", "l"(whole_descriptor(a)),          \
+                  "l"(whole_descriptor(b)), "n"(int{adds}))                                      \
+    }                                                                                            \
+  }                                                                                              \
+  template <class T>                                                                             \
+  INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint4 a, uint32_t b) {                 \
+    INGOT_WGMMA(n, "{%" #p ", %" #q ", %" #r ", %" #s "}, %" #t ", 1, 1, 1, 1", "r"(a.x),        \
+                "r"(a.y), "r"(a.z), "r"(a.w), "l"(whole_descriptor(b)))                          \
   }
 
 INGOT_START_PRODUCT(32, 16, 17, 18, 19, 20)

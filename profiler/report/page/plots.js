@@ -67,10 +67,12 @@ function roofline(width) {
   if (!report.ceilings) return nothingToPlot("No ceilings are known.");
 
   const { gflops: peak, plain_gflops: plainPeak, gbytes_per_second: bandwidth } = report.ceilings;
+  const bytePeak = points.some((kernel) => ["i8", "f8"].includes(kernel.arithmetic))
+    ? report.ceilings.byte_gops : 0;
   const intensity = (kernel) => kernel.flops / kernel.bytes;
   const across = [peak / bandwidth / 8, (2 * peak) / bandwidth, ...points.map(intensity)];
   const [left, right] = [Math.min(...across) / 2, Math.max(...across) * 2];
-  const up = [peak, left * bandwidth * 2, ...points.map((kernel) => kernel.gflops)];
+  const up = [peak, bytePeak || peak, left * bandwidth * 2, ...points.map((kernel) => kernel.gflops)];
   const [low, high] = [Math.min(...up) / 2, Math.max(...up) * 2];
   const frame = plotFrame(width);
   const x = logarithmic(left, right, frame.left, frame.right);
@@ -91,6 +93,7 @@ function roofline(width) {
     axisTitles(frame, "FLOPs per byte", "GFLOP/s"),
     roof(peak, "roof", plainPeak < peak ? "tensor cores, " : ""),
     plainPeak < peak ? roof(plainPeak, "roof plain", "other arithmetic, about ") : null,
+    bytePeak > 0 ? roof(bytePeak, "roof plain", "products of bytes, ") : null,
     svg("text", { x: 12, y: -6,
       transform: `translate(${x(left)},${y(left * bandwidth)}) rotate(${slope})` }, byteRate(bandwidth)),
     points.sort((a, b) => b.share - a.share).map(dot));

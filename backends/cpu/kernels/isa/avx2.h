@@ -60,6 +60,30 @@ INGOT_KERNEL_INLINE I64 saturated(Vec x, int64_t /*type*/) {
   return (__builtin_convertvector(high_bits, I64) << 32) + __builtin_convertvector(low_bits, I64);
 }
 
+/// The instruction gives its second operand for a NaN.
+INGOT_KERNEL_INLINE Vec clamped(Vec x, int least, int most) {
+  if (least != 0)
+    x = bit_cast<Vec>(bit_cast<I32>(x) & (x == x));  // NOLINT(misc-redundant-expression)
+  return smaller(larger(x, splat(static_cast<float>(least))), splat(static_cast<float>(most)));
+}
+
+// GCC converts these in halves, or lane by lane.
+INGOT_KERNEL_INLINE I32 load_bytes(const uint8_t* from) {
+  return bit_cast<I32>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+}
+INGOT_KERNEL_INLINE I32 load_bytes(const int8_t* from) {
+  return bit_cast<I32>(_mm256_cvtepi8_epi32(_mm_loadu_si64(from)));
+}
+INGOT_KERNEL_INLINE U8 low_bytes(I32 x) {
+  const __m256i quads = _mm256_shuffle_epi8(bit_cast<__m256i>(x), _mm256_set1_epi32(0x0c080400));
+  const __m128i both =
+      _mm_unpacklo_epi32(_mm256_castsi256_si128(quads), _mm256_extracti128_si256(quads, 1));
+  return load_bits<U8>(&both);
+}
+INGOT_KERNEL_INLINE U32 zero_extended(U16 x) {
+  return bit_cast<U32>(_mm256_cvtepu16_epi32(bit_cast<__m128i>(x)));
+}
+
 INGOT_KERNEL_INLINE Vec from_halves(U16 bits) { return _mm256_cvtph_ps(bit_cast<__m128i>(bits)); }
 INGOT_KERNEL_INLINE U16 to_halves(Vec x) {
   return bit_cast<U16>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));

@@ -16,6 +16,20 @@ INGOT_KERNEL_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
   asm("vfmadd231ps %2, %1, %0" : "+v"(x) : "v"(a), "v"(b));
   sum = x;
 }
+
+// GCC converts these in several steps.
+INGOT_KERNEL_INLINE I32 load_bytes(const uint8_t* from) {
+  return bit_cast<I32>(_mm512_cvtepu8_epi32(load_bits<__m128i>(from)));
+}
+INGOT_KERNEL_INLINE I32 load_bytes(const int8_t* from) {
+  return bit_cast<I32>(_mm512_cvtepi8_epi32(load_bits<__m128i>(from)));
+}
+INGOT_KERNEL_INLINE U8 low_bytes(I32 x) {
+  return bit_cast<U8>(_mm512_cvtepi32_epi8(bit_cast<__m512i>(x)));
+}
+INGOT_KERNEL_INLINE U32 zero_extended(U16 x) {
+  return bit_cast<U32>(_mm512_cvtepu16_epi32(bit_cast<__m256i>(x)));
+}
 #endif
 
 INGOT_KERNEL_INLINE Vec sqrt(Vec x) { return _mm512_sqrt_ps(x); }

@@ -49,6 +49,19 @@ INGOT_KERNEL_INLINE Vec splice(Vec a, Vec b) {
   return shuffle(a, b, [](int lane) { return lane < count ? lane : width + lane; });
 }
 
+/// NaN gives 0.
+INGOT_FALLBACK Vec clamped(Vec x, int least, int most) {
+  const Vec number = where(either_is_nan(x, x), Vec{}, x);
+  return smaller(larger(number, splat(static_cast<float>(least))), splat(static_cast<float>(most)));
+}
+
+template <class Byte>
+INGOT_KERNEL_INLINE I32 load_bytes(const Byte* from) {
+  return __builtin_convertvector(load_bits<typename Packed<Byte>::Type>(from), I32);
+}
+INGOT_FALLBACK U8 low_bytes(I32 x) { return __builtin_convertvector(x, U8); }
+INGOT_FALLBACK U32 zero_extended(U16 x) { return __builtin_convertvector(x, U32); }
+
 /// Bit `i` is lane `i`.
 INGOT_FALLBACK uint64_t to_bits(Mask mask) {
   uint64_t bits = 0;
