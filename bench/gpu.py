@@ -2,7 +2,7 @@
 """Times ingot and PyTorch on the GPU in float16, and prints the tables of docs/performance.md.
 
     gpu.py [--ingot PATH] [--target PROFILE] [--only WORD...] [--models DIR] [--peer MODE...]
-           [--kernels]
+           [--kernels] [--quantize MODE]
 
 Each figure is the median event time of 10 back-to-back calls, over 10, on random data that is
 already on the device. The two sides take turns, since a busy GPU lowers its clock. A single op is
@@ -23,7 +23,15 @@ import torch
 
 from artifact import DEFAULT_INGOT
 from gpu_artifact import compile_beside
-from gpu_models import MODELS, export, prepare_peer, save_answers, time_model, time_peer
+from gpu_models import (
+    LEAST_COSINES,
+    MODELS,
+    export,
+    prepare_peer,
+    save_answers,
+    time_model,
+    time_peer,
+)
 from gpu_ops import OPS, time_op, write_op
 from gpu_timing import use_own_stream
 
@@ -46,11 +54,16 @@ def parse_arguments() -> argparse.Namespace:
         "--peer", nargs="+", choices=["default", "max-autotune", "none"], default=["default"]
     )
     parser.add_argument("--kernels", action="store_true", help="list each model's kernels")
+    parser.add_argument(
+        "--quantize", choices=LEAST_COSINES, help="for ingot; the peer stays in f16"
+    )
     return parser.parse_args()
 
 
 def main() -> None:
     args = parse_arguments()
+    target = ["--target", args.target]
+    flags = [*target, "--quantize", args.quantize] if args.quantize else target
     ops = [op for op in OPS if any(word in op.name for word in args.only)]
     names = [name for name in MODELS if any(word in name for word in args.only)]
     rows = [(name, row) for name in names for row in range(len(MODELS[name]))]
@@ -62,15 +75,13 @@ def main() -> None:
         peers = {(*row, mode): processes(1) for row in rows for mode in modes}
         prepared = [process.submit(prepare_peer, *peer) for peer, process in peers.items()]
         exports = {
-            n: workers.submit(
-                export, n, (args.models or folder) / f"{n}-half", args.ingot, args.target
-            )
+            n: workers.submit(export, n, (args.models or folder) / f"{n}-half", args.ingot, flags)
             for n in names
         }
         answers = {n: workers.submit(save_answers, n, folder / f"{n}.pt") for n in names}
         paths = [write_op(op, folder / f"op{i}.onnx") for i, op in enumerate(ops)]
         with ThreadPoolExecutor(4) as threads:
-            built = list(threads.map(lambda p: compile_beside(args.ingot, p, args.target), paths))
+            built = list(threads.map(lambda p: compile_beside(args.ingot, p, target), paths))
         wait(prepared)
         wait([*exports.values(), *answers.values()])
 
@@ -84,7 +95,9 @@ def main() -> None:
         for name, row in rows:
             answer = torch.load(answers[name].result())[row]
             rivals = [functools.partial(time_in, peers[name, row, m], name, row, m) for m in modes]
-            times, table = time_model(name, exports[name].result(), answer, rivals, args.kernels)
+            times, table = time_model(
+                name, exports[name].result(), answer, rivals, args.kernels, args.quantize
+            )
             for mode in modes:
                 peers[name, row, mode].shutdown()
             sizes = ", ".join(map(str, MODELS[name][row].values()))

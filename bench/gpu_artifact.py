@@ -49,9 +49,9 @@ def save_onnx(
     return path
 
 
-def compile_beside(ingot: Path, model: Path, target: str) -> Path:
+def compile_beside(ingot: Path, model: Path, flags: Sequence[str]) -> Path:
     """Returns the path of the library."""
-    return compile_model(ingot, model, model.with_suffix(".artifact"), ["--target", target])
+    return compile_model(ingot, model, model.with_suffix(".artifact"), list(flags))
 
 
 class GpuModel:
@@ -117,3 +117,10 @@ def require_close(what: str, got: Tensor, want: Tensor, integer_share: float = 0
         is_close = (got != want).sum() <= integer_share * want.numel()
     if not is_close:
         raise AssertionError(f"{what}: the answer is wrong")
+
+
+def require_cosine(what: str, got: Tensor, want: Tensor, least: float) -> None:
+    """For a quantised model."""
+    cosine = torch.cosine_similarity(got.double().flatten(), want.double().flatten(), 0).item()
+    if not cosine >= least:
+        raise AssertionError(f"{what}: the cosine to the answer is {cosine}")

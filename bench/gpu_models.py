@@ -10,10 +10,11 @@ from torch import Tensor
 import diffusion
 import vision
 import zoo
-from gpu_artifact import GpuModel, compile_beside, require_close
+from gpu_artifact import GpuModel, compile_beside, require_close, require_cosine
 from gpu_timing import as_cuda_graph, in_turns, kernel_table, median_us, use_own_stream
 
 MODEL_SAMPLES = 7
+LEAST_COSINES = {"int8": 0.999, "fp8": 0.98, "int4": 0.9}  # Of random weights.
 Sizes = Mapping[str, int]
 # Models that are compiled for one size, by the module that builds each.
 FIXED = {name: family for family in (diffusion, vision) for name in family.BATCHES}
@@ -62,13 +63,13 @@ def time_peer(name: str, row: int, mode: str) -> float:
     return median_us(peer_graph(name, row, mode), MODEL_SAMPLES)
 
 
-def export(name: str, folder: Path, ingot: Path, target: str) -> Path:
+def export(name: str, folder: Path, ingot: Path, flags: Sequence[str]) -> Path:
     if not (folder / "model.onnx").exists():
         if family := FIXED.get(name):
             family.write(name, folder, "cuda")
         else:
             zoo.write(name, folder, half=True)
-    return compile_beside(ingot, folder / "model.onnx", target)
+    return compile_beside(ingot, folder / "model.onnx", flags)
 
 
 def save_answers(name: str, path: Path) -> Path:
@@ -88,6 +89,7 @@ def time_model(
     answers: tuple[list[Tensor], Sequence[Tensor]],
     peers: Sequence[Callable[[], float]],
     by_kernel: bool,
+    quantize: str | None,
 ) -> tuple[list[float], str]:
     """ingot's time and then each peer's."""
     inputs, want = answers
@@ -97,5 +99,8 @@ def time_model(
         table = kernel_table(run) if by_kernel else ""
         model.wait()
     for got, expected in zip(outputs, want, strict=True):
-        require_close(name, got, expected, integer_share=0.02)
+        if quantize:
+            require_cosine(name, got, expected, LEAST_COSINES[quantize])
+        else:
+            require_close(name, got, expected, integer_share=0.02)
     return times, table

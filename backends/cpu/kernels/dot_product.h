@@ -9,6 +9,7 @@
 #include "backends/cpu/kernels/dots.h"
 #include "backends/cpu/kernels/drain.h"
 #include "backends/cpu/kernels/gemm_split.h"
+#include "runtime/cpu/executor.h"
 
 namespace ingot::rt {
 

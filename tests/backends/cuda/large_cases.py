@@ -107,7 +107,9 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(4) as threads:
         paths = [write(case, Path(scratch) / f"case{i}.onnx") for i, case in enumerate(CASES)]
-        libraries = threads.map(lambda p: compile_beside(args.ingot, p, args.target), paths)
+        libraries = threads.map(
+            lambda p: compile_beside(args.ingot, p, ["--target", args.target]), paths
+        )
         torch.manual_seed(0)
         torch.cuda.set_stream(torch.cuda.Stream())
         for case, library in zip(CASES, libraries, strict=True):

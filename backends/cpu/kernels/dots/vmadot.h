@@ -8,7 +8,10 @@
 asm(".irp n, "
     "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
     ".set .Lingot_v\\n, \\n\n"
-    ".endr");
+    ".endr\n"
+    ".macro ingot_vmadot sums, a, b\n"
+    ".insn r 0x2b, 3, 0x71, x\\sums, x\\a, x\\b\n"
+    ".endm");
 
 namespace ingot::rt {
 
@@ -27,7 +30,9 @@ struct Dot {
     const vint32m1_t left = a, right = weights;
     asm volatile(
         "vsetvli t0, zero, e8, m1, ta, ma\n"
-        ".insn 4, 0xe200302b | .Lingot_%0 << 7 | .Lingot_%1 << 15 | .Lingot_%2 << 20"
+        ".altmacro\n"
+        "ingot_vmadot %%(.Lingot_%0), %%(.Lingot_%1), %%(.Lingot_%2)\n"
+        ".noaltmacro"
         : "+&vr"(x)
         : "vr"(left), "vr"(right)
         : "t0", "vl", "vtype");
