@@ -42,6 +42,9 @@ def compile(
     replaceable: bool = False,
     keep: Collection[str] = (),
     last: Mapping[str, int] | None = None,
+    quantize: Literal["f16", "int8", "int4", "fp8"] | None = None,
+    calibrate: StrPath | None = None,
+    keep_float: Collection[str] = (),
 ) -> Path:
     """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
 
@@ -56,14 +59,16 @@ def compile(
         "name": name,
         "tune": tune,
         "weights": weights,
+        "quantize": quantize,
+        "calibrate": None if calibrate is None else os.fspath(calibrate),
     }
     flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
     for dim, size in (dims or {}).items():
         flags.append(
             f"--dim={dim}={f'{size[0]}:{size[1]}' if isinstance(size, tuple | list) else size}"
         )
-    names = [split_dims] if isinstance(split_dims, str) else split_dims
-    flags += [f"--split-dim={dim}" for dim in names]
+    for flag, names in (("split-dim", split_dims), ("keep", keep), ("keep-float", keep_float)):
+        flags += [f"--{flag}={name}" for name in ([names] if isinstance(names, str) else names)]
     if not winograd:
         flags.append("--no-winograd")
     if allow_tf32:
@@ -71,7 +76,6 @@ def compile(
 
     if replaceable:
         flags.append("--replaceable")
-    flags += [f"--keep={kept}" for kept in ([keep] if isinstance(keep, str) else keep)]
     flags += [f"--last={cut}:{axis}" for cut, axis in (last or {}).items()]
     _run("compile", *flags, "--", path)
     return Path(output)
