@@ -10,8 +10,8 @@ INGOT_ON_EACH_TARGET(FusedAttention);
 
 TEST_P(FusedAttention, RaggedSizesAndSeveralBlocks) {
   Cases c;
-  const Dim batch = c.dim({2, 1, 0, 1, 1, 3, 1, 1}), m = c.dim({7, 1, 3, 5, 1300, 64, 0, 13}),
-            n = c.dim({17, 1, 4, 0, 700, 64, 2, 1501});
+  const Dim batch = c.dim({2, 1, 0, 1, 1, 3, 1, 1, 2}), m = c.dim({7, 1, 3, 5, 1300, 64, 0, 13, 2}),
+            n = c.dim({17, 1, 4, 0, 700, 64, 2, 1501, 1101});
   for (const auto& [depth, values] : {std::pair(32, 32), {64, 64}, {5, 19}, {256, 256}})
     c.check(fmt::format("{} and {}", depth, values),
             attention(c.input({batch, m, depth}), c.input({batch, n, depth}),

@@ -5,6 +5,7 @@
 // values. Between blocks a query keeps its largest score, its total weight and its weighted sum.
 #pragma once
 
+#include "backends/cpu/kernels/attention_in_place.h"
 #include "backends/cpu/kernels/gemm_panels.h"
 #include "backends/cpu/kernels/gemm_tile.h"
 #include "backends/cpu/kernels/math.h"
@@ -69,6 +70,7 @@ struct AttentionWorker {
   Scores scores;
   Sink sink;
   Room* room;
+  bool reads_in_place;
 
   void run(Index batch, Index begin, Index end) const {
     const bool has_one_block = n <= config.block_keys;
@@ -78,7 +80,7 @@ struct AttentionWorker {
       Index key = 0;
       do {
         const Index keys = min(n - key, config.block_keys);
-        pack(batch, key, keys);
+        if (!reads_in_place) pack(batch, key, keys);
         for (Index row = first, last = min(first + block, end); row < last; row += tile_m)
           run_tile({batch, row, key, keys}, static_cast<int>(min(last - row, tile_m)),
                    running + (has_one_block ? 0 : row - first));
@@ -102,14 +104,34 @@ struct AttentionWorker {
                                           room->values + e * keys);
   }
 
+  INGOT_KERNEL_INLINE void multiply_keys(Span span, int count) const {
+    if (!reads_in_place) {
+      return multiply_panels<tile_m, vectors>(
+          count, reinterpret_cast<const float*>(room->queries), query_packs * width, room->keys,
+          ceil_div(span.keys, tile_n), config.key_depth, room->weights[0], key_packs);
+    }
+    for (int r = 0; r < count; ++r)
+      query_times_keys<config.key_depth>(room->queries[r], k, span.batch, span.key, span.keys,
+                                         reinterpret_cast<float*>(room->weights[r]));
+  }
+
+  INGOT_KERNEL_INLINE void multiply_values(Span span, int count) const {
+    if (!reads_in_place) {
+      return multiply_panels<tile_m, vectors>(count, reinterpret_cast<const float*>(room->weights),
+                                              config.block_keys, room->values, value_panels,
+                                              span.keys, room->sums[0], value_packs);
+    }
+    for (int r = 0; r < count; ++r)
+      weights_times_values<config.value_depth>(reinterpret_cast<const float*>(room->weights[r]), v,
+                                               span.batch, span.key, span.keys, room->sums[r]);
+  }
+
   INGOT_KERNEL_INLINE void run_tile(Span span, int count, Running* running) const {
     for (int r = 0; r < count; ++r)
       for_lanes(span.batch, span.row + r, 0, config.key_depth, [&](auto at) INGOT_INLINE_LAMBDA {
         room->queries[r][at.column / width] = at.load(q);
       });
-    multiply_panels<tile_m, vectors>(count, reinterpret_cast<const float*>(room->queries),
-                                     query_packs * width, room->keys, ceil_div(span.keys, tile_n),
-                                     config.key_depth, room->weights[0], key_packs);
+    multiply_keys(span, count);
     // One stage at a time for all rows, so that their long chains of dependent steps overlap.
     Vec largest[tile_m], totals[tile_m];
     for (int r = 0; r < count; ++r) {
@@ -117,9 +139,7 @@ struct AttentionWorker {
       if (span.key > 0) largest[r] = larger(largest[r], running[r].largest);
     }
     for (int r = 0; r < count; ++r) totals[r] = weigh(room->weights[r], span.keys, largest[r]);
-    multiply_panels<tile_m, vectors>(count, reinterpret_cast<const float*>(room->weights),
-                                     config.block_keys, room->values, value_panels, span.keys,
-                                     room->sums[0], value_packs);
+    multiply_values(span, count);
     for (int r = 0; r < count; ++r) {
       Vec* sums = room->sums[r];
       Running& before = running[r];
@@ -182,8 +202,11 @@ void attention(ThreadPool& pool, Index batches, Index m, Index n, Q q, K k, V v,
   const Index tiles = ceil_div(m, config.tile_m);
   const double cycles = static_cast<double>(batches * (m + 4)) * (n + 8) *
                         (config.key_depth + config.value_depth + 16) / (2 * width);
+  const bool reads_in_place =
+      m <= 2 && is_dense(k.rows, 0, config.key_depth) && is_dense(v.columns, 0, config.value_depth);
   pool.share(batches * tiles, cycles, [&](Index begin, Index end, int part) {
-    const Worker worker{n, q, k, v, scores, sink, pool.scratch<typename Worker::Room>(part)};
+    const Worker worker{
+        n, q, k, v, scores, sink, pool.scratch<typename Worker::Room>(part), reads_in_place};
     for (Index i = begin / tiles; i * tiles < end; ++i)
       worker.run(i, max(begin - i * tiles, 0) * config.tile_m,
                  min((end - i * tiles) * config.tile_m, m));
