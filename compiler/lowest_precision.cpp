@@ -49,7 +49,10 @@ std::unordered_map<int, Precision> lowest_precisions(const Graph& graph,
     else if (!only_moves(node))
       own = std::max(own, rounding_to(node.dtype()));
     if (factor_count(node) > 0) own = std::max(own, rounding_to(node.operand(0).dtype()));
-    if (in_tf32.contains(node.id())) own = std::max<Precision>(own, DType::f16);
+    // Tensor cores keep 10 bits of a TF32 operand, and about 14 of a sum of 8-bit floats.
+    if (in_tf32.contains(node.id()) ||
+        (factor_count(node) > 0 && node.operand(0).dtype() == DType::f8))
+      own = std::max<Precision>(own, DType::f16);
     lowest[node.id()] = own;
   }
   return lowest;

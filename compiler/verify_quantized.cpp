@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <limits>
 
 #include "artifact/outside_run.h"
 #include "backends/backend.h"
@@ -10,6 +11,7 @@
 #include "compiler/narrowing.h"
 #include "ops/dequantize.h"
 #include "ops/elementwise.h"
+#include "ops/integer_product.h"
 #include "passes/pipeline.h"
 #include "profiler/distance.h"
 #include "profiler/step_results.h"
@@ -87,6 +89,19 @@ class StepChecker {
   std::string fault_;
 };
 
+/// Steps are checked against the graph that the passes made, so only this notices a wrong pass.
+bool is_unrelated(const Tensor& got, const Tensor& want) {
+  if (!is_float(want.dtype()) || got.shape() != want.shape()) return false;
+  const std::vector<double> x = got.to_vector<double>(), y = want.to_vector<double>();
+  double errors = 0, squares = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    errors += (x[i] - y[i]) * (x[i] - y[i]);
+    squares += y[i] * y[i];
+  }
+  // Blocks of subnormal activations have no scale, and become zeros.
+  return errors > squares / 9 + std::pow(std::numeric_limits<float>::min(), 2);
+}
+
 std::vector<LayerError> measure_layers(Graph measuring, const NarrowKernels& kernels,
                                        const NamedTensors& inputs) {
   lower_quantized(measuring, kernels);
@@ -102,10 +117,14 @@ std::vector<LayerError> measure_layers(Graph measuring, const NarrowKernels& ker
 }  // namespace
 
 bool rounds_activations(const Graph& model) {
-  return std::ranges::any_of(model.nodes(), [](Value node) {
-    if (const auto* op = node.as<Dequantize>()) return op->encoding.rounds_activations;
-    return node.op().has_edges() && (is_narrow_integer(node.dtype()) || node.dtype() == DType::f8);
-  });
+  return std::ranges::any_of(
+             model.nodes(),
+             [](Value node) { return node.as<IntegerProduct>() || node.as<Dequantize>(); }) &&
+         std::ranges::any_of(model.nodes(), [](Value node) {
+           if (const auto* op = node.as<Dequantize>()) return op->encoding.rounds_activations;
+           return node.op().has_edges() &&
+                  (is_narrow_integer(node.dtype()) || node.dtype() == DType::f8);
+         });
 }
 
 Verification verify_quantized(const Graph& model, const Artifact& artifact,
@@ -130,6 +149,11 @@ Verification verify_quantized(const Graph& model, const Artifact& artifact,
                       got.contains(name) ? checker.fault() : "the artifact has no such output"};
     if (check.detail.empty())
       check = compare_output(name, got.at(name), followed.at(name), checker.precision_of(value));
+    if (check.passed && !manifest.quantize && is_unrelated(got.at(name), exact.at(name))) {
+      check = {name, false,
+               fmt::format("it is further from the model than rounding explains: {}",
+                           describe_distance(got.at(name), exact.at(name)))};
+    }
     if (check.passed) {
       check.detail = fmt::format("the kernels compute the quantised graph; from the {}: {}",
                                  manifest.quantize ? "float model" : "model in float64",

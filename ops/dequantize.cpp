@@ -37,7 +37,8 @@ Recipe repeated(const Recipe& x, int axis, int64_t times, int64_t size) {
 bool is_float_cast(Value value) {
   const auto* op = value.as<Elementwise>();
   return op && op->program.is_cast() && is_float(value.dtype()) && size_of(value.dtype()) > 1 &&
-         is_float(value.operand(0).dtype()) && value.shape() == value.operand(0).shape();
+         value.dtype() != DType::f64 && is_float(value.operand(0).dtype()) &&
+         value.shape() == value.operand(0).shape();
 }
 
 std::optional<CodedWeight> joined_weights(const std::vector<Value>& values, int axis) {
@@ -53,7 +54,7 @@ std::optional<CodedWeight> joined_weights(const std::vector<Value>& values, int 
       return std::nullopt;
     codes.push_back(part.codes);
     scales.push_back(part.scales);
-    zeros.push_back(part.zeros.cast(first->zeros.dtype()));
+    zeros.push_back(part.zeros.cast(DType::f32));
   }
   return CodedWeight{first->encoding, Recipe::join(codes, axis), Recipe::join(scales, axis),
                      Recipe::join(zeros, axis)};

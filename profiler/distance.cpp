@@ -23,13 +23,13 @@ OutputCheck compare_rounded(const std::string& name, const Tensor& got, const Te
   const bool is_coarse = is_narrow_float(precision.value_or(DType::f32));
   const size_t allowed = 1 + actual.size() / (is_coarse ? 16 : 256);
   // One code of an 8-bit float is an eighth; a later rounding may magnify one of an integer.
-  constexpr rt::Tolerance few_codes{0.15, 0.04};
+  constexpr double most_codes = 3;
   const double largest =
       std::abs(std::ranges::max(expected, {}, [](double x) { return std::abs(x); }));
-  const rt::Tolerance flip{few_codes.of_own,
-                           is_float(want.dtype())
-                               ? few_codes.of_largest
-                               : std::max(few_codes.of_largest, 1 / std::max(largest, 1.0))};
+  const rt::Tolerance flip =
+      is_narrow_integer(want.dtype()) ? rt::Tolerance{0, most_codes / std::max(largest, 1.0)}
+      : is_float(want.dtype())        ? rt::Tolerance{0.15, 0.04}
+                                      : rt::Tolerance{0, 1 / std::max(largest, 1.0)};
   const size_t differing =
       count_beyond(rt::tolerance_of(static_cast<int>(precision.value_or(DType::f32))));
   if (differing > allowed || count_beyond(flip) > 0) return strict;

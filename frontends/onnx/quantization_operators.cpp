@@ -5,6 +5,7 @@
 #include "frontends/onnx/operators.h"
 #include "frontends/onnx/quantization.h"
 #include "frontends/onnx/tensors.h"
+#include "ops/constants.h"
 #include "ops/dequantize.h"
 #include "ops/positions.h"
 
@@ -110,7 +111,11 @@ Value dequantized(OnnxNode& node, Value codes, Value scales, std::optional<Value
   for (int i = 0; i < codes.rank(); ++i)
     encoding.block.push_back(grid.size(i) == 1 ? codes.size(i).value() : 1);
   if (block > 0) encoding.block[normalize_axis(axis, codes.rank())] = block;
-  const Value shift = zeros ? on_grid(*zeros) : filled(node.graph(), {}, DType::f32);
+  const Value shift =
+      zeros ? on_grid(*zeros)
+            : add_constant(
+                  node.graph(),
+                  Recipe(Tensor::of<float>({}, {0})).broadcast_to(evaluate(grid.shape(), {})));
   node.graph().require(
       Validity().require_broadcast_to(shift.shape(), grid.shape(), "the zero point"));
   return node.graph().add(Dequantize{encoding, dtype},

@@ -1,6 +1,7 @@
 #include "passes/quantization/decode.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ops/coded_gemm.h"
 #include "ops/constants.h"
@@ -38,6 +39,16 @@ CodedWeight with_unsigned_codes(const CodedWeight& weights) {
           plus(weights.zeros, shift, DType::f32)};
 }
 
+bool has_whole_zeros(const CodedWeight& weights) {
+  return std::ranges::all_of(weights.zeros.evaluate().to_vector<double>(),
+                             [](double x) { return x == std::floor(x); });
+}
+
+bool is_by_column(const CodedWeight& weights) {
+  return weights.scales.shape()[0] == 1 && weights.scales.shape()[1] > 1 &&
+         weights.encoding.block[1] == 1;
+}
+
 bool claim_zeros(const CodedWeight& weights, double zero, Graph& graph) {
   if (common_value(weights.zeros) != zero) return false;
   fix_sources(weights.zeros, graph);
@@ -56,9 +67,11 @@ Value decoded_rows(const CodedWeight& given, Graph& graph, DType dtype,
     return reshape(indices ? gather(table, *indices) : table, joined(rows, inner));
   };
   const auto parameter = [&](const Recipe& matrix) {
-    const std::optional<double> common = common_value(matrix);
-    if (!common || is_replaceable(matrix, graph)) return as_real(read(matrix, {blocks, 1, 1}));
-    return graph.constant(Tensor::of<float>({}, {static_cast<float>(*common)}));
+    if (const auto common = common_value(matrix); common && !is_replaceable(matrix, graph))
+      return graph.constant(Tensor::of<float>({}, {static_cast<float>(*common)}));
+    return as_real(is_by_column(given)
+                       ? add_constant(graph, matrix.viewed({blocks, 1, 1}, {1, 1, 1}))
+                       : read(matrix, {blocks, 1, 1}));
   };
   const Recipe padded = weights.codes.padded(1, blocks * block);
   Value codes;

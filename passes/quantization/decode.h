@@ -15,4 +15,9 @@ bool claim_zeros(const CodedWeight& weights, double zero, Graph& graph);
 Value decoded_rows(const CodedWeight& weights, Graph& graph, DType dtype,
                    const std::optional<Value>& indices = std::nullopt);
 
+bool has_whole_zeros(const CodedWeight& weights);
+
+/// Whether all rows of a matrix share one scale for each column.
+bool is_by_column(const CodedWeight& weights);
+
 }  // namespace ingot

@@ -11,6 +11,8 @@ using Floats = Eigen::MatrixXf;
 
 /// Entry (k, j) below the diagonal is the share of column j's error that column k takes on.
 std::optional<Floats> error_shares(const Correlations& correlations) {
+  // Eigen's order of summation follows the caches, and other machines must find the same codes.
+  Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 4 << 20);
   const int64_t width = correlations.width;
   const Eigen::Map<const Floats> sums(correlations.sums.data(), width, width);
   // With few rows most correlations are chance, so they count for less.

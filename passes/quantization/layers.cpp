@@ -6,6 +6,7 @@
 #include "ops/constants.h"
 #include "ops/ops.h"
 #include "ops/product.h"
+#include "ops/slice.h"
 #include "passes/quantization/narrowing.h"
 #include "passes/roundable_products.h"
 
@@ -84,7 +85,8 @@ bool Layer::has_transposed_weights() const {
 
 Value Layer::source() const {
   Value x = node.operand(0);
-  while (kind == Kind::convolution && is_view(x)) x = x.operand(0);
+  // What a slice leaves out may have another range.
+  while (kind == Kind::convolution && is_view(x) && !x.as<Slice>()) x = x.operand(0);
   return x;
 }
 

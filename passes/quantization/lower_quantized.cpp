@@ -123,7 +123,7 @@ class Lowering {
         layer.conv ? IntegerProduct{layer.conv->window, layer.conv->groups} : IntegerProduct{};
     if (!kernels_.multiplies_bytes || !is_byte(weights.codes.dtype()) || !weights.is_by_channel() ||
         (weights.encoding.bits < 8 && !layer.conv) ||
-        !suits_integer_kernel(weights.shape(), op.groups))
+        !suits_integer_kernel(weights.shape(), op.groups) || !has_whole_zeros(weights))
       return std::nullopt;
     const std::optional<CodedActivations> x = CodedActivations::behind(layer.x);
     if (!x || !is_byte(x->codes.dtype())) return std::nullopt;
@@ -166,7 +166,8 @@ class Lowering {
   }
 
   std::optional<Value> of_codes(const CodedLayer& layer) const {
-    if (layer.conv || !is_byte(layer.weights.codes.dtype())) return std::nullopt;
+    if (layer.conv || !is_byte(layer.weights.codes.dtype()) || is_by_column(layer.weights))
+      return std::nullopt;
     CodedWeight weights = with_unsigned_codes(layer.weights).spread_along(0);
     const bool has_whole_blocks =
         weights.is_by_channel() || weights.encoding.block[1] % code_block == 0;

@@ -17,7 +17,7 @@ struct NarrowKernels {
   /// `IntegerProduct`, and a `CodedGemm` that rounds its activations.
   bool multiplies_bytes = false;
   /// A few rows of such a product must fit a thread's scratch.
-  static constexpr int64_t most_byte_terms = 65536, most_rounded_terms = 20480;
+  static constexpr int64_t most_byte_terms = 49152, most_rounded_terms = 20480;
   /// `CodedGemm`, `Gemm` and `Conv` of narrow weights and any floats.
   bool widens_weights = false;
   /// `CodedGemm` of 16-bit floats, in whole `code_block`s.

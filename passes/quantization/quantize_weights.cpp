@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "graph/regions.h"
 #include "ops/constants.h"
@@ -11,6 +10,7 @@
 #include "ops/positions.h"
 #include "passes/quantization/calibration.h"
 #include "passes/quantization/layers.h"
+#include "passes/quantization/lost_nans.h"
 #include "passes/quantization/round_rows.h"
 #include "passes/rewrite.h"
 
@@ -40,7 +40,9 @@ class Quantizer {
       const auto layer = layers_.find(node.id());
       return layer != layers_.end() ? quantized(layer->second) : with_stored_addends(node);
     });
-    show_lost_nans();
+    std::set<int> bytes;
+    for (const auto& [id, stored] : stored_) bytes.insert(stored.codes.id());
+    show_lost_nans(graph_, bytes);
   }
 
  private:
@@ -174,39 +176,6 @@ class Quantizer {
         operand = cast(stored->second.decoded(), operand.dtype());
     }
     return operands == node.operands() ? std::nullopt : std::optional(graph_.add(*op, operands));
-  }
-
-  /// Bytes of a fixed range would turn a NaN or an infinity in an image into a plausible answer.
-  void show_lost_nans() {
-    std::set<int> before_bytes, after_bytes;
-    for (const auto& [id, stored] : stored_) before_bytes.insert(stored.codes.id());
-    after_bytes = before_bytes;
-    const std::vector<Value> nodes = graph_.nodes();
-    for (const Value node : std::views::reverse(nodes)) {
-      if (!before_bytes.contains(node.id())) continue;
-      for (const Value operand : node.operands()) before_bytes.insert(operand.id());
-    }
-    for (const Value node : nodes) {
-      if (std::ranges::any_of(node.operands(),
-                              [&](Value x) { return after_bytes.contains(x.id()); }))
-        after_bytes.insert(node.id());
-    }
-    graph_.set_origins({});
-    for (auto [name, output] : graph_.take_outputs()) {
-      const bool can_show = is_float(output.dtype()) && after_bytes.contains(output.id());
-      for (const auto& [input_name, input] : graph_.inputs()) {
-        if (!can_show || !is_float(input.dtype()) || !before_bytes.contains(input.id())) continue;
-        const bool is_batched =
-            output.rank() > 0 && input.rank() > 0 && output.size(0) == input.size(0);
-        Shape shape(output.rank(), 1);
-        if (is_batched) shape.front() = input.size(0);
-        const Dim rest =
-            element_count(dims_between(input.shape(), is_batched ? 1 : 0, input.rank()));
-        const Value nothing = sum(reshape(input, {is_batched ? input.size(0) : 1, rest}) * 0, {1});
-        output = output + cast(reshape(nothing, shape), output.dtype());
-      }
-      graph_.output(name, output);
-    }
   }
 
   Graph with_layer_errors() {

@@ -73,7 +73,7 @@ TEST_P(Quantized, LongRowsAndManyRows) {
   Cases c;
   const Value zero = number(c, 0, DType::u8), none = number(c, 0, DType::i8);
   for (const auto& [m, n, k] :
-       {std::array{700, 150, 70}, {130, 40, 5000}, {3, 9, 65536}, {2, 3, 65537}}) {
+       {std::array{700, 150, 70}, {130, 40, 5000}, {3, 9, 49152}, {2, 3, 49153}}) {
     for (const int period : {2, 200}) {
       c.check("sums", integer_product(
                           {}, c.input({m, k}, DType::u8, sometimes(255, period, uniform(0, 40))),
@@ -113,13 +113,15 @@ TEST_P(Quantized, CodesMeetRoundedBlocks) {
   Cases c;
   const Dim m = c.dim({1, 0, 2, 13});
   const Fill wild = sometimes(NAN, 900, sometimes(INFINITY, 900, sometimes(1e6, 50, normal())));
+  // A GPU multiplies floats, and products with the least of those have no digits left.
+  const double tiny = GetParam() == "nvidia-h100" ? 1e-37 : 1e-44;
   for (const int bits : {4, 8}) {
     c.check("extremes", coded_product(c, c.input({m, 64}, DType::f32, one_of({1, 1, 1, -1})), 40,
                                       {bits, {1, 32}, true}, false));
     c.check("ragged", tanh(coded_product(c, c.input({m, 150}), 21, {bits, {1, 64}, true}, true)));
     c.check("wild",
             coded_product(c, c.input({m, 64}, DType::f32, wild), 40, {bits, {1, 32}, true}, false));
-    c.check("zeros", coded_product(c, c.input({m, 64}, DType::f32, one_of({0, 1e-44})), 40,
+    c.check("zeros", coded_product(c, c.input({m, 64}, DType::f32, one_of({0, tiny})), 40,
                                    {bits, {1, 32}, true}, false));
   }
   c.verify(GetParam());

@@ -8,6 +8,7 @@
 #include "compiler/verify_quantized.h"
 #include "frontends/tensor_folder.h"
 #include "ops/builders.h"
+#include "ops/dequantize.h"
 #include "tests/support/errors.h"
 #include "tests/support/fills.h"
 
@@ -31,13 +32,13 @@ class Quantize : public testing::Test {
     return random_tensor(shape, DType::f32, fill, random);
   }
 
-  /// Its inputs are mixed from few sources, and one column is far larger than the others.
-  Graph dense() {
+  /// Its inputs are mixed from few sources, and one column is `outlier` times the others.
+  Graph dense(float outlier = 60) {
     Graph g;
     Tensor mixing = drawn({8, 128});
-    for (int i = 0; i < 8; ++i) mixing.values<float>()[i * 128 + 5] *= 60;
+    for (int i = 0; i < 8; ++i) mixing.values<float>()[i * 128 + 5] *= outlier;
     Tensor weights = drawn({128, 96});
-    for (float& weight : weights.values<float>().subspan(size_t{5} * 96, 96)) weight /= 60;
+    for (float& weight : weights.values<float>().subspan(size_t{5} * 96, 96)) weight /= outlier;
     const Value x = matmul(g.input("x", {g.dim("batch"), 8}), g.constant(mixing));
     g.set_origins({"wide"});
     g.output("y", matmul(x, g.weight("w", weights)));
@@ -53,6 +54,12 @@ class Quantize : public testing::Test {
     const Value x = relu(layer(g.input("x", {g.dim("batch"), 64, 4, 4}), 3));
     g.output("y", layer(relu(layer(x, 1) + x), 1));
     return g;
+  }
+
+  Tensor one_large_channel() {
+    Tensor factors = drawn({65, 1, 1}, one_of({1}));
+    factors.values<float>()[0] = 5000;
+    return factors;
   }
 
   fs::path samples(const Extents& shape) {
@@ -80,10 +87,11 @@ class Quantize : public testing::Test {
 };
 
 TEST_F(Quantize, CalibrationBringsProductsCloser) {
-  const Graph graph = dense();
   const Tensor x = drawn({50, 8});
   const fs::path calibration = samples({300, 8});
   for (const auto& [mode, most] : {std::pair{Quantization::int8, 0.1}, {Quantization::int4, 0.2}}) {
+    // Smoothing answers outliers, and error feedback correlations.
+    const Graph graph = dense(mode == Quantization::int8 ? 60 : 1);
     const double plain = error_of(graph, {.quantize = mode}, x);
     EXPECT_LT(plain, most);
     EXPECT_LT(error_of(graph, {.quantize = mode, .calibration = calibration}, x), plain / 2);
@@ -107,6 +115,39 @@ TEST_F(Quantize, AnImageDoesNotDependOnItsBatchAndShowsItsNans) {
     const auto first_of = [&](int image) { return all.values<float>()[image * alone.size()]; };
     EXPECT_TRUE(std::isnan(first_of(1)) && std::isnan(first_of(2)) && std::isfinite(first_of(3)));
   }
+}
+
+TEST_F(Quantize, CalibrationKeepsToWhatALayerReads) {
+  Graph g;
+  const Value x = g.input("x", {g.dim("batch"), 65, 4, 4});
+  const Value y = conv(slice(tanh(x) * g.constant(one_large_channel()), 1, 1, 65),
+                       g.constant(drawn({64, 64, 3, 3})), g.constant(drawn({64})));
+  g.output("y", transpose(y, 0, 1));
+  const Artifact artifact =
+      build(g, {.quantize = Quantization::int8, .calibration = samples({4, 65, 4, 4})});
+  Tensor one = drawn({1, 65, 4, 4}), two = drawn({2, 65, 4, 4});
+  one.values<float>()[20] = -INFINITY;  // The tanh takes it.
+  EXPECT_LT(distance(artifact.load().run({{"x", one}}).at("y"),
+                     evaluate_reference(g, {{"x", one}}).at("y")),
+            0.04);
+  two.values<float>()[20] = NAN;
+  const Tensor both = artifact.load().run({{"x", two}}).at("y");
+  EXPECT_TRUE(std::isnan(both.values<float>()[0]));
+  EXPECT_TRUE(std::isfinite(both.values<float>()[4]));
+}
+
+TEST_F(Quantize, ScalesOfColumnsAreStoredOnce) {
+  Graph g;
+  const CodedWeight table{{8, {512, 1}},
+                          random_tensor({512, 64}, DType::i8, integers(-127, 127), random),
+                          drawn({1, 64}),
+                          Tensor(drawn({1, 64}, one_of({0})))};
+  g.output("y", gather(table.add_to(g, DType::f32), g.input("ids", {g.dim("n")}, DType::i64)));
+  const Artifact artifact = build(g, {});
+  EXPECT_LT(read_manifest(artifact.folder()).weight_bytes, 512 * 64 + 1024);
+  EXPECT_TRUE(verify_in_full(g, artifact, {{"ids", Tensor::of<int64_t>({2}, {511, 7})}})
+                  .checks.at(0)
+                  .passed);
 }
 
 TEST_F(Quantize, VerifyNamesLayersAndCatchesOtherWeights) {

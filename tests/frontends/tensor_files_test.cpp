@@ -85,10 +85,10 @@ TEST_F(TensorFiles, NpyRefusesBadFiles) {
 TEST_F(TensorFiles, SafetensorsDecodesOnlyWhatIsRead) {
   const SafetensorsFile weights =
       safetensors(R"({"weight":{"dtype":"BF16","shape":[2],"data_offsets":[1,5]},)"
-                  R"("odd":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})",
+                  R"("odd":{"dtype":"F8_E8M0","shape":[1],"data_offsets":[0,1]}})",
                   "\7\x80\x3f\0\xc0"s);
   EXPECT_EQ(weights.read("weight"), floats({2}, {1, -2}).cast(DType::bf16));
-  EXPECT_REFUSED(weights.read("odd"), "tensor 'odd': the element type 'F8_E4M3'");
+  EXPECT_REFUSED(weights.read("odd"), "tensor 'odd': the element type 'F8_E8M0'");
   EXPECT_REFUSED(weights.read("wieght"), "no tensor 'wieght'; did you mean 'weight'?");
 }
 

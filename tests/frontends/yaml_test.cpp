@@ -183,7 +183,8 @@ TEST(YamlGraph, ErrorsGiveTheLineAndTheNode) {
   EXPECT_REFUSED(load_node("op: squeeze, inputs: x"), "key 'axis' is missing");
   EXPECT_REFUSED(load_node("op: concat, axis: 0"), "nothing to join");
   EXPECT_REFUSED(load_node("op: reshape, inputs: x, shape: [k]"), "'dims' has no dimension 'k'");
-  EXPECT_REFUSED(load_node("op: cast, inputs: x, type: f8"), "the type 'f8' is none of");
+  EXPECT_REFUSED(load_node("op: cast, inputs: x, type: f4"), "the type 'f4' is none of");
+  EXPECT_REFUSED(load_node("op: cast, inputs: x, type: f8"), "no input or output can hold 8-bit");
   EXPECT_REFUSED(load_node("op: matmul, inputs: [m, x]"),
                  "line 5: node 'y': inner dimensions differ: A is [3, 3], B is [n, 2, 3]");
   EXPECT_REFUSED(load_text("version: 1\ndims: {n: }\noutputs: []"),

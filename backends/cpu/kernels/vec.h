@@ -264,7 +264,7 @@ INGOT_KERNEL_INLINE PackOf<To> cast(V x) {
   } else if constexpr (NarrowInteger<To> && IntegerPack<V>) {
     return __builtin_convertvector(stored_bits<To>(cast<int32_t>(x)), I32);
   } else if constexpr (NarrowInteger<To> && same<V, Vec>) {
-    return truncated(clamped(x, least_of<To>, most_of<To>), I32{});
+    return truncated(in_integer_range(x, least_of<To>, most_of<To>), I32{});
   } else if constexpr (NarrowInteger<To>) {
     return minimum(maximum(cast<int32_t>(x), splat(int32_t{least_of<To>})),
                    splat(int32_t{most_of<To>}));

@@ -61,7 +61,7 @@ INGOT_KERNEL_INLINE I64 saturated(Vec x, int64_t /*type*/) {
 }
 
 /// The instruction gives its second operand for a NaN.
-INGOT_KERNEL_INLINE Vec clamped(Vec x, int least, int most) {
+INGOT_KERNEL_INLINE Vec in_integer_range(Vec x, int least, int most) {
   if (least != 0)
     x = bit_cast<Vec>(bit_cast<I32>(x) & (x == x));  // NOLINT(misc-redundant-expression)
   return smaller(larger(x, splat(static_cast<float>(least))), splat(static_cast<float>(most)));

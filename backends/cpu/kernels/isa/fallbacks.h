@@ -50,7 +50,7 @@ INGOT_KERNEL_INLINE Vec splice(Vec a, Vec b) {
 }
 
 /// NaN gives 0.
-INGOT_FALLBACK Vec clamped(Vec x, int least, int most) {
+INGOT_FALLBACK Vec in_integer_range(Vec x, int least, int most) {
   const Vec number = where(either_is_nan(x, x), Vec{}, x);
   return smaller(larger(number, splat(static_cast<float>(least))), splat(static_cast<float>(most)));
 }
