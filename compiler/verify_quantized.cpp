@@ -11,7 +11,8 @@
 #include "compiler/narrowing.h"
 #include "ops/dequantize.h"
 #include "ops/elementwise.h"
-#include "ops/integer_product.h"
+#include "ops/pool.h"
+#include "ops/reduce.h"
 #include "passes/pipeline.h"
 #include "profiler/distance.h"
 #include "profiler/step_results.h"
@@ -73,7 +74,8 @@ class StepChecker {
         node.as<Elementwise>() ? &node.as<Elementwise>()->program : node.op().epilogue();
     const OutputCheck verdict =
         program && program->has_edges()
-            ? compare_rounded("", got, want.cast(got.dtype()), precision_of(node))
+            ? compare_rounded("", got, want.cast(got.dtype()), precision_of(node),
+                              node.as<Pool>() || node.as<Reduce>())
             : compare_output("", got, want.cast(got.dtype()), precision_of(node));
     if (!verdict.passed)
       fault_ = fmt::format("the difference starts in {}: {}", step_label(manifest_, step),
@@ -117,14 +119,12 @@ std::vector<LayerError> measure_layers(Graph measuring, const NarrowKernels& ker
 }  // namespace
 
 bool rounds_activations(const Graph& model) {
-  return std::ranges::any_of(
-             model.nodes(),
-             [](Value node) { return node.as<IntegerProduct>() || node.as<Dequantize>(); }) &&
-         std::ranges::any_of(model.nodes(), [](Value node) {
-           if (const auto* op = node.as<Dequantize>()) return op->encoding.rounds_activations;
-           return node.op().has_edges() &&
-                  (is_narrow_integer(node.dtype()) || node.dtype() == DType::f8);
-         });
+  return std::ranges::any_of(model.nodes(), [](Value node) {
+    if (const auto* op = node.as<Dequantize>()) return op->encoding.rounds_activations;
+    // Bytes that nothing reads are a float model's result.
+    return node.op().has_edges() && !node.users().empty() &&
+           (is_narrow_integer(node.dtype()) || node.dtype() == DType::f8);
+  });
 }
 
 Verification verify_quantized(const Graph& model, const Artifact& artifact,
@@ -154,6 +154,9 @@ Verification verify_quantized(const Graph& model, const Artifact& artifact,
                fmt::format("it is further from the model than rounding explains: {}",
                            describe_distance(got.at(name), exact.at(name)))};
     }
+    if (!check.passed && manifest.is_replaceable && samples)
+      check.detail +=
+          "; replaced weights keep the ranges of the compile, which verify cannot find from them";
     if (check.passed) {
       check.detail = fmt::format("the kernels compute the quantised graph; from the {}: {}",
                                  manifest.quantize ? "float model" : "model in float64",

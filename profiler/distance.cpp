@@ -9,7 +9,7 @@
 namespace ingot {
 
 OutputCheck compare_rounded(const std::string& name, const Tensor& got, const Tensor& want,
-                            Precision precision) {
+                            Precision precision, bool is_average) {
   OutputCheck strict = compare_output(name, got, want, precision);
   if (strict.passed || got.type() != want.type()) return strict;
   const std::vector<double> actual = got.to_vector<double>(), expected = want.to_vector<double>();
@@ -19,9 +19,10 @@ OutputCheck compare_rounded(const std::string& name, const Tensor& got, const Te
                [&](size_t i) { return expected[i]; }, tolerance)
         .count;
   };
-  // The coarser the sums, the more of them lie near enough to a tie.
+  // The coarser the sums, the more of them lie near enough to a tie. Averages of codes often lie on
+  // one.
   const bool is_coarse = is_narrow_float(precision.value_or(DType::f32));
-  const size_t allowed = 1 + actual.size() / (is_coarse ? 16 : 256);
+  const size_t allowed = 1 + actual.size() / (is_average ? 4 : is_coarse ? 16 : 256);
   // One code of an 8-bit float is an eighth; a later rounding may magnify one of an integer.
   constexpr double most_codes = 3;
   const double largest =

@@ -28,7 +28,8 @@ class Quantizer {
   Quantizer(Graph& graph, const Narrowing& narrowing, std::vector<Layer> layers)
       : graph_(graph), narrowing_(narrowing), mode_(narrowing.mode.value()) {
     std::erase_if(layers, [&](const Layer& layer) { return !gains(layer); });
-    if (layers.empty())
+    if (layers.empty() &&
+        std::ranges::none_of(graph.nodes(), [](Value x) { return x.as<Dequantize>(); }))
       spdlog::warn("no layer gains by --quantize {} on this target", to_string(mode_));
     if (narrowing.for_each_sample) take_statistics(layers);
     for (const Layer& layer : layers) layers_.emplace(layer.node.id(), layer);

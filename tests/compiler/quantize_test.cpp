@@ -169,6 +169,23 @@ TEST_F(Quantize, VerifyNamesLayersAndCatchesOtherWeights) {
       1e-5);
 }
 
+TEST_F(Quantize, VerifyAllowsForAveragesOnTies) {
+  Graph g;
+  const Value scale = g.constant(Tensor::of<float>({}, {0.0480633F})),
+              zero = g.constant(Tensor::of<float>({}, {0}));
+  const auto rounded = [&](Value x) {
+    return CodedActivations{nearest_codes(x / scale, zero, DType::u8), zero, scale}.decoded();
+  };
+  g.output("y", rounded(avg_pool(rounded(g.input("x", {1, 8, 32, 32})), {2, 2})));
+  const Artifact artifact = build(g, {});
+  const NamedTensors inputs{{"x", drawn({1, 8, 32, 32}, uniform(0, 10))}};
+  EXPECT_TRUE(verify_in_full(g, artifact, inputs).checks.at(0).passed);
+
+  Graph bytes;  // A float model that ends in bytes is held to its own answers.
+  bytes.output("y", cast(bytes.input("x", {4}), DType::u8));
+  EXPECT_FALSE(rounds_activations(bytes));
+}
+
 TEST_F(Quantize, StoresATiedTableOnce) {
   Graph g;
   const Tensor table = drawn({1024, 64});
