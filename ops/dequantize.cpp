@@ -144,7 +144,8 @@ std::optional<CodedWeight> CodedWeight::reshaped(const Extents& target) const {
   const auto take = [&](int64_t most, bool changes) -> int64_t {
     if (stretches.empty() || stretches.front().changes != changes) return 1;
     const int64_t taken = std::gcd(most, stretches.front().size);
-    if ((stretches.front().size /= taken) == 1) stretches.pop_front();
+    stretches.front().size /= taken;
+    if (stretches.front().size == 1) stretches.pop_front();
     return taken;
   };
   Encoding regrouped{encoding.bits, {}, encoding.rounds_activations};

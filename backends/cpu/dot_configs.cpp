@@ -19,7 +19,7 @@ DotConfig config_for(int groups, int vectors, int64_t k, RowBytes bytes, int64_t
   const int lanes = Packs(profile).lanes;
   const int64_t chunks = rt::ceil_div(k, code_block);
   while (groups > 1 &&
-         groups * dot.rows * (chunks + 2) * (bytes.staged + bytes.taken_at_most) > room)
+         (chunks + 2) * groups * dot.rows * (bytes.staged + bytes.taken_at_most) > room)
     groups /= 2;
   const int rows = groups * dot.rows, columns = vectors * lanes / dot.rows;
   room -= rows * (chunks + 2) * bytes.staged;

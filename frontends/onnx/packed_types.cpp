@@ -11,7 +11,7 @@
 namespace ingot {
 namespace {
 
-enum Number : uint8_t { e4m3fnuz = 18, e5m2, e5m2fnuz, uint4, int4, e2m1, uint2 = 25, int2 };
+enum OnnxTypeCode : uint8_t { e4m3fnuz = 18, e5m2, e5m2fnuz, uint4, int4, e2m1, uint2 = 25, int2 };
 
 constexpr std::array<PackedType, 8> packed_types{{{e4m3fnuz, 8, DType::f16, 3, 8},
                                                   {e5m2, 8, DType::f16, 2, 15},

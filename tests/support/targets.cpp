@@ -25,11 +25,11 @@ std::string saved(const DeviceProfile& profile) {
 DeviceProfile with_modelled_dots(DeviceProfile profile) {
   if (profile.instruction_set == "rvv") {
     static const TemporaryFolder folder;
-    const fs::path model = folder.path() / "model.so";
-    run_command(
-        {profile.toolchain.compiler, "-x", "c", "-O1", "-shared", "-fPIC", "-Wa,-march=rv64gcv",
-         "-mno-riscv-attribute", INGOT_SOURCE_DIR "/tests/support/vmadot_model.c", "-o", model},
-        folder.path());
+    const fs::path model = folder.path() / "model.so",
+                   source = INGOT_SOURCE_DIR "/tests/support/vmadot_model.c";
+    run_command({profile.toolchain.compiler, "-x", "c", "-O1", "-shared", "-fPIC",
+                 "-Wa,-march=rv64gcv", "-mno-riscv-attribute", source, "-o", model},
+                folder.path());
     profile.emulator.insert(profile.emulator.end(), {"-E", "LD_PRELOAD=" + model.string()});
     return profile;
   }

@@ -62,8 +62,8 @@ struct ChunkOfA {
       uint8_t* to = bytes + row / Dot::rows * Dot::rows * chunk_terms + row % Dot::rows * run;
 #pragma GCC unroll 4
       for (int first = 0; first < chunk_terms; first += run)
-        __builtin_memcpy(to + first * Dot::rows, reinterpret_cast<const uint8_t*>(&terms) + first,
-                         run);
+        __builtin_memcpy(to + Index{first} * Dot::rows,
+                         reinterpret_cast<const uint8_t*>(&terms) + first, run);
     }
   }
 };

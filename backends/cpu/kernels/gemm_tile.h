@@ -67,7 +67,7 @@ INGOT_KERNEL_INLINE Tile<rows, vectors> multiply_tile(const float* const* a, Ste
     }
   };
 
-  constexpr Index row_bytes = pitch * width * sizeof(B);
+  constexpr Index row_bytes = sizeof(B) * pitch * width;
   const Index unrolled = depth & -unroll;
   for (Index k = 0; k < unrolled; k += unroll, panel += unroll * pitch * width) {
 #pragma GCC unroll 4
