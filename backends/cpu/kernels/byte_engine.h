@@ -158,12 +158,12 @@ class ByteTiles {
     struct Found {
       uint32_t lanes, line;
     };
-    Found* const first = reinterpret_cast<Found*>(staging() + tile_terms);
+    auto* const first = reinterpret_cast<Found*>(staging() + tile_terms);
     Found* end = first;
     const uint8_t* const most = windows() + chunk_terms;
     copy_rows<false>(number, count, terms, bases,
                      [&](Index i, int r, ChunkRow row, ChunkRow last) INGOT_INLINE_LAMBDA {
-                       const ChunkRow window = load_bits<ChunkRow>(most + i * chunk_terms);
+                       const auto window = load_bits<ChunkRow>(most + i * chunk_terms);
                        const uint32_t lanes = ~Pairs::signs(row <= (window < last ? window : last));
                        *end = {lanes, static_cast<uint32_t>(i * tile.rows + r)};
                        end += lanes != 0;

@@ -62,7 +62,7 @@ struct BytePatches {
   INGOT_KERNEL_INLINE static void copy(uint8_t* to, const uint8_t* from) {
 #pragma GCC unroll 6
     for (Index i = 0; i + chunk_terms <= bytes; i += chunk_terms) {
-      ChunkRow some = load_bits<ChunkRow>(from + i);
+      auto some = load_bits<ChunkRow>(from + i);
       __builtin_memcpy(to + i, &some, chunk_terms);
     }
     constexpr Index rest = bytes % chunk_terms;

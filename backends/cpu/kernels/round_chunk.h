@@ -59,8 +59,7 @@ INGOT_KERNEL_INLINE RoundedChunk round_chunk(const float* terms) {
     sums += whole;
   }
   sums = sum_by_short_lane(sums);
-  return {
-      load_bits<ChunkRow>(codes), 1 / factor[0] + (extreme[0] - extreme[0]), {sums[0], sums[2]}};
+  return {load_bits<ChunkRow>(codes), 1 / factor[0] + extreme[0] * 0, {sums[0], sums[2]}};
 }
 
 }  // namespace ingot::rt

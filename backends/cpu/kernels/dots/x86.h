@@ -5,8 +5,10 @@
 #include "backends/cpu/kernels/vec.h"
 
 #ifndef INGOT_X86  // The tests may emulate the instructions.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of strings.
 #define INGOT_X86(prefix, name, use, result, a, b) \
   asm volatile(prefix #name " %2, %1, %0" : use "v"(result) : "v"(a), "v"(b))
+// NOLINTEND(bugprone-macro-parentheses)
 #endif
 
 namespace ingot::rt {
