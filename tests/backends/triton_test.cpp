@@ -7,6 +7,7 @@
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/shell.h"
+#include "tests/support/targets.h"
 
 namespace ingot::test {
 namespace {
@@ -133,6 +134,7 @@ TEST_F(RunningTriton, ConvolutionsAndPools) {
 }
 
 TEST_F(RunningTriton, BadRunsNameTheirCause) {
+  if (!wants_long_tests()) GTEST_SKIP() << "a long test";
   Graph g;
   const std::string name = "a\"\"\"'\\\n# é {x}";
   g.set_origins({name});

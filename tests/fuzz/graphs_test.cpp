@@ -82,6 +82,8 @@ TEST_P(EveryOp, InOneArtifact) {
   if (profile.backend == "cpu" && test::is_at_hand(GetParam()))
     GTEST_SKIP() << "the op tests run on this target";
   const bool is_triton = profile.backend == "triton";
+  if ((is_triton || target == "portable") && !test::wants_long_tests())
+    GTEST_SKIP() << "a long test";
   if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
@@ -139,6 +141,7 @@ TEST(PlantedBugs, AnAddmmThatForgetsAlphaIsFoundAndShrunk) {
 }
 
 TEST(PlantedBugs, AnEpsilonOfTheWrongSizeIsFoundAndShrunk) {
+  if (!test::wants_long_tests()) GTEST_SKIP() << "a long test";
   const Specimen found = shrunk_failure("layer_norm", [](Value node) -> std::optional<Value> {
     if (!node.as<Norm>()) return std::nullopt;
     Norm op = *node.as<Norm>();

@@ -76,7 +76,8 @@ bool has_triton() {
 bool is_at_hand(const std::string& target) {
   const DeviceProfile profile = find_target(target);
   if (profile.backend == "cpu")
-    return profile.instruction_set == find_target("host").instruction_set ||
+    return (profile.instruction_set == find_target("host").instruction_set &&
+            (profile.dot_product.empty() || dot_product_of(profile).is_here())) ||
            (target == "x86-avx2" && runnable(target) != target);
   return (profile.backend == "cuda" || profile.triton.device == "cuda") && has_gpu();
 }
