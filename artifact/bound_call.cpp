@@ -1,5 +1,7 @@
 #include "artifact/bound_call.h"
 
+#include "artifact/session_state.h"
+
 namespace ingot {
 
 static_assert(max_rank == INGOT_MAX_RANK);
@@ -8,20 +10,27 @@ static Extents extents_of(const ingot_shape& shape) {
   return {shape.dims, shape.dims + shape.rank};
 }
 
-BoundCall::BoundCall(const Session& session, const NamedTensors& inputs) : session_(session) {
+BoundCall::BoundCall(const Session& session, const NamedTensors& inputs, State state)
+    : session_(session), gives_state_(state == State::given && !session.manifest().states.empty()) {
   const Manifest& manifest = session.manifest();
   input_shapes_.reserve(manifest.inputs.size());
-  for (const auto& [port, index_limit, pinned] : manifest.inputs) {
+  for (const auto& [port, index_limit, pinned] : manifest.call_inputs()) {
     const Tensor& tensor = find_input(inputs, port);
     void* data = allocate(tensor.bytes().size());
     if (tensor.size() > 0)
       session.call(session.tools().copy, data, tensor.bytes().data(), tensor.bytes().size());
     inputs_.push_back({data, tensor.rank(), input_shapes_.emplace_back(tensor.shape()).data()});
   }
+  if (gives_state_) {
+    session.tools().hold_state(session.context());
+    set_state(session, inputs);
+    for (const Manifest::Input& input : manifest.state_inputs())
+      input_shapes_.push_back(inputs.at(input.port.name).shape());
+  }
 
-  results_.resize(manifest.outputs.size());
+  results_.resize(manifest.call_outputs().size());
   if (manifest.has_flow) return;
-  std::vector<ingot_shape> shapes(manifest.outputs.size());
+  std::vector<ingot_shape> shapes(results_.size());
   session.call(session.api().output_shapes, inputs_.data(), shapes.data());
   for (size_t i = 0; i < shapes.size(); ++i) {
     const size_t bytes =
@@ -78,6 +87,12 @@ Sizes BoundCall::sizes() const {
   return sizes;
 }
 
+ingot_output BoundCall::output_memory(size_t output) const {
+  return output < outputs_.size()
+             ? outputs_[output]
+             : session_.tools().memory(session_.context(), true, static_cast<int32_t>(output));
+}
+
 void* BoundCall::allocate(size_t bytes) {
   if (bytes == 0) return nullptr;
   void* data = nullptr;
@@ -90,7 +105,7 @@ void* BoundCall::allocate(size_t bytes) {
 
 NamedTensors BoundCall::outputs() const {
   wait();
-  NamedTensors tensors;
+  NamedTensors tensors = gives_state_ ? next_state(session_) : NamedTensors{};
   for (size_t i = 0; i < results_.size(); ++i) {
     const Port& port = session_.manifest().outputs[i];
     Tensor tensor(port.type.dtype, extents_of(results_[i].shape));

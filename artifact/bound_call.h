@@ -7,7 +7,11 @@ namespace ingot {
 /// One set of inputs on the model's device, with room for the outputs. It can run many times.
 class BoundCall {
  public:
-  BoundCall(const Session& session, const NamedTensors& inputs);
+  /// Where a state comes from. If `given`, it is among the inputs and outputs, and runs can be
+  /// repeated; the session then never keeps one again.
+  enum class State : uint8_t { given, kept };
+
+  BoundCall(const Session& session, const NamedTensors& inputs, State state = State::given);
 
   const Session& session() const { return session_; }
   /// One call through the C interface. On a GPU it returns before the work is done.
@@ -25,7 +29,8 @@ class BoundCall {
   void resize_empty_input(size_t input, int axis, int64_t size) {
     input_shapes_.at(input).at(axis) = size;
   }
-  void* output_memory(size_t output) const { return outputs_.at(output).data; }
+  /// That of a state is known after a step has run.
+  ingot_output output_memory(size_t output) const;
   /// Waits, and copies the outputs to the host.
   NamedTensors outputs() const;
 
@@ -33,6 +38,7 @@ class BoundCall {
   void* allocate(size_t bytes);
 
   const Session& session_;
+  bool gives_state_;
   std::vector<std::shared_ptr<void>> memory_;
   std::vector<Extents> input_shapes_;
   mutable std::vector<ingot_result> results_;  // The context fills them if it holds the outputs.

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "frontends/model.h"
+#include "frontends/outputs.h"
 #include "graph/regions.h"
 #include "ops/ops.h"
 #include "ops/scatter.h"
@@ -63,6 +64,17 @@ Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {
           place.strides};
 }
 
+/// The type that it multiplies in, if it is a product.
+std::optional<DType> arithmetic_of(const Task& any) {
+  if (const auto* task = std::get_if<ProductTask>(&any)) return task->a.dtype;
+  if (const auto* task = std::get_if<AttentionTask>(&any)) return task->q.dtype;
+  if (const auto* task = std::get_if<ConvTask>(&any))
+    return task->table ? task->weights.dtype : task->window.input.dtype;
+  if (const auto* task = std::get_if<CodedProductTask>(&any))
+    return task->encoding.rounds_activations ? DType::i8 : task->a.dtype;
+  return std::holds_alternative<IntegerProductTask>(any) ? std::optional(DType::i8) : std::nullopt;
+}
+
 Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
   Manifest::Step summary{step.call.kernel,
                          step.call.config,
@@ -79,19 +91,16 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
     const std::string name = buffer_name(pointer.buffer, emitted);
     if (std::ranges::count(list, name) == 0) list.push_back(name);
   }
-  if (const auto* task = std::get_if<ProductTask>(&step.task)) {
-    if (step.earlier_tasks.empty()) summary.product = {task->batch, task->m, task->n, task->k};
-    summary.arithmetic = task->a.dtype;
+  for (const Step& part : step.parts) {
+    summary.arithmetic = arithmetic_of(part.task).value_or(summary.arithmetic);
   }
+  if (const auto* task = std::get_if<ProductTask>(&step.task);
+      task && step.earlier_tasks.empty() && step.parts.empty())
+    summary.product = {task->batch, task->m, task->n, task->k};
+  summary.arithmetic = arithmetic_of(step.task).value_or(summary.arithmetic);
   for (const Task& earlier : step.earlier_tasks | std::views::reverse) {
     if (const auto* task = std::get_if<ProductTask>(&earlier)) summary.arithmetic = task->a.dtype;
   }
-  if (const auto* task = std::get_if<AttentionTask>(&step.task)) summary.arithmetic = task->q.dtype;
-  if (const auto* task = std::get_if<ConvTask>(&step.task))
-    summary.arithmetic = task->table ? task->weights.dtype : task->window.input.dtype;
-  if (std::holds_alternative<IntegerProductTask>(step.task)) summary.arithmetic = DType::i8;
-  if (const auto* task = std::get_if<CodedProductTask>(&step.task))
-    summary.arithmetic = task->encoding.rounds_activations ? DType::i8 : task->a.dtype;
   return summary;
 }
 
@@ -121,6 +130,8 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   }
   manifest.constant_inputs = graph.constant_inputs();
   manifest.outputs = emitted.plan.outputs;
+  for (const StateLayout& state : emitted.plan.states)
+    manifest.states.push_back({state.axis, state.first_shape});
   for (const auto& [label, weight] : graph.weights())
     manifest.weights.push_back({{label, weight.value.type()}, !weight.is_fixed});
   manifest.weight_bytes = emitted.memory.weight_bytes;
@@ -154,11 +165,19 @@ Graph load_as_compiled(const fs::path& model, const Manifest& manifest) {
   DimRanges bounded = manifest.dims;
   std::erase_if(bounded, [](const auto& dim) { return dim.second == Range{}; });
   const auto load = [&] {
-    return load_model(model, bounded, split_dims_of(manifest), manifest.keep);
+    return load_model(model, bounded, split_dims_of(manifest),
+                      manifest.states.empty() ? manifest.keep : std::vector<std::string>{});
   };
   return bounded.empty() || !fs::exists(model)
              ? load()
              : in_context("with the dimensions of the artifact", load);
+}
+
+void choose_as_compiled(Graph& model, const Manifest& manifest) {
+  for (size_t i = 0; i < manifest.states.size(); ++i)
+    model.state(manifest.state_inputs()[i].port.name, manifest.state_outputs()[i].name);
+  if (manifest.cache_type) model.set_cache_type(*manifest.cache_type);
+  select_outputs(model, manifest.keep, manifest.last);
 }
 
 const Tensor& find_input(const NamedTensors& inputs, const Port& port) {

@@ -21,6 +21,10 @@ struct Manifest {
     std::optional<Dim> index_limit;
     std::optional<Extents> pinned{};  ///< The only elements that it may hold.
   };
+  struct State {
+    std::optional<int> axis;  ///< Along which it grows.
+    Shape first_shape;
+  };
   struct Weight {
     Port port;
     bool is_replaceable;
@@ -74,6 +78,9 @@ struct Manifest {
   std::vector<Input> inputs;
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<Port> outputs;
+  /// Of the last so many inputs and outputs. Tools see the model as a function of all.
+  std::vector<State> states;
+  std::optional<DType> cache_type;
   std::vector<std::string> keep;  ///< These two are the options that chose the outputs.
   std::map<std::string, int64_t> last;
   bool is_replaceable = false;
@@ -84,6 +91,15 @@ struct Manifest {
   std::vector<Buffer> buffers;
   std::vector<DeclinedFusion> declined;
   std::vector<std::string> files;  ///< All that belong to the artifact.
+
+  std::span<const Input> call_inputs() const {
+    return std::span(inputs).first(inputs.size() - states.size());
+  }
+  std::span<const Port> call_outputs() const {
+    return std::span(outputs).first(outputs.size() - states.size());
+  }
+  std::span<const Input> state_inputs() const { return std::span(inputs).last(states.size()); }
+  std::span<const Port> state_outputs() const { return std::span(outputs).last(states.size()); }
 };
 
 /// Adds all but the options of the compile, `files` and the trials. The graph is the optimised one.
@@ -95,6 +111,9 @@ std::set<std::string> split_dims_of(const Manifest& manifest);
 
 /// Reads a model as the compile of this artifact did: with its dimensions, and its outputs.
 Graph load_as_compiled(const fs::path& model, const Manifest& manifest);
+
+/// Gives a model the states and the outputs that the compile of this artifact gave it.
+void choose_as_compiled(Graph& model, const Manifest& manifest);
 
 /// The tensor that a caller gives for a port. Throws if there is none of its type.
 const Tensor& find_input(const NamedTensors& inputs, const Port& port);

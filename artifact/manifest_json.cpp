@@ -44,15 +44,12 @@ class ManifestReader {
       for (const Json& one : any_of)
         check.any_of.push_back({dim(one.at(0)), dim(one.at(2)), one.at(1) == "<="});
     }
-    for (const Json& input : json.at("inputs")) {
-      manifest_.inputs.push_back({port(input), input.contains("index_limit")
-                                                   ? std::optional(dim(input.at("index_limit")))
-                                                   : std::nullopt});
-      if (input.contains("pinned"))
-        manifest_.inputs.back().pinned = input.at("pinned").get<Extents>();
-    }
+    for (const Json& one : json.at("inputs")) manifest_.inputs.push_back(input(one));
     json.value("constant_inputs", Json::array()).get_to(manifest_.constant_inputs);
     for (const Json& output : json.at("outputs")) manifest_.outputs.push_back(port(output));
+    for (const Json& state : json.value("states", Json::array())) add_state(state);
+    if (!json.value("cache_type", Json()).is_null())
+      manifest_.cache_type = dtype_from_json(json.at("cache_type"));
     json.value("keep", Json::array()).get_to(manifest_.keep);
     if (const std::string mode = json.value("quantize", ""); !mode.empty()) {
       manifest_.quantize = parse_quantization(mode);
@@ -103,6 +100,21 @@ class ManifestReader {
     return {dtype_from_json(json.at("dtype")), dims(json.at("shape"))};
   }
   Port port(const Json& json) const { return {json.at("name"), type(json)}; }
+
+  Manifest::Input input(const Json& json) const {
+    Manifest::Input read{port(json), std::nullopt};
+    if (json.contains("index_limit")) read.index_limit = dim(json.at("index_limit"));
+    if (json.contains("pinned")) read.pinned = json.at("pinned").get<Extents>();
+    return read;
+  }
+
+  void add_state(const Json& json) {
+    const int rank = manifest_.inputs.emplace_back(input(json.at("input"))).port.type.rank();
+    manifest_.outputs.push_back(port(json.at("output")));
+    Manifest::State& state = manifest_.states.emplace_back();
+    state.first_shape = dims(json.at("first_shape"));
+    if (!json.at("axis").is_null()) state.axis = normalize_axis(json.at("axis").get<int>(), rank);
+  }
 
   Manifest::Result step_result(const Json& json) const {
     const bool is_output = json.contains("output");
@@ -237,6 +249,14 @@ std::string to_json(const Manifest& manifest) {
     return Json{
         {"producer", fusion.producer}, {"consumer", fusion.consumer}, {"reason", fusion.reason}};
   };
+  Json states = Json::array();
+  for (size_t i = 0; i < manifest.states.size(); ++i) {
+    const auto& [axis, first_shape] = manifest.states[i];
+    states.push_back({{"input", input_json(manifest.state_inputs()[i])},
+                      {"output", port_json(manifest.state_outputs()[i])},
+                      {"axis", axis ? Json(*axis) : Json()},
+                      {"first_shape", array_of(first_shape, dim_json)}});
+  }
   const DeviceProfile& target = manifest.target;
   Json target_json{{"name", target.name}, {"backend", target.backend}};
   if (!target.triton.device.empty()) target_json["device"] = target.triton.device;
@@ -254,9 +274,11 @@ std::string to_json(const Manifest& manifest) {
       {"flow", manifest.has_flow},
       {"parts", parts_json(manifest)},
       {"checks", array_of(manifest.checks, check_json)},
-      {"inputs", array_of(manifest.inputs, input_json)},
+      {"inputs", array_of(manifest.call_inputs(), input_json)},
       {"constant_inputs", manifest.constant_inputs},
-      {"outputs", array_of(manifest.outputs, port_json)},
+      {"outputs", array_of(manifest.call_outputs(), port_json)},
+      {"states", states},
+      {"cache_type", manifest.cache_type ? Json(to_string(*manifest.cache_type)) : Json()},
       {"keep", manifest.keep},
       {"last", manifest.last},
       {"quantize", manifest.quantize ? to_string(*manifest.quantize) : ""},

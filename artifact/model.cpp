@@ -2,28 +2,81 @@
 
 #include "artifact/bound_call.h"
 #include "artifact/outside_run.h"
+#include "artifact/session_state.h"
 
 namespace ingot {
 
 Model::Model(const fs::path& artifact, const LoadOptions& options) {
-  if (const Manifest manifest = read_manifest(artifact); runs_outside(manifest.target)) {
-    if (!options.weights.empty())
-      fail("{} runs in a program of its own, which takes no other file of weights",
-           artifact.string());
-    run_ = [folder = fs::absolute(artifact), manifest, options](const NamedTensors& inputs) {
-      return run_outside(folder, manifest, inputs, options);
-    };
+  const Manifest manifest = read_manifest(artifact);
+  if (!runs_outside(manifest.target)) {
+    session_ = std::make_shared<Session>(artifact, options);
     return;
   }
-  const auto session = std::make_shared<Session>(artifact, options);
-  if (session->manifest().has_flow)
-    stop_ = [session] { session->api_2().stop(session->context()); };
-  run_ = [session](const NamedTensors& inputs) {
-    refuse_values_for(session->manifest().constant_inputs, inputs);
-    const BoundCall call(*session, inputs);
-    call.run();
-    return call.outputs();
+  if (!options.weights.empty() || !manifest.states.empty()) {
+    fail("{} runs in a program of its own, which {}", artifact.string(),
+         options.weights.empty() ? "keeps no state between calls"
+                                 : "takes no other file of weights");
+  }
+  run_outside_ = [folder = fs::absolute(artifact), manifest, options](const NamedTensors& inputs) {
+    return run_outside(folder, manifest, inputs, options);
   };
+}
+
+NamedTensors Model::run(const NamedTensors& inputs) {
+  if (!session_) return run_outside_(inputs);
+  refuse_values_for(session_->manifest().constant_inputs, inputs);
+  for (const Manifest::Input& state : session_->manifest().state_inputs()) {
+    if (inputs.contains(state.port.name))
+      fail("input {} is a state, which a run takes from the one before; set_state replaces it",
+           in_quotes(state.port.name));
+  }
+  const BoundCall call(*session_, inputs, BoundCall::State::kept);
+  call.run();
+  return call.outputs();
+}
+
+void Model::stop() {
+  if (session_ && session_->manifest().has_flow) session_->api_2().stop(session_->context());
+}
+
+Model Model::session() const {
+  Model other = *this;
+  if (session_) other.session_ = std::make_shared<Session>(session_->sibling());
+  return other;
+}
+
+bool Model::has_state() const { return session_ && !session_->manifest().states.empty(); }
+
+void Model::reset() {
+  if (has_state()) session_->api_3().reset(session_->context());
+}
+
+void Model::rewind(int64_t positions) {
+  if (has_state())
+    session_->call(session_->api_3().rewind, positions);
+  else if (positions != 0)
+    fail("the model has no state to rewind");
+}
+
+void Model::reserve(int64_t positions) {
+  if (has_state()) session_->call(session_->api_3().reserve_state, positions);
+}
+
+int64_t Model::length() const {
+  return has_state() ? session_->api_3().state_length(session_->context()) : 0;
+}
+
+NamedTensors Model::get_state() const {
+  return has_state() ? ingot::get_state(*session_) : NamedTensors{};
+}
+
+void Model::set_state(const NamedTensors& state) {
+  NamedTensors all = get_state();
+  for (const auto& [name, tensor] : state) {
+    if (!all.contains(name)) fail("the model has no state {}", in_quotes(name));
+    all.at(name) = tensor;
+  }
+  if (has_state()) ingot::set_state(*session_, all);
 }
 
 }  // namespace ingot

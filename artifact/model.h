@@ -14,20 +14,36 @@ struct LoadOptions {
   uint64_t seed = 0;   ///< Of the model's random numbers.
 };
 
-/// A loaded artifact with one context. It runs one call at a time.
+class Session;
+
+/// A loaded artifact with one context, which owns the state. It runs one call at a time.
 class Model {
  public:
   explicit Model(const fs::path& artifact, const LoadOptions& options = {});
 
   /// Takes and returns host tensors; for a GPU it does the copies. For another processor each call
   /// starts the profile's emulator, and for Triton it starts Python.
-  NamedTensors run(const NamedTensors& inputs) { return run_(inputs); }
+  NamedTensors run(const NamedTensors& inputs);
   /// From another thread: the run that is under way throws at the next turn of a loop.
-  void stop() { stop_(); }
+  void stop();
+
+  /// Shares the weights, has an empty state of its own, and may run at the same time.
+  Model session() const;
+  void reset();
+  /// Cuts the states that grow back to their first positions.
+  void rewind(int64_t positions);
+  /// Gives those room for so many positions.
+  void reserve(int64_t positions);
+  int64_t length() const;
+  /// By the names of their inputs. States that are not given stay.
+  NamedTensors get_state() const;
+  void set_state(const NamedTensors& state);
 
  private:
-  std::function<NamedTensors(const NamedTensors&)> run_;
-  std::function<void()> stop_ = [] {};
+  bool has_state() const;
+
+  std::shared_ptr<Session> session_;  ///< Null if another program runs the artifact.
+  std::function<NamedTensors(const NamedTensors&)> run_outside_;
 };
 
 /// The folder that `compile` wrote.

@@ -54,16 +54,17 @@ bool describes(const Port& port, const ingot_tensor_info& info) {
 
 bool describes(const Manifest& manifest, const ingot_signature& signature) {
   const auto fits = [](const Port& port, const auto& info) { return describes(port, info); };
-  return std::ranges::equal(manifest.inputs, std::span(signature.inputs, signature.input_count),
-                            fits, &Manifest::Input::port) &&
-         std::ranges::equal(manifest.outputs, std::span(signature.outputs, signature.output_count),
-                            fits);
+  return std::ranges::equal(manifest.call_inputs(),
+                            std::span(signature.inputs, signature.input_count), fits,
+                            &Manifest::Input::port) &&
+         std::ranges::equal(manifest.call_outputs(),
+                            std::span(signature.outputs, signature.output_count), fits);
 }
 
 }  // namespace
 
 Session::Session(const fs::path& artifact, const LoadOptions& options)
-    : manifest_(read_manifest(artifact)) {
+    : manifest_(read_manifest(artifact)), options_(options) {
   require_real_device(manifest_.target);
   const fs::path path = artifact / backend_of(manifest_.target).main_file(manifest_.name);
   library_ = open_library(path, manifest_.target);
@@ -72,7 +73,9 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
       dlsym(library_.get(), (manifest_.name + "_api").c_str()));
   api_ = table ? table(1) : nullptr;
   if (!api_ || !describes(manifest_, *api_->signature) ||
-      (manifest_.has_flow && api_->size < sizeof(ingot_api_2)))
+      (manifest_.has_flow && api_->size < sizeof(ingot_api_2)) ||
+      (api_->size < sizeof(ingot_api_3) ? 0 : api_3().states->input_count) !=
+          std::ssize(manifest_.states))
     fail("{} is not the library that the manifest beside it describes", path.string());
 
   ingot_error error;
@@ -84,11 +87,21 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
   ingot_model* model = nullptr;
   if (api_->open(&model_options.base, &model, &error) != INGOT_OK) throw Error(error.message);
   model_.reset(model, api_->close);
+  create_context();
+}
 
-  const ingot_context_options_2 context_options{{sizeof context_options, options.threads, nullptr},
-                                                options.seed};
+Session Session::sibling() const {
+  Session other = *this;
+  other.create_context();
+  return other;
+}
+
+void Session::create_context() {
+  ingot_error error;
+  const ingot_context_options_2 context_options{{sizeof context_options, options_.threads, nullptr},
+                                                options_.seed};
   ingot_context* context = nullptr;
-  if (api_->create_context(model, &context_options.base, &context, &error) != INGOT_OK)
+  if (api_->create_context(model_.get(), &context_options.base, &context, &error) != INGOT_OK)
     throw Error(error.message);
   context_.reset(context, api_->destroy_context);
 }

@@ -10,11 +10,15 @@ namespace ingot {
 class Session {
  public:
   Session(const fs::path& artifact, const LoadOptions& options);
+  /// With the same weights, and a context of its own.
+  Session sibling() const;
 
   const Manifest& manifest() const { return manifest_; }
   const ingot_api& api() const { return *api_; }
   /// Only of a library that is new enough, as one with flow is.
   const ingot_api_2& api_2() const { return *reinterpret_cast<const ingot_api_2*>(api_); }
+  /// Likewise, as one with state is.
+  const ingot_api_3& api_3() const { return *reinterpret_cast<const ingot_api_3*>(api_); }
   const ingot_tools& tools() const { return *api_->tools; }
   /// Whether a run only queues its work on a device.
   bool is_queued() const { return !backend_of(manifest_.target).runs_on_host(); }
@@ -36,7 +40,10 @@ class Session {
   }
 
  private:
+  void create_context();
+
   Manifest manifest_;
+  LoadOptions options_;
   std::shared_ptr<void> library_;
   const ingot_api* api_ = nullptr;
   std::shared_ptr<ingot_model> model_;

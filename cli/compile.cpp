@@ -11,7 +11,8 @@ namespace ingot::cli {
 namespace {
 
 struct CompileArguments {
-  std::string model, output, precision, weights, dump_passes, tuning_db, quantize, calibration;
+  std::string model, output, precision, weights, dump_passes, tuning_db, quantize, calibration,
+      cache_type;
   DimRanges dims;
   std::set<std::string> split_dims;
   CompileOptions options;
@@ -61,6 +62,33 @@ void add_output_options(CLI::App& command, CompileOptions& options) {
       ->allow_extra_args(false);
 }
 
+void add_state_options(CLI::App& command, CompileArguments& arguments) {
+  const auto parse = [&options = arguments.options](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const size_t equals = text.find('=');
+      if (text == "auto")
+        options.auto_state = true;
+      else if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
+        throw CLI::ValidationError("--state",
+                                   in_quotes(text) + " is neither auto nor INPUT=OUTPUT");
+      else if (!options.state.emplace(text.substr(0, equals), text.substr(equals + 1)).second)
+        throw CLI::ValidationError("--state",
+                                   in_quotes(text.substr(0, equals)) + " is given twice");
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--state", parse,
+          "Keep that output as this input of the next run; auto pairs past with present")
+      ->type_name("auto|INPUT=OUTPUT")
+      ->allow_extra_args(false);
+  command
+      .add_option("--cache-type", arguments.cache_type,
+                  "What attention's caches among the states are kept in")
+      ->check(CLI::IsMember({"f32", "f16", "bf16"}, CLI::ignore_case).description(""))
+      ->type_name("f32|f16|bf16");
+}
+
 void add_quantization_options(CLI::App& command, CompileArguments& arguments) {
   CLI::Option* mode =
       command.add_option("--quantize", arguments.quantize, "Narrow the weights of a float model")
@@ -93,8 +121,13 @@ void compile_model(CompileArguments arguments) {
   options.calibration = arguments.calibration;
   options.dump_passes = arguments.dump_passes;
   options.tuning.database = arguments.tuning_db;
-  const Artifact artifact = compile(
-      load_model(arguments.model, arguments.dims, arguments.split_dims, options.keep), options);
+  options.cache_type = parse_dtype(arguments.cache_type);
+  // The outputs of states are kept too, and which those are is not known yet.
+  const bool has_state = options.auto_state || !options.state.empty();
+  const Artifact artifact =
+      compile(load_model(arguments.model, arguments.dims, arguments.split_dims,
+                         has_state ? std::vector<std::string>{} : options.keep),
+              options);
 
   const Manifest manifest = read_manifest(artifact.folder());
   const fs::path library = artifact.folder() / backend_of(manifest.target).main_file(manifest.name);
@@ -154,6 +187,7 @@ void add_compile(CLI::App& app) {
   command.add_flag("--replaceable", arguments->options.replaceable,
                    "Keep the weights external, and let `ingot weights` replace them");
   add_output_options(command, arguments->options);
+  add_state_options(command, *arguments);
   add_quantization_options(command, *arguments);
   command.add_flag("--static", arguments->options.static_library, "Also write a static library");
   command

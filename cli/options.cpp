@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "frontends/tensor_folder.h"
+#include "artifact/whole_function.h"
 #include "profiler/sample_inputs.h"
 #include "profiler/sample_sizes.h"
 #include "runtime/cpu/thread_pool.h"
@@ -88,19 +88,23 @@ void InputOptions::add_to(CLI::App& command) {
           ->check(not_empty())
           ->type_name("FOLDER");
   add_dim_option(command, dims, false)->excludes(inputs);
+  command
+      .add_option(
+          "--state-length", state_length,
+          "The positions in the generated state; a run then adds one, unless --dim says more")
+      ->check(CLI::Range(int64_t{0}, max_size).description(""))
+      ->excludes(inputs)
+      ->type_name("N");
 }
 
 NamedTensors InputOptions::load(const Manifest& manifest) const {
   if (!folder) {
     Sizes sizes;
     for (const auto& [name, range] : dims) sizes[name] = range.min;
+    if (state_length) sizes = with_state_length(manifest, sizes, *state_length);
     return sample_inputs(manifest, complete_sizes(manifest, sizes));
   }
-  std::vector<std::pair<std::string, DType>> wanted;
-  wanted.reserve(manifest.inputs.size());
-  for (const Manifest::Input& input : manifest.inputs)
-    wanted.emplace_back(input.port.name, input.port.type.dtype);
-  return read_tensor_folder(*folder, wanted, manifest.constant_inputs);
+  return read_whole_inputs(*folder, manifest);
 }
 
 std::string human_bytes(double bytes) { return in_units(bytes, {"B", "KB", "MB", "GB", "TB"}); }

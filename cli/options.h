@@ -22,6 +22,7 @@ CLI::Validator not_empty();
 struct InputOptions {
   std::optional<std::string> folder;
   DimRanges dims;
+  std::optional<int64_t> state_length;
 
   void add_to(CLI::App& command);
   NamedTensors load(const Manifest& manifest) const;

@@ -1,6 +1,6 @@
 #include <spdlog/spdlog.h>
 
-#include "artifact/model.h"
+#include "artifact/whole_function.h"
 #include "cli/options.h"
 #include "frontends/tensor_folder.h"
 #include "profiler/first_nan.h"
@@ -18,7 +18,7 @@ struct RunArguments {
 void run_model(const RunArguments& arguments) {
   const Manifest manifest = read_manifest(arguments.artifact);
   const NamedTensors inputs = arguments.inputs.load(manifest);
-  const NamedTensors outputs = Model(arguments.artifact, arguments.load).run(inputs);
+  const NamedTensors outputs = run_whole(arguments.artifact, inputs, arguments.load);
   const auto places = write_tensor_folder(arguments.outputs, outputs);
   for (const Port& port : manifest.outputs)
     fmt::print("{}  {}\n", places.at(port.name), outputs.at(port.name).type());

@@ -9,6 +9,7 @@
 #include "artifact/weights/stored_recipes.h"
 #include "compiler/narrowing.h"
 #include "frontends/outputs.h"
+#include "frontends/states.h"
 #include "graph/printer.h"
 #include "graph/verifier.h"
 #include "passes/pipeline.h"
@@ -30,9 +31,10 @@ void check_options(const CompileOptions& options) {
     fail("weights that can be replaced lie beside the library, so they cannot be embedded");
   if (!options.quantize && (!options.calibration.empty() || !options.keep_float.empty()))
     fail("calibration, and layers to keep in floats, need a mode of quantisation");
-  if (options.precision && *options.precision != DType::f32 &&
-      !is_narrow_float(*options.precision)) {
-    fail("the precision must be f32, f16 or bf16, not {}", *options.precision);
+  for (const auto& [what, dtype] :
+       {std::pair{"precision", options.precision}, {"cache's type", options.cache_type}}) {
+    if (dtype && *dtype != DType::f32 && !is_narrow_float(*dtype))
+      fail("the {} must be f32, f16 or bf16, not {}", what, *dtype);
   }
 }
 
@@ -74,6 +76,10 @@ Manifest with_choices(const CompileOptions& options, const Graph& graph,
     manifest.precision = std::ranges::count(graph.nodes(), DType::bf16, &Value::dtype) > 0
                              ? DType::bf16
                              : DType::f16;
+  if (!graph.states().empty()) {
+    manifest.cache_type = options.cache_type ? options.cache_type : manifest.precision;
+    if (!manifest.cache_type && options.quantize) manifest.cache_type = DType::f16;
+  }
   manifest.quantize = options.quantize;
   manifest.keep_float = options.keep_float;
   if (!options.calibration.empty()) manifest.calibration = fs::absolute(options.calibration);
@@ -98,6 +104,10 @@ PassObserver dump_into(const fs::path& folder) {
 Artifact compile(Graph graph, const CompileOptions& options) try {
   const StandardFloatMode mode;
   check_options(options);
+  for (const auto& [input, output] : options.state) graph.state(input, output);
+  if (options.auto_state) pair_usual_states(graph);
+  if (options.cache_type && graph.states().empty())
+    fail("a type for the cache needs a model with state");
   select_outputs(graph, options.keep, options.last);
   check_complete(graph);
   announce_constant_inputs(graph);
@@ -110,6 +120,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
          database.string());
 
   Manifest manifest = with_choices(options, graph, target);
+  if (manifest.cache_type) graph.set_cache_type(*manifest.cache_type);
   std::optional<Samples> samples;
   if (!options.calibration.empty()) {
     if (staged.redirect(options.calibration) != options.calibration)

@@ -33,6 +33,12 @@ struct CompileOptions {
   std::optional<Quantization> quantize{};
   fs::path calibration{};  ///< A folder of samples for `quantize`: input folders, or .npz files.
   std::vector<std::string> keep_float{};  ///< Nodes that `quantize` leaves as they are.
+  /// By input: the output that becomes it in the next run, beside those of `Graph::state`.
+  std::map<std::string, std::string> state{};
+  bool auto_state = false;  ///< Also pairs the exporters' usual names.
+  /// f32, f16 or bf16: what attention's caches among the states are kept in. By default the
+  /// precision if that is given, else f16 with `quantize`, else the model's own.
+  std::optional<DType> cache_type{};
 };
 
 /// Builds the graph into a library. If this throws, the output folder is as it was.

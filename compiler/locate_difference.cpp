@@ -3,7 +3,6 @@
 #include "compiler/narrowing.h"
 #include "compiler/verify.h"
 #include "compiler/verify_quantized.h"
-#include "frontends/outputs.h"
 #include "passes/pipeline.h"
 #include "profiler/step_results.h"
 
@@ -139,7 +138,7 @@ std::string locate_difference(const Graph& graph, const Artifact& artifact,
                               const NamedTensors& inputs, const LoadOptions& options) try {
   const Manifest manifest = read_manifest(artifact.folder());
   Graph selected = graph;
-  select_outputs(selected, manifest.keep, manifest.last);
+  choose_as_compiled(selected, manifest);
   if (manifest.quantize || rounds_activations(selected))
     return "the line of each output says where the difference starts";
   return Locator(selected, artifact, inputs, options).locate();

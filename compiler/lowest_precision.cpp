@@ -63,7 +63,8 @@ std::map<std::string, Precision> output_precisions(const Graph& model,
   std::map<std::string, Precision> outputs;
   const auto lowest = lowest_precisions(model, {arithmetic.precision});
   for (const auto& [name, value] : model.outputs()) outputs[name] = lowest.at(value.id());
-  if (!arithmetic.uses_tf32 && !is_narrow_float(arithmetic.precision.value_or(DType::f32)))
+  if (!arithmetic.uses_tf32 && !is_narrow_float(arithmetic.precision.value_or(DType::f32)) &&
+      model.states().empty())
     return outputs;
 
   // Only the passes know which products are rounded.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontends/tensor_folder.h"
+#include "artifact/whole_function.h"
 #include "graph/content_hash.h"
 
 namespace ingot {
@@ -36,7 +36,10 @@ std::vector<fs::path> list_samples(const fs::path& folder) {
 Samples::Samples(const fs::path& folder, const Graph& graph)
     : paths_(in_context("the calibration folder " + folder.string(),
                         [&] { return list_samples(folder); })) {
-  for (const auto& [name, input] : graph.inputs()) wanted_.emplace_back(name, input.dtype());
+  for (const auto& [name, input] : graph.inputs())
+    ports_.inputs.push_back({{name, input.type()}, {}});
+  for (const StateValues& state : state_values(graph))
+    ports_.states.push_back({{}, first_shape(graph, state)});
   for_each([&](const NamedTensors& inputs) {
     check_inputs(graph, inputs);
     for (const auto& [name, tensor] : inputs)
@@ -47,7 +50,7 @@ Samples::Samples(const fs::path& folder, const Graph& graph)
 void Samples::for_each(const InputsVisitor& visit) const {
   for (const fs::path& path : paths_) {
     in_context("the calibration sample " + path.string(),
-               [&] { visit(read_tensor_folder(path, wanted_)); });
+               [&] { visit(read_whole_inputs(path, ports_)); });
   }
 }
 

@@ -1,6 +1,7 @@
 // The inputs that calibrate a quantisation.
 #pragma once
 
+#include "artifact/manifest.h"
 #include "graph/files.h"
 #include "passes/quantization/narrowing.h"
 
@@ -18,7 +19,7 @@ class Samples {
 
  private:
   std::vector<fs::path> paths_;
-  std::vector<std::pair<std::string, DType>> wanted_;
+  Manifest ports_;  ///< Only its inputs and states.
   std::string hash_;
 };
 

@@ -1,8 +1,8 @@
 #include "compiler/verify.h"
 
+#include "artifact/whole_function.h"
 #include "compiler/lowest_precision.h"
 #include "compiler/verify_quantized.h"
-#include "frontends/outputs.h"
 
 namespace ingot {
 
@@ -11,7 +11,7 @@ Verification verify_in_full(const Graph& model, const Artifact& artifact,
                             const fs::path& calibration) {
   const Manifest manifest = read_manifest(artifact.folder());
   Graph graph = model;
-  select_outputs(graph, manifest.keep, manifest.last);
+  choose_as_compiled(graph, manifest);
   for (const NamedValue& wanted : graph.inputs()) {
     if (std::ranges::none_of(manifest.inputs,
                              [&](const auto& input) { return input.port.name == wanted.name; }))
@@ -22,7 +22,7 @@ Verification verify_in_full(const Graph& model, const Artifact& artifact,
   as_the_reference.seed = 0;
   if (manifest.quantize)
     return verify_quantized(graph, artifact, inputs, as_the_reference, calibration);
-  const NamedTensors got = artifact.load(as_the_reference).run(inputs);
+  const NamedTensors got = run_whole(artifact.folder(), inputs, as_the_reference);
   const NamedTensors want = evaluate_reference(graph, inputs);
   const auto precisions = output_precisions(graph, arithmetic_of(manifest));
   std::vector<OutputCheck> checks;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "artifact/outside_run.h"
+#include "artifact/whole_function.h"
 #include "backends/backend.h"
 #include "compiler/lowest_precision.h"
 #include "compiler/narrowing.h"
@@ -61,7 +62,11 @@ class StepChecker {
   }
 
   const std::string& fault() const { return fault_; }
-  Precision precision_of(Value node) const { return lowest_.at(node.id()); }
+  /// A projection rounds its norm's result unseen, where the reference may round otherwise.
+  Precision precision_of(Value node) const {
+    return manifest_.states.empty() ? lowest_.at(node.id())
+                                    : std::max<Precision>(lowest_.at(node.id()), DType::f16);
+  }
 
  private:
   Tensor check(Value node, const Tensor& want) {
@@ -131,7 +136,7 @@ Verification verify_quantized(const Graph& model, const Artifact& artifact,
                               const NamedTensors& inputs, const LoadOptions& options,
                               const fs::path& calibration) {
   const Manifest manifest = read_manifest(artifact.folder());
-  const NamedTensors got = artifact.load(options).run(inputs);
+  const NamedTensors got = run_whole(artifact.folder(), inputs, options);
   const std::optional<Samples> samples = samples_of(manifest, model, calibration);
   Verification verdict;
   Narrowing narrowing = narrowing_of(manifest, samples);

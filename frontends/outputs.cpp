@@ -33,10 +33,16 @@ void select_outputs(Graph& graph, const std::vector<std::string>& keep,
   names.reserve(outputs.size());
   for (const NamedValue& output : outputs) names.emplace_back(output.name);
   for (const std::string& name : keep) check_is_output(name, names);
+  const auto is_state = [&](std::string_view name) {
+    return std::ranges::count(graph.states(), name, &StateLink::output) > 0;
+  };
   std::erase_if(names, [&](std::string_view name) {
-    return !keep.empty() && std::ranges::count(keep, name) == 0;
+    return !keep.empty() && std::ranges::count(keep, name) == 0 && !is_state(name);
   });
+  if (std::ranges::all_of(names, is_state))
+    fail("only states are kept, so the model would have no output");
   for (const auto& [name, axis] : last) {
+    if (is_state(name)) fail("output {} is a state, which is kept whole", in_quotes(name));
     const auto check = [&] { check_is_output(name, names); };
     keep.empty() ? check() : in_context("among the outputs that are kept", check);
   }

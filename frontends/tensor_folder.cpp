@@ -87,6 +87,12 @@ NamedTensors read_tensor_folder(const fs::path& folder, const Wanted& wanted,
   return (is_archive(folder) ? read_archive : read_files)(folder, wanted, constant_inputs);
 }
 
+bool holds_tensor(const fs::path& folder, const std::string& name) {
+  if (is_archive(folder)) return std::ranges::count(NpzFile(folder).names(), name) > 0;
+  std::error_code unreadable;
+  return fs::exists(folder / tensor_file_name(name), unreadable);
+}
+
 std::map<std::string, std::string> write_tensor_folder(const fs::path& folder,
                                                        const NamedTensors& tensors) {
   std::map<std::string, std::string> places = files_of(tensors);

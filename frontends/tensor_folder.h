@@ -16,6 +16,8 @@ NamedTensors read_tensor_folder(const fs::path& folder,
                                 const std::vector<std::pair<std::string, DType>>& wanted,
                                 const std::vector<std::string>& constant_inputs = {});
 
+bool holds_tensor(const fs::path& folder, const std::string& name);
+
 /// Creates the folder if it is missing. Returns where each tensor is.
 std::map<std::string, std::string> write_tensor_folder(const fs::path& folder,
                                                        const NamedTensors& tensors);

@@ -9,6 +9,7 @@
 
 #include "graph/control.h"
 #include "graph/leaves.h"
+#include "graph/states.h"
 
 namespace ingot {
 
@@ -26,6 +27,7 @@ struct GraphStorage {
   std::deque<Node> nodes;  // References to types must outlive the adding of nodes.
   Edges edges;
   std::vector<std::pair<std::string, int>> inputs, outputs;
+  std::vector<StateLink> states;
   std::vector<std::string> constant_inputs;
   std::vector<PinnedInput> pinned_inputs;
   std::map<std::string, Weight> weights;
@@ -101,6 +103,16 @@ void check_new_name(std::string_view role, const std::string& name,
   if (std::ranges::count(taken, name, &std::pair<std::string, int>::first) > 0) {
     fail("{} {} is defined twice", role, in_quotes(name));
   }
+}
+
+std::vector<NamedValue> with_states_last(std::vector<NamedValue> ports,
+                                         const std::vector<StateLink>& states,
+                                         std::string StateLink::* name) {
+  for (const StateLink& state : states) {
+    const auto port = std::ranges::find(ports, state.*name, &NamedValue::name);
+    if (port != ports.end()) std::rotate(port, port + 1, ports.end());
+  }
+  return ports;
 }
 
 }  // namespace
@@ -279,6 +291,22 @@ void Graph::output(const std::string& name, Value value) {
   ++storage_->nodes[value.id()].output_count;
 }
 
+void Graph::state(const std::string& input, const std::string& output) {
+  for (const StateLink& other : states()) {
+    if (other.input == input && other.output == output) return;
+    if (other.input == input || other.output == output)
+      fail("{} is in two states", in_quotes(other.input == input ? input : output));
+  }
+  check_state(*this, input, output);
+  storage_->states.push_back({input, output});
+}
+
+void Graph::set_cache_type(DType dtype) {
+  for (StateLink& state : storage_->states) state.cache_type = dtype;
+}
+
+const std::vector<StateLink>& Graph::states() const { return storage_->states; }
+
 Value Graph::add(Op op, const std::vector<Value>& operands) {
   std::vector<Type> types;
   std::vector<int> ids;
@@ -351,13 +379,13 @@ const std::vector<PinnedInput>& Graph::pinned_inputs() const { return storage_->
 std::vector<NamedValue> Graph::inputs() const {
   std::vector<NamedValue> inputs;
   for (const auto& [name, id] : storage_->inputs) inputs.push_back({name, {storage_.get(), id}});
-  return inputs;
+  return with_states_last(std::move(inputs), states(), &StateLink::input);
 }
 
 std::vector<NamedValue> Graph::outputs() const {
   std::vector<NamedValue> outputs;
   for (const auto& [name, id] : storage_->outputs) outputs.push_back({name, {storage_.get(), id}});
-  return outputs;
+  return with_states_last(std::move(outputs), states(), &StateLink::output);
 }
 
 const DimRanges& Graph::dims() const { return storage_->dims; }

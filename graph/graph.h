@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -82,6 +83,13 @@ struct PinnedInput {
   std::string message() const;
 };
 
+/// An output that becomes an input of the next run. Both are names.
+struct StateLink {
+  std::string input, output;
+  /// What it is kept in between runs, if it is a cache of attention. By default its own type.
+  std::optional<DType> cache_type{};
+};
+
 /// A constant that has a name.
 struct Weight {
   Tensor value;
@@ -109,6 +117,8 @@ class Graph {
   /// A constant that a replaceable artifact knows by this name.
   Value weight(const std::string& name, Tensor value);
   void output(const std::string& name, Value value);
+  /// The context keeps that output as this input of its next run, and both leave the signature.
+  void state(const std::string& input, const std::string& output);
 
   Value add(Op op, const std::vector<Value>& operands);
   /// Throws the reason, or keeps the checks for the entry of each run.
@@ -122,6 +132,7 @@ class Graph {
   /// The model calls this an input but has a value for it, which the graph holds as a constant.
   void add_constant_input(const std::string& name);
   void pin_input(PinnedInput pinned);
+  void set_cache_type(DType dtype);
   void fix_weight(const std::string& name);
   /// Notes a node or an output of the model's file, with a hash of all in it but weights' values.
   void add_file_part(std::string label, std::string hash);
@@ -142,8 +153,10 @@ class Graph {
   const std::map<std::string, Weight>& weights() const;
   /// Labels and hashes. Two files with the same hashes differ only in their weights.
   const std::vector<std::pair<std::string, std::string>>& file_parts() const;
+  /// Those of the states come last, in their order.
   std::vector<NamedValue> inputs() const;
   std::vector<NamedValue> outputs() const;
+  const std::vector<StateLink>& states() const;
   const DimRanges& dims() const;
   /// In the order in which a run defines them.
   const Shape& late_dims() const;

@@ -94,11 +94,17 @@ Register ScalarBuilder::call(Fn fn, const std::vector<Register>& arguments) {
 }
 
 Register ScalarBuilder::inline_program(const ScalarProgram& program,
-                                       std::span<const Register> inputs) {
+                                       std::span<const Register> inputs,
+                                       const Substitute& substitute) {
   if (program.empty()) return inputs.front();
   expect(std::ssize(inputs) == program.input_count(), "one register per input");
   std::vector<Register> copies;
   for (Instruction instruction : program.instructions()) {
+    if (const std::optional<Register> other =
+            substitute ? substitute(instruction, copies) : std::nullopt) {
+      copies.push_back(*other);
+      continue;
+    }
     for (Register& argument : instruction.arguments) argument = copies[argument];
     const bool is_input = instruction.kind == Instruction::Kind::input;
     copies.push_back(is_input ? inputs[instruction.input] : add(instruction));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -84,8 +85,12 @@ class ScalarBuilder {
   Register dim(const Dim& dim, DType dtype);
   Register cast(Register x, DType dtype);
   Register call(Fn fn, const std::vector<Register>& arguments);
+  /// Gives what stands for an instruction, from the copies of those before it, or else nothing.
+  using Substitute =
+      std::function<std::optional<Register>(const Instruction&, const std::vector<Register>&)>;
   /// Appends a copy of `program` that reads `inputs`, and returns its result.
-  Register inline_program(const ScalarProgram& program, std::span<const Register> inputs);
+  Register inline_program(const ScalarProgram& program, std::span<const Register> inputs,
+                          const Substitute& substitute = {});
 
   DType dtype(Register x) const { return program_.instructions_.at(x).dtype; }
   /// Leaves out the instructions that `result` does not need. Inputs keep their numbers.

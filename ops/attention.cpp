@@ -22,7 +22,10 @@ std::string Attention::attributes() const {
 
 Validity Attention::validate(Operands in) const {
   Validity validity = takes_operands(in, 2 + scores.input_count());
-  if (validity) validity = takes_floats_of_one_type(in.first(3), 3);
+  if (!validity) return validity;
+  const bool has_narrow_keys = in[0].dtype == DType::f32 && is_narrow_float(in[1].dtype);
+  validity = has_narrow_keys ? takes_floats_of_one_type(in.subspan(1, 2), 2)
+                             : takes_floats_of_one_type(in.first(3), 3);
   if (validity) validity = Gemm::is_valid_shape(in[0].shape, in[1].shape, Layout::rcr);
   if (!validity) return validity;
   const Shape weights = scores_type(in).shape;

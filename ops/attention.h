@@ -9,6 +9,7 @@ namespace ingot {
 
 /// `softmax(scores(Q x K^T)) x V` for Q[..., M, D], K[..., N, D] and V[..., N, E], whose leading
 /// dims broadcast. The operands after these are those of `scores`, and broadcast to [..., M, N].
+/// K and V may have 16 bits where Q is f32.
 /// No builder makes it: passes/recover_attention.cpp finds it in its parts.
 struct Attention {
   static constexpr std::string_view name = "attention";

@@ -57,12 +57,14 @@ std::string to_string(Pool::Kind kind) {
 std::string Pool::attributes() const { return to_string(kind) + " " + to_string(window); }
 
 Validity Pool::validate(Operands in) const {
-  const Validity validity = takes_floats_of_one_type(in, 1);
+  const bool takes_bytes = kind == Kind::max && in.size() == 1 && is_byte(in[0].dtype);
+  const Validity validity = takes_bytes ? Validity() : takes_floats_of_one_type(in, 1);
   return validity ? window.validate(in[0].shape) : validity;
 }
 
 Type Pool::infer(Operands in) const {
-  return {in[0].dtype, window.result_shape(in[0].shape, in[0].shape.back())};
+  return {is_byte(in[0].dtype) ? DType::f32 : in[0].dtype,
+          window.result_shape(in[0].shape, in[0].shape.back())};
 }
 
 DimMap Pool::extract_dims(Operands in) const {

@@ -5,7 +5,8 @@
 namespace ingot {
 
 /// The largest or the mean of each window over images [batch, spatial..., channels] of floats.
-/// A NaN makes the result NaN. Over no elements, max is -infinity and an average is NaN.
+/// The largest of bytes is an f32. A NaN makes the result NaN. Over no elements, max is -infinity
+/// and an average is NaN.
 struct Pool {
   static constexpr std::string_view name = "pool";
   static constexpr bool needs_search = false;

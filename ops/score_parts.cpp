@@ -59,6 +59,31 @@ bool is_far_down(const ScalarProgram& program) {
          (is_low(steps[x[0]]) && scale_at(program, x[1]));
 }
 
+/// Whether the scores are the scaled product, with terms added or put in its place that do not
+/// depend on it.
+bool only_offsets_product(const ScalarProgram& program) {
+  enum class Role : uint8_t { independent, offset_product, other };
+  std::vector<Role> roles;
+  for (const Instruction& step : program.instructions()) {
+    const auto count = [&](Role role) {
+      return std::ranges::count(step.arguments, role, [&](Register x) { return roles[x]; });
+    };
+    const bool is_call = step.kind == Instruction::Kind::call;
+    const bool passes_on =
+        step.kind == Instruction::Kind::cast
+            ? is_float(step.dtype)
+            : is_call && (step.fn == Fn::where ||
+                          (step.fn == Fn::add && count(Role::offset_product) == 1));
+    if (scale_at(program, static_cast<Register>(roles.size())))
+      roles.push_back(Role::offset_product);
+    else if (count(Role::independent) == std::ssize(step.arguments))
+      roles.push_back(Role::independent);
+    else
+      roles.push_back(passes_on && count(Role::other) == 0 ? Role::offset_product : Role::other);
+  }
+  return roles.back() == Role::offset_product;
+}
+
 class RangeFinder {
  public:
   explicit RangeFinder(Value attention)
@@ -92,8 +117,11 @@ class RangeFinder {
       has_bound_ = true;
     }
     const ScalarProgram within = PartialEvaluation(scores_, given_).result();
-    if (!has_bound_) return {{}, {}, within, scale_of(within)};
-    return {bounds.builder.finish(first), bounds.builder.finish(end), within, scale_of(within)};
+    const bool may_hide =
+        !scale_of(within) && scores_.input_count() > 1 && only_offsets_product(within);
+    if (!has_bound_) return {{}, {}, within, scale_of(within), may_hide};
+    return {bounds.builder.finish(first), bounds.builder.finish(end), within, scale_of(within),
+            may_hide};
   }
 
  private:

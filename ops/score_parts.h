@@ -18,6 +18,10 @@ struct ScoreParts {
   /// Set if `within` is the product times this positive number.
   std::optional<double> scale;
 
+  /// Whether only operands can take a score far down. A kernel may then find a stored mask's hidden
+  /// keys from the scores of products of 0.
+  bool may_hide_by_operands = false;
+
   bool has_key_range() const { return !end_key.empty(); }
 };
 

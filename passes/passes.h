@@ -67,6 +67,17 @@ void specialize_gemm(Graph& graph);
 /// values in any other 16-bit type become f32. The model's inputs and outputs keep their types.
 void set_precision(Graph& graph, DType precision);
 
+/// Keeps the states that are caches of attention in their `cache_type`. The graph's input and
+/// output keep their type, behind casts that the planner leaves out.
+void narrow_caches(Graph& graph);
+
+/// Attention reads keys and values of 16 bits as they are, where a cast would widen them.
+void read_narrow_keys(Graph& graph);
+
+/// An elementwise op runs on each part by itself where that saves a copy: on the two halves that a
+/// rotation swaps, and on the slices that go into a cache.
+void split_by_parts(Graph& graph);
+
 /// Merges elementwise ops, and the scalar constants that they read, into single programs.
 void fuse_elementwise(Graph& graph);
 

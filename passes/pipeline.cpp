@@ -9,7 +9,13 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
               bool keeps_weights_replaceable, const Narrowing& narrowing) {
   using Passes = std::vector<std::pair<std::string_view, std::function<void(Graph&)>>>;
   const auto apply_precision = [&](Graph& g) {
-    if (precision) set_precision(g, *precision);
+    // Products that narrow their operands then find the caches so; f32 would widen them again.
+    if (precision == DType::f32) set_precision(g, *precision);
+    narrow_caches(g);
+    if (precision && precision != DType::f32) set_precision(g, *precision);
+    if (g.states().empty()) return;
+    if (narrowing.kernels.widens_weights) read_narrow_keys(g);
+    remove_duplicates(g);
   };
   const auto quantize = [&narrowing, convolutions = convolution_names(graph)](Graph& g) {
     quantize_weights(g, narrowing, convolutions);
@@ -34,10 +40,10 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
                           {"set_precision", apply_precision},
                           {"lower_quantized", lower}};
   const Passes fusion{
-      {"fuse_elementwise", fuse_elementwise}, {"hoist_elementwise", hoist_elementwise},
-      {"fuse_elementwise", fuse_elementwise}, {"fuse_epilogues", fuse_epilogues},
-      {"fuse_lookups", fuse_lookups},         {"merge_gathers", merge_gathers},
-      {"tabulate_images", tabulate_images}};
+      {"fuse_elementwise", fuse_elementwise},   {"split_by_parts", split_by_parts},
+      {"hoist_elementwise", hoist_elementwise}, {"fuse_elementwise", fuse_elementwise},
+      {"fuse_epilogues", fuse_epilogues},       {"fuse_lookups", fuse_lookups},
+      {"merge_gathers", merge_gathers},         {"tabulate_images", tabulate_images}};
   const Passes sharing{{"decode_remaining_weights", decode_remaining_weights},
                        {"remove_duplicates", remove_duplicates},
                        {"share_kernels", share_kernels}};

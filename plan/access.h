@@ -36,6 +36,8 @@ struct Access {
   DType dtype;
   Dim offset;  ///< In elements.
   IndexMap batches, rows, columns;
+
+  bool operator==(const Access&) const = default;
 };
 
 /// The elements that a kernel consumes: a program over tensors.

@@ -7,7 +7,8 @@
 
 #include "ops/recipe.h"
 #include "plan/control.h"
-#include "plan/task.h"
+#include "plan/projection.h"
+#include "plan/state_layout.h"
 
 namespace ingot {
 
@@ -60,6 +61,10 @@ struct Step {
   std::vector<Task> earlier_tasks{};  ///< A backend may let one kernel run these before `task`.
   std::vector<Control> controls{};    ///< They come before it.
   Dim guard = 1;                      ///< It runs where this is positive.
+  std::vector<Strided> map_inputs{};  ///< Of a `MapTask`, broadcast to the result.
+  /// If it has one, it stands for these steps, of which the last has its `task` and `result`.
+  std::optional<Projection> projection{};
+  std::vector<Step> parts{};
 };
 
 struct Port {
@@ -80,6 +85,7 @@ struct Symbol {
 /// Only the buffers that a step's call points to end up in the artifact.
 struct Plan {
   std::vector<Port> inputs, outputs;
+  std::vector<StateLayout> states;           ///< Of the last so many of both.
   std::vector<std::string> constant_inputs;  ///< See `Graph`.
   std::vector<PinnedInput> pinned_inputs;
   std::vector<Symbol> symbols;  ///< Those of the inputs, and then the late ones.

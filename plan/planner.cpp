@@ -57,16 +57,7 @@ class Planner {
   Planner(const Graph& graph, const Abilities& abilities) : graph_(graph), abilities_(abilities) {}
 
   Plan plan() && {
-    for (const auto& [name, value] : graph_.inputs())
-      places_.emplace(value.id(), add_port(Buffer::Kind::input, name, value));
-    for (const auto& [name, value] : graph_.outputs()) {
-      // A constant is met where it is first read, which may be in a loop.
-      const Strided port = add_port(Buffer::Kind::output, name, value);
-      if (regions_.of(value).loop < 0)
-        wanted_[value.id()].push_back(port);
-      else
-        last_copies_.push_back({value, port, {}});
-    }
+    add_ports();
     plan_.symbols = collect_symbols(plan_.inputs);
     plan_.late_dims = graph_.late_dims();
     for (const Dim& late : plan_.late_dims)
@@ -80,7 +71,8 @@ class Planner {
     for (const Value node : nodes) {
       deliver(late_copies_[node.id()]);
       steps_.enter(regions_.of(node));
-      if (!node.as<Input>()) places_.emplace(node.id(), lower(node));
+      if (unread_.contains(node.id())) continue;
+      if (!places_.contains(node.id())) places_.emplace(node.id(), lower(node));
       const Strided& place = places_.at(node.id());
       for (const Strided& wanted : wanted_[node.id()]) {
         if (!wanted.same_place(place)) steps_.copy(node, place, wanted);
@@ -91,12 +83,58 @@ class Planner {
   }
 
  private:
-  Strided add_port(Buffer::Kind kind, const std::string& name, Value value) {
+  void add_ports() {
+    const std::vector<NamedValue> inputs = graph_.inputs(), outputs = graph_.outputs();
+    const std::vector<StateValues> states = state_values(graph_);
+    for (const NamedValue& input : std::span(inputs).first(inputs.size() - states.size())) {
+      const Type& type = input.value.type();
+      places_.emplace(input.value.id(),
+                      Strided::dense(add_port(Buffer::Kind::input, input, type.dtype), type));
+    }
+    for (const NamedValue& output : std::span(outputs).first(outputs.size() - states.size())) {
+      const Type& type = output.value.type();
+      want_as_output(output.value,
+                     Strided::dense(add_port(Buffer::Kind::output, output, type.dtype), type));
+    }
+    for (const StateValues& state : states)
+      add_state(inputs[plan_.inputs.size()], outputs[plan_.outputs.size()], state);
+  }
+
+  BufferId add_port(Buffer::Kind kind, const NamedValue& port, DType stored) {
     std::vector<Port>& ports = kind == Buffer::Kind::input ? plan_.inputs : plan_.outputs;
     plan_.buffers.push_back(
-        {kind, value.dtype(), element_count(value.shape()), static_cast<int>(ports.size())});
-    ports.push_back({name, value.type()});
-    return Strided::dense(static_cast<BufferId>(plan_.buffers.size()) - 1, value.type());
+        {kind, stored, element_count(port.value.shape()), static_cast<int>(ports.size())});
+    ports.push_back({port.name, port.value.type()});
+    return static_cast<BufferId>(plan_.buffers.size()) - 1;
+  }
+
+  void want_as_output(Value value, const Strided& port) {
+    // A constant is met where it is first read, which may be in a loop.
+    if (regions_.of(value).loop < 0)
+      wanted_[value.id()].push_back(port);
+    else
+      last_copies_.push_back({value, port, {}});
+  }
+
+  /// A past that lies where the concat wants it is not copied.
+  void add_state(const NamedValue& input, const NamedValue& output, const StateValues& state) {
+    const StateLayout& layout = plan_.states.emplace_back(lay_out_state(graph_, state));
+    const auto [past, next] = stored_values(state);
+    const BufferId from = add_port(Buffer::Kind::input, input, layout.dtype),
+                   to = add_port(Buffer::Kind::output, output, layout.dtype);
+    places_.emplace(past.id(), layout.place(layout.is_in_place ? to : from, past.shape()));
+    if (past != state.input) {
+      unread_.insert(state.input.id());
+      if (state.output.users().empty() &&
+          std::ranges::count(graph_.outputs(), state.output, &NamedValue::value) == 1)
+        unread_.insert(state.output.id());
+    }
+    want_as_output(next, layout.place(to, next.shape()));
+    if (!layout.is_in_place) return;
+    std::vector<Strided>& wanted = wanted_[next.id()];
+    std::swap(wanted.front(), wanted.back());
+    for (Value scatter = next; scatter.as<Scatter>(); scatter = scatter.operand(0))
+      hints_.emplace(scatter.operand(0).id(), wanted.front());
   }
 
   struct Copy {
@@ -202,10 +240,11 @@ class Planner {
       operands[0] = steps_.made_dense(node.operand(0), operands[0]);
     if (!result) result = turned_destination(node, operands);
     if (!result) result = steps_.new_buffer(node.type());
-    if (node.as<Scatter>()) steps_.copy(node.operand(0), operands[0], *result);
+    if (node.as<Scatter>() && !operands[0].same_place(*result))
+      steps_.copy(node.operand(0), operands[0], *result);
     if (!node.as<Concat>() && element_count(node.shape()) != 0) {
       steps_.add(make_task({node, operands, *result, abilities_.forms}), operation_names(node),
-                 to_string(node.op().extract_dims(node.operand_types())), node, *result);
+                 to_string(node.op().extract_dims(node.operand_types())), node, operands, *result);
     }
     return *result;
   }
@@ -253,6 +292,7 @@ class Planner {
   std::map<int, LoopPlanner> loops_;
   std::unordered_map<int, std::vector<Copy>> late_copies_;  // By the user that waits for them.
   std::vector<Copy> last_copies_;
+  std::set<int> unread_;                                  // The wide ends of a narrowed cache.
   std::unordered_map<int, Strided> places_;               // Where each node's result is.
   std::unordered_map<int, std::vector<Strided>> wanted_;  // Where it must also be.
   std::unordered_map<int, Strided> hints_;                // Where it would save a user a copy.

@@ -24,11 +24,11 @@ void StepList::copy(Value node, const Strided& from, Strided to) {
   to.shape = from.shape;  // Equal by a check at entry, if not by formula.
   if (element_count(from.shape) != 0)
     add(MapTask::of(ScalarProgram::identity(from.dtype), {&from, 1}, to, forms_), {"copy"}, "",
-        node, to);
+        node, {&from, 1}, to);
 }
 
 void StepList::add(Task task, std::vector<std::string> operations, std::string dims, Value node,
-                   const Strided& result) {
+                   Places operands, const Strided& result) {
   const auto [flops, bytes] = task_cost(task);
   const auto note_rounding = [&](auto& any) {
     if constexpr (requires { any.is_roundable; }) any.is_roundable = roundable_.contains(node.id());
@@ -39,7 +39,10 @@ void StepList::add(Task task, std::vector<std::string> operations, std::string d
                          origins_of_step(node), flops, bytes, node.op().needs_search(), node.id(),
                          result});
   plan_.steps.back().controls = std::exchange(plan_.last_controls, {});
-  plan_.steps.back().guard = guard_;
+  Step& step = plan_.steps.back();
+  step.guard = guard_;
+  for (const Strided& operand : std::holds_alternative<MapTask>(step.task) ? operands : Places{})
+    step.map_inputs.push_back(operand.broadcast_to(result.shape));
 }
 
 /// The node's origins, then those of the views and concats that it reads through and that no

@@ -16,7 +16,7 @@ class StepList {
   Strided new_buffer(const Type& type);
   Buffer& buffer(BufferId id) { return plan_.buffers[id]; }
   void add(Task task, std::vector<std::string> operations, std::string dims, Value node,
-           const Strided& result);
+           Places operands, const Strided& result);
   void add(Control control) { plan_.last_controls.push_back(std::move(control)); }
   /// The elements are those of `node`.
   void copy(Value node, const Strided& from, Strided to);

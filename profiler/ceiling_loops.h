@@ -33,6 +33,25 @@ inline float spin_fma(Index flops) {
   return total(sums);
 }
 
+#ifdef INGOT_DOT_amx
+inline float spin_dots(Index operations) {
+  using Tiles = TileRegisters;
+  constexpr int rows = Tiles::most_rows, terms = Tiles::row_bytes;
+  Tiles registers;
+  registers.configure(rows, terms);
+  alignas(64) int32_t numbers[rows * width];
+  for (uint32_t next = 1; int32_t& number : numbers)  // Zeros would draw less power.
+    number = static_cast<int32_t>(next = next * 1664525 + 1013904223);
+  with_indices<8>([&]<int... tiles>() { (Tiles::load<tiles>(numbers, terms), ...); });
+  for (Index left = operations; left > 0; left -= Index{2} * 4 * rows * width * terms) {
+    with_indices<4>([]<int... is>() {
+      (Tiles::add<is, Tiles::first_a + is / 2, Tiles::first_b + is % 2, false>(), ...);
+    });
+  }
+  Tiles::store<0>(numbers, terms);
+  return static_cast<float>(numbers[0]);
+}
+#else
 /// Does that many operations on bytes, as sums of 32 bits in registers. Where pairs are summed in
 /// 16 bits, each is widened at once: that is all that the instructions can do for any operands.
 template <class Steps = Dot>
@@ -58,6 +77,7 @@ float spin_dots(Index operations) {
   for (const I32& sum : sums) all += sum;
   return static_cast<float>(all[0]);
 }
+#endif
 
 /// Reads the floats as 1, 2, 4 or 8 sequential streams.
 template <int streams = stream_count>

@@ -25,6 +25,7 @@ constexpr std::string_view probe_source = R"(#include <stdio.h>
 #include <time.h>
 
 #include "profiler/ceiling_loops.h"
+#include "runtime/cpu/features.h"
 
 using namespace ingot;
 
@@ -51,6 +52,7 @@ int main() {
   void* data = aligned_alloc(2 << 20, bytes);
   FILE* rates = fopen("rates.txt", "w");
   if (!data || !rates) return perror("probe"), 1;
+  rt::has_amx();  // Asks for the tile registers.
   madvise(data, bytes, MADV_HUGEPAGE);
   memset(data, 0x3c, bytes);
   const auto multiply = [] { return rt::spin_fma(flops); };

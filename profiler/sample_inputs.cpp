@@ -5,6 +5,8 @@
 namespace ingot {
 namespace {
 
+bool is_mask(const Port& port) { return lower_case(port.name).find("mask") != std::string::npos; }
+
 Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt19937& random) {
   const Type& type = input.port.type;
   Tensor values(DType::f32, evaluate(type.shape, sizes));
@@ -19,8 +21,7 @@ Tensor sample_input(const Manifest::Input& input, const Sizes& sizes, std::mt199
     std::uniform_int_distribution<int> brightness(0, UINT8_MAX);
     std::ranges::generate(values.values<float>(),
                           [&] { return static_cast<float>(brightness(random)); });
-  } else if (!is_float(type.dtype) ||
-             lower_case(input.port.name).find("mask") != std::string::npos) {
+  } else if (!is_float(type.dtype) || is_mask(input.port)) {
     std::ranges::fill(values.values<float>(), 1);
   } else {
     std::normal_distribution<float> normal;
@@ -40,6 +41,35 @@ Sizes sizes_of(const Manifest& manifest, const NamedTensors& inputs) {
     }
   }
   return sizes;
+}
+
+Sizes with_state_length(const Manifest& manifest, Sizes given, int64_t length) {
+  const auto set = [&](const Dim& size, int64_t value) {
+    const std::optional<std::string> name = size.symbol_name();
+    return name ? given.emplace(*name, value).first->second : size.value();
+  };
+  if (std::ranges::none_of(manifest.states,
+                           [](const Manifest::State& state) { return state.axis.has_value(); }))
+    fail(
+        "the model has no state that grows, so it has no length; compile it with --state, or use "
+        "--dim");
+  for (size_t i = 0; i < manifest.states.size(); ++i) {
+    const Port& port = manifest.state_inputs()[i].port;
+    if (const std::optional<int> axis = manifest.states[i].axis;
+        axis && set(port.type.shape[*axis], length) != length)
+      fail("--dim gives state {} another length than {}", in_quotes(port.name), length);
+  }
+  int64_t added = 1;
+  for (const bool masks : {false, true}) {
+    for (const auto& [port, index_limit, pinned] : manifest.call_inputs()) {
+      if (port.type.rank() < 2 || is_mask(port) != masks) continue;
+      if (masks)
+        set(port.type.shape.back(), length + added);
+      else if (is_integer(port.type.dtype))
+        added = set(port.type.shape.back(), 1);
+    }
+  }
+  return given;
 }
 
 NamedTensors sample_inputs(const Manifest& manifest, const Sizes& sizes) {

@@ -34,7 +34,7 @@ class StepReader {
       call.run_steps(step, step + 1);
       call.wait();
       const Manifest::Result& place = place_of(step);
-      const void* data = place.is_output ? call.output_memory(place.number)
+      const void* data = place.is_output ? call.output_memory(place.number).data
                                          : session.tools().buffer(session.context(), place.number);
       Tensor memory(place.type.dtype, {byte_count(place) / size_of(place.type.dtype)});
       if (memory.size() > 0)
@@ -104,8 +104,10 @@ class StepReader {
   const Manifest::Result& place_of(int step) const { return *manifest_.steps[step].result; }
 
   int64_t byte_count(const Manifest::Result& place) const {
-    return place.is_output ? manifest_.outputs[place.number].bytes(sizes_)
-                           : manifest_.buffers[place.number].bytes.evaluate(sizes_);
+    return place.is_output
+               ? element_count(manifest_.outputs[place.number].type.shape).evaluate(sizes_) *
+                     size_of(place.type.dtype)
+               : manifest_.buffers[place.number].bytes.evaluate(sizes_);
   }
 
   static Tensor elements_at(const Manifest::Result& place, const Tensor& memory,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "runtime/float_mode.h"
-#include "runtime/flow.h"
 #include "runtime/heap.h"
+#include "runtime/state.h"
 
 struct ingot_model {
   ingot::rt::Device* device = nullptr;
@@ -18,7 +18,10 @@ struct ingot_context {
   void* workspace = nullptr;
   ingot::Index workspace_bytes = 0;
   ingot::rt::Flow flow{&ingot::rt::main_program};
+  ingot::rt::State state{&ingot::rt::main_program, flow};
+  bool holds_state = false;               ///< See tools.h.
   const ingot_output* outputs = nullptr;  ///< Of the run that is under way.
+  ingot_output* spare_outputs = nullptr;  ///< The flow's own, while it has those of a caller.
 };
 
 namespace ingot::rt {
@@ -71,7 +74,11 @@ ingot_status open_model(const ingot_model_options* given, ingot_model** result,
 
 void destroy_context(ingot_context* context) {
   if (context && context->workspace) release(*context->executor, context->workspace);
-  if (context) context->flow.release_cells();
+  if (context) {
+    context->state.release_memory();
+    context->flow.release_cells();
+    free(context->spare_outputs);
+  }
   if (context && context->executor) destroy_executor(context->executor);
   destroy(context);
 }
@@ -92,7 +99,9 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
           ? create_executor(*model->device, &main_program, options.base, context->executor, error)
           : no_memory();
   if (status == INGOT_OK &&
-      !context->flow.prepare(*context->executor, context->shapes, options.seed))
+      (!context->flow.prepare(*context->executor, context->shapes, options.seed) ||
+       !context->state.prepare(*context->executor) ||
+       !(context->spare_outputs = create<ingot_output>(main_program.of_calls.output_count))))
     status = no_memory();
   if (status != INGOT_OK) {
     destroy_context(context);
@@ -105,7 +114,9 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
 
 const char* late_output() {
   const std::initializer_list<int> late = main_program.late_outputs;
-  return late.size() == 0 ? nullptr : main_program.signature.outputs[*late.begin()].name;
+  return late.size() == 0 || *late.begin() >= main_program.of_calls.output_count
+             ? nullptr
+             : main_program.signature.outputs[*late.begin()].name;
 }
 
 ingot_status refuse_late_outputs(ingot_error* error) {
@@ -116,21 +127,34 @@ ingot_status refuse_late_outputs(ingot_error* error) {
       late_output());
 }
 
+/// Adds the states to the inputs.
+ingot_status bind(ingot_context* context, const ingot_input*& inputs, ingot_error* error) {
+  INGOT_TRY(not_null(context, "the context", error));
+  if (context->state.count() > 0) INGOT_TRY(context->state.complete(inputs, error));
+  return context->shapes.bind(inputs, error);
+}
+
 ingot_status output_shapes(ingot_context* context, const ingot_input* inputs, ingot_shape* shapes,
                            ingot_error* error) {
   INGOT_TRY(not_null(context, "the context", error));
   INGOT_TRY(not_null(shapes, "the place for the shapes", error));
   INGOT_TRY(refuse_late_outputs(error));
-  INGOT_TRY(context->shapes.bind(inputs, error));
-  for (int i = 0; i < main_program.signature.output_count; ++i)
+  INGOT_TRY(bind(context, inputs, error));
+  for (int i = 0; i < main_program.of_calls.output_count; ++i)
     shapes[i] = context->shapes.output_shape(i);
   return INGOT_OK;
 }
 
-ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_error* error) {
-  INGOT_TRY(not_null(context, "the context", error));
-  INGOT_TRY(context->shapes.bind(inputs, error));
-  const Index needed = context->shapes.workspace_bytes();
+ingot_status make_room(ingot_context* context, const ingot_input*& inputs, ingot_error* error) {
+  INGOT_TRY(bind(context, inputs, error));
+  Index needed = context->shapes.workspace_bytes();
+  if (context->state.count() > 0) {
+    INGOT_TRY(context->state.make_room(context->shapes, error));
+    // The next run needs a little more.
+    constexpr Index slack = 256 << 10;
+    if (needed > context->workspace_bytes)
+      needed = max(needed + slack, context->workspace_bytes / 2 * 3);
+  }
   if (needed <= context->workspace_bytes) return INGOT_OK;
   if (context->workspace) release(*context->executor, context->workspace);
   context->workspace = nullptr;
@@ -138,6 +162,10 @@ ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_er
   INGOT_TRY(allocate(*context->executor, needed, context->workspace, error));
   context->workspace_bytes = needed;
   return INGOT_OK;
+}
+
+ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_error* error) {
+  return make_room(context, inputs, error);
 }
 
 ingot_status run_into(ingot_context* context, const ingot_input* inputs,
@@ -163,9 +191,26 @@ ingot_status run_into(ingot_context* context, const ingot_input* inputs,
                                                              : context->flow.run(frame, error);
   if (status != INGOT_OK) {
     abandon_run(frame.executor);
+    context->state.add_length_to(error);
     return status;
   }
-  return submit(frame.executor, true, error);
+  INGOT_TRY(submit(frame.executor, true, error));
+  if (context->state.count() > 0 && !context->holds_state) context->state.commit(shapes);
+  return INGOT_OK;
+}
+
+/// The outputs of states are the flow's, so for this run the caller's take their places among them.
+ingot_status run_with_state(ingot_context* context, const ingot_input* inputs,
+                            const ingot_output* outputs, int32_t first, int32_t end,
+                            ingot_error* error) {
+  INGOT_TRY(not_null(outputs, "the array of outputs", error));
+  ingot_output* const all = context->flow.outputs();
+  const size_t bytes = main_program.of_calls.output_count * sizeof *all;
+  memcpy(context->spare_outputs, all, bytes);
+  memcpy(all, outputs, bytes);
+  const ingot_status status = run_into(context, inputs, all, first, end, error);
+  memcpy(all, context->spare_outputs, bytes);
+  return status;
 }
 
 ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
@@ -173,17 +218,18 @@ ingot_status run_steps(ingot_context* context, const ingot_input* inputs,
                        ingot_error* error) {
   INGOT_TRY(refuse_late_outputs(error));
   if (context) context->flow.forget_stop();
-  INGOT_TRY(reserve(context, inputs, error));
-  return run_into(context, inputs, outputs, first, end, error);
+  INGOT_TRY(make_room(context, inputs, error));
+  return context->state.count() > 0 ? run_with_state(context, inputs, outputs, first, end, error)
+                                    : run_into(context, inputs, outputs, first, end, error);
 }
 
 ingot_status run_held(ingot_context* context, const ingot_input* inputs, ingot_result* results,
                       ingot_error* error) {
   INGOT_TRY(not_null(results, "the place for the results", error));
   if (context) context->flow.forget_stop();
-  INGOT_TRY(reserve(context, inputs, error));
+  INGOT_TRY(make_room(context, inputs, error));
   Flow& flow = context->flow;
-  const int count = main_program.signature.output_count;
+  const int count = main_program.of_calls.output_count;
   for (int i = 0; i < count; ++i)
     INGOT_TRY(flow.reserve_output(i, context->shapes.output_bytes(i), error));
   INGOT_TRY(run_into(context, inputs, flow.outputs(), 0, main_program.step_count, error));
@@ -203,7 +249,42 @@ ingot_status run(ingot_context* context, const ingot_input* inputs, const ingot_
 
 ingot_status wait(ingot_context* context, ingot_error* error) {
   INGOT_TRY(not_null(context, "the context", error));
-  return finish(*context->executor, error);
+  const ingot_status status = finish(*context->executor, error);
+  context->state.settle(status != INGOT_OK, error);
+  if (status != INGOT_OK) context->state.add_length_to(error);
+  return status;
+}
+
+// These wait first, since the runs that are enqueued may yet fail and be undone.
+
+ingot_status reserve_state(ingot_context* context, int64_t positions, ingot_error* error) {
+  INGOT_TRY(wait(context, error));
+  return context->state.reserve(positions, error);
+}
+
+ingot_status get_state(ingot_context* context, const ingot_output* states, ingot_error* error) {
+  INGOT_TRY(wait(context, error));
+  if (context->state.count() > 0) INGOT_TRY(not_null(states, "the array of states", error));
+  return context->state.get(states, error);
+}
+
+ingot_status set_state(ingot_context* context, const ingot_input* states, ingot_error* error) {
+  INGOT_TRY(wait(context, error));
+  if (context->state.count() > 0) INGOT_TRY(not_null(states, "the array of states", error));
+  return context->state.set(states, error);
+}
+
+ingot_status state_shapes(ingot_context* context, ingot_shape* shapes, ingot_error* error) {
+  INGOT_TRY(wait(context, error));
+  if (context->state.count() > 0) INGOT_TRY(not_null(shapes, "the place for the shapes", error));
+  for (int i = 0; i < context->state.count(); ++i) shapes[i] = context->state.shape(i);
+  return INGOT_OK;
+}
+
+ingot_status next_state(ingot_context* context, int32_t number, ingot_shape* shape, void* to,
+                        ingot_error* error) {
+  *shape = context->shapes.output_shape(main_program.of_calls.output_count + number);
+  return to ? context->state.get_next(number, *shape, to, error) : INGOT_OK;
 }
 
 void* buffer(ingot_context* context, int32_t number) {
@@ -245,16 +326,31 @@ constexpr ingot_tools tools{
     },
     memory,
     late_output,
+    [](ingot_context* context) { context->holds_state = true; },
+    next_state,
 };
 
 }  // namespace
 
-constexpr ingot_api_2 api{
-    {sizeof(ingot_api_2), &main_program.signature, open_model, close_model, create_context,
-     destroy_context, output_shapes, reserve, run, wait, &tools},
-    sizeof(ingot_model_options_2),
-    sizeof(ingot_context_options_2),
-    run_held,
-    stop};
+constexpr ingot_api_3 api{
+    {{sizeof(ingot_api_3), &main_program.of_calls, open_model, close_model, create_context,
+      destroy_context, output_shapes, reserve, run, wait, &tools},
+     sizeof(ingot_model_options_2),
+     sizeof(ingot_context_options_2),
+     run_held,
+     stop},
+    &main_program.of_states,
+    [](ingot_context* context) {
+      if (context) context->state.reset();
+    },
+    [](ingot_context* context, int64_t positions, ingot_error* error) {
+      INGOT_TRY(not_null(context, "the context", error));
+      return context->state.rewind(positions, error);
+    },
+    reserve_state,
+    [](ingot_context* context) { return context ? context->state.length() : 0; },
+    state_shapes,
+    get_state,
+    set_state};
 
 }  // namespace ingot::rt

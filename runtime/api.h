@@ -8,6 +8,6 @@ namespace ingot::rt {
 extern const Program main_program;
 
 /// The emitted code exports these entries under the model's name.
-extern const ingot_api_2 api;
+extern const ingot_api_3 api;
 
 }  // namespace ingot::rt

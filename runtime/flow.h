@@ -23,8 +23,8 @@ class Flow {
 
   /// The outputs that the context holds, and making one large enough.
   ingot_output* outputs() const { return cells_ + shapes_->program().cell_count; }
-  ingot_status reserve_output(int output, Index bytes, ingot_error* error) {
-    return make_room(outputs()[output], bytes, false, error);
+  ingot_status reserve_output(int output, Index bytes, ingot_error* error, bool keeps = false) {
+    return make_room(outputs()[output], bytes, keeps, error);
   }
   const ingot_output& cell(int number) const { return cells_[number]; }
 

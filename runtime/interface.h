@@ -146,3 +146,25 @@ typedef struct ingot_api_2 {
 /* NOLINTEND(modernize-*) */
 
 #endif
+
+/* Version 3 adds state. */
+#ifndef INGOT_INTERFACE_3
+#define INGOT_INTERFACE_3
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+/* What the table is if its `size` is at least this. Calls take and give all states, as arrays in
+   the order of `states`. Their tensors are dense and in the host's memory, on any device. */
+typedef struct ingot_api_3 {
+  ingot_api_2 base;
+  const ingot_signature* states; /* Each input, and the output that replaces it. */
+  void (*reset)(ingot_context*);
+  ingot_status (*rewind)(ingot_context*, int64_t positions, ingot_error*);
+  ingot_status (*reserve_state)(ingot_context*, int64_t positions, ingot_error*);
+  int64_t (*state_length)(ingot_context*);
+  ingot_status (*state_shapes)(ingot_context*, ingot_shape*, ingot_error*);
+  ingot_status (*get_state)(ingot_context*, const ingot_output*, ingot_error*);
+  ingot_status (*set_state)(ingot_context*, const ingot_input*, ingot_error*);
+} ingot_api_3;
+/* NOLINTEND(modernize-*) */
+
+#endif

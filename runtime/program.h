@@ -152,10 +152,26 @@ struct Action {
   const void* (*source)(const Frame& frame) = nullptr;
 };
 
+/// See plan/state_layout.h.
+struct StateInfo {
+  /// One size of the state as it starts: that of an input's axis, or with no input `number` itself.
+  struct FirstSize {
+    int input;
+    Index number;
+  };
+
+  int stored_type;
+  int axis;  ///< -1 if it does not grow.
+  bool is_in_place;
+  std::initializer_list<FirstSize> first_shape;
+};
+
 /// Tables, where code would do too: the host compiler needs milliseconds for each function, and
 /// quadratic time for a long one.
 struct Program {
-  ingot_signature signature;
+  /// All ports; those of a call, which come first; and those of the states.
+  ingot_signature signature, of_calls, of_states;
+  const StateInfo* states;
   const char* const* constant_inputs;  ///< The last is null.
   std::initializer_list<PinnedInput> pinned_inputs;
   int symbol_count, late_count;  ///< The late ones come last.

@@ -145,6 +145,8 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
       const int symbol = find_symbol(*program_, info.dim_names[axis], next_symbol);
       if (symbol == next_symbol) ++next_symbol;
       const SymbolInfo& limits = program_->symbols[symbol];
+      if (const int state = i - program_->of_calls.input_count; state >= 0)
+        INGOT_TRY(check_state_size(state, axis, symbol, size, error));
       if (size < limits.min || size > limits.max) {
         return report(error, INGOT_BAD_SHAPE,
                       "input '%s' has %s = %lld, but the model takes %lld to %lld", info.name,
@@ -167,6 +169,24 @@ ingot_status Shapes::read_symbols(const ingot_input* inputs, ingot_error* error)
       return report(error, INGOT_BAD_SHAPE, "input '%s' is too large", info.name);
   }
   return INGOT_OK;
+}
+
+ingot_status Shapes::check_state_size(int state, int axis, int symbol, Index size,
+                                      ingot_error* error) const {
+  const char* name = program_->of_states.inputs[state].name;
+  const SymbolInfo& limits = program_->symbols[symbol];
+  if (axis == program_->states[state].axis && size > limits.max) {
+    return report(
+        error, INGOT_BAD_SHAPE,
+        "state '%s' holds %lld positions, and the model takes at most %lld; rewind or reset it",
+        name, printed(size), printed(limits.max));
+  }
+  if (symbol_givers_[symbol] < 0 || values_[symbol] == size) return INGOT_OK;
+  return report(
+      error, INGOT_BAD_SHAPE,
+      "state '%s' has %s = %lld, but '%s' has %lld; reset the state, or give inputs that fit it",
+      name, limits.name, printed(size), program_->signature.inputs[symbol_givers_[symbol]].name,
+      printed(values_[symbol]));
 }
 
 void Shapes::compute(int size) {
@@ -244,10 +264,8 @@ ingot_status Shapes::refuse(const char* why, ingot_error* error, ingot_status st
     if ((is_late || program_->symbol_count > few_symbols) &&
         !strstr(why, program_->symbols[symbol].name))
       continue;
-    const size_t used = strlen(values.message);
-    snprintf(values.message + used, sizeof values.message - used, "%s%s = %lld",
-             used == 0 ? ", with " : ", ", program_->symbols[symbol].name,
-             printed(values_[symbol]));
+    add_to_report(&values, "%s%s = %lld", values.message[0] == 0 ? ", with " : ", ",
+                  program_->symbols[symbol].name, printed(values_[symbol]));
   }
   return report(error, status, "%s%s", why, values.message);
 }
@@ -262,11 +280,11 @@ ingot_shape Shapes::output_shape(int output) const {
 ingot_status Shapes::check_memory(const ingot_input* inputs, const ingot_output* outputs,
                                   ingot_error* error) const {
   if (!outputs) return report(error, INGOT_INVALID_ARGUMENT, "the outputs are null");
-  for (int i = 0; i < program_->signature.input_count; ++i) {
+  for (int i = 0; i < program_->of_calls.input_count; ++i) {
     INGOT_TRY(check_pointer("input", program_->signature.inputs[i], inputs[i].data, input_bytes_[i],
                             error));
   }
-  for (int i = 0; i < program_->signature.output_count; ++i) {
+  for (int i = 0; i < program_->of_calls.output_count; ++i) {
     const ingot_tensor_info& info = program_->signature.outputs[i];
     INGOT_TRY(check_pointer("output", info, outputs[i].data, output_bytes_[i], error));
     if (outputs[i].capacity < static_cast<size_t>(output_bytes_[i])) {

@@ -25,7 +25,7 @@ class Shapes {
   Index byte_count(int size) const;
   Index workspace_bytes() const { return workspace_bytes_; }
   ingot_shape output_shape(int output) const;
-  /// Whether each tensor has memory that is aligned and, for an output, large enough.
+  /// Whether each tensor of a call has memory that is aligned and, for an output, large enough.
   ingot_status check_memory(const ingot_input* inputs, const ingot_output* outputs,
                             ingot_error* error) const;
 
@@ -39,6 +39,8 @@ class Shapes {
  private:
   bool matches(const ingot_input* inputs) const;
   ingot_status read_symbols(const ingot_input* inputs, ingot_error* error);
+  ingot_status check_state_size(int state, int axis, int symbol, Index size,
+                                ingot_error* error) const;
   void compute(int size);
   ingot_status derive(ingot_error* error);
   ingot_status refuse(const char* why, ingot_error* error,

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "runtime/interface.h"
 
@@ -23,6 +24,17 @@ namespace ingot::rt {
   vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
   return status;
+}
+
+/// Goes on with the message.
+[[gnu::format(printf, 2, 3), gnu::cold]] inline void add_to_report(ingot_error* error,
+                                                                   const char* format, ...) {
+  if (!error) return;
+  const size_t used = strlen(error->message);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+  va_end(arguments);
 }
 
 }  // namespace ingot::rt

@@ -32,4 +32,9 @@ struct ingot_tools {
   ingot_output (*memory)(ingot_context*, bool is_output, int32_t number);
   /// The name of an output whose shape depends on data, or null.
   const char* (*late_output)();
+
+  /// From now on runs leave the state as it is, so that they can be repeated.
+  void (*hold_state)(ingot_context*);
+  /// What the last run made of a state: its shape, and unless `to` is null its elements.
+  ingot_status (*next_state)(ingot_context*, int32_t number, ingot_shape*, void* to, ingot_error*);
 };

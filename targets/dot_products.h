@@ -21,6 +21,7 @@ struct DotProduct {
 
   /// Whether it adds pairs of products in 16 bits, which the kernels must keep from saturating.
   bool sums_pairs() const { return file == "pairs"; }
+  bool has_tiles() const { return file == "amx"; }
 };
 
 /// Those of one instruction set run from the slowest to the fastest.

@@ -3,6 +3,8 @@
 #include "backends/cpu/emit.h"
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/plane_configs.h"
+#include "backends/cpu/write_projection.h"
+#include "plan/join_projections.h"
 #include "plan/planner.h"
 #include "targets/instruction_sets.h"
 
@@ -28,9 +30,12 @@ class CpuBackend final : public Backend {
   }
 
   Plan plan(const Graph& graph, const DeviceProfile& profile) const override {
-    return make_plan(
+    Plan plan = make_plan(
         graph, Abilities{{.tiles_maps = true, .multiplies_integers = true, .turns_products = true},
                          std::bind_front(writes_turned, profile)});
+    join_projections(plan,
+                     [&](const Projection& one) { return takes_projection(one, plan, profile); });
+    return plan;
   }
 
   std::vector<Candidate> candidates(const Step& step, const Plan& plan,

@@ -62,6 +62,13 @@ std::vector<int> lane_reaches(std::span<const int8_t> rows, int64_t k, int64_t c
 
 DotConfig byte_config(int64_t k, const DeviceProfile& profile) {
   const DotProduct& dot = dot_product_of(profile);
+  const int64_t tiled_terms = rt::ceil_div(k, 2 * code_block) * 2 * code_block;
+  if (dot.has_tiles() && 2 * rt::tiled_byte_rows * tiled_terms < rt::ThreadPool::scratch_bytes) {
+    DotConfig config = config_for(rt::tiled_byte_rows, 2, tiled_terms, {0, code_block, code_block},
+                                  rt::ThreadPool::scratch_bytes, profile);
+    config.is_tiled = true;
+    return config;
+  }
   const bool has_many = Packs(profile).count >= 32;
   // A chain holds its weights in registers, so its tile is narrow.
   int groups = 4, vectors = has_many ? 4 : 2;
@@ -90,8 +97,15 @@ DotConfig block_config(int64_t k, int bits, const DeviceProfile& profile) {
                                            : 5;
   const int64_t taken =
       code_block * (dot.sums_pairs() && bits == 8 ? 2 : 1) + rt::rounded_notes_bytes;
-  return config_for(groups, dot.rows > 1 ? 4 : 2, k, {code_block * 4, taken, taken},
-                    rt::ThreadPool::scratch_bytes, profile);
+  const auto config_of = [&](int count) {
+    return config_for(count, dot.rows > 1 ? 4 : 2, k, {code_block * 4, taken, taken},
+                      rt::ThreadPool::scratch_bytes, profile);
+  };
+  if (!dot.has_tiles()) return config_of(groups);
+  DotConfig config = config_of(rt::tiled_block_rows);
+  config.is_tiled = config.rows == rt::tiled_block_rows;
+  if (config.is_tiled) config.span = config.columns;
+  return config;
 }
 
 Tensor activation_windows(const Recipe& rows) {

@@ -10,6 +10,7 @@ namespace ingot::cpu {
 struct DotConfig {
   int rows, vectors, columns;  ///< Of a tile.
   int64_t chunks, block_tiles, span;
+  bool is_tiled = false;  ///< Whether it runs on tile registers.
 };
 
 DotConfig byte_config(int64_t k, const DeviceProfile& profile);

@@ -1,7 +1,7 @@
 #include "backends/cpu/emit.h"
 
 #include "backends/cpu/register_tiles.h"
-#include "backends/cpu/write_kernels.h"
+#include "backends/cpu/write_projection.h"
 #include "backends/source/shared_sizes.h"
 #include "targets/dot_products.h"
 #include "targets/instruction_sets.h"
@@ -82,6 +82,7 @@ SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile) {
   std::vector<CpuKernel> kernels;
   std::vector<std::string> signatures;
   const auto write = [&](KernelWriter& writer, const Step& step) {
+    if (step.projection) return write_projection(writer, *step.projection, profile);
     return std::visit([&](const auto& task) { return write_kernel(writer, task, profile); },
                       step.task);
   };

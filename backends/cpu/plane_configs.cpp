@@ -76,7 +76,8 @@ bool pools_planes(const PoolTask& task, const DeviceProfile& profile) {
   constexpr int64_t most_stride = 1024, most_span = 16384;
   const int lanes = Packs(profile).lanes;
   const SlidingAxis& x = task.window.axes.back();
-  return suits_planes(task.window, task.channels, task.sink, lanes) &&
+  return is_float(task.window.input.dtype) &&
+         suits_planes(task.window, task.channels, task.sink, lanes) &&
          is_quick_to_deal(task.window, task.channels, lanes) && x.stride <= most_stride &&
          provably_le(x.span(), most_span);
 }

@@ -74,8 +74,8 @@ bool is_symmetric(const ProductTask& task) {
 /// Writes one call for each entry of a ranking.
 class GemmCalls {
  public:
-  GemmCalls(KernelWriter& out, const ProductTask& task)
-      : out_(out), task_(task), a_(declare_a(out, task)), sink_(out.sink(task.sink)) {}
+  GemmCalls(KernelWriter& out, const ProductTask& task, const ProductEnds& ends)
+      : out_(out), task_(task), a_(declare_a(out, task)), sink_(ends.sink_of(out, task.sink)) {}
 
   void add(const GemmConfig& config, const Condition& when) {
     const std::string call =
@@ -154,7 +154,12 @@ std::string blocked_call(std::string_view kernel, const GemmBlocking& b, const D
 Written write_kernel(KernelWriter& out, const ProductTask& task, const DeviceProfile& profile) {
   if (is_integer(task.a.dtype)) return write_integer_product(out, task, profile);
   if (task.is_small_nk && task.k != 0) return write_small_nk(out, task);
-  GemmCalls calls(out, task);
+  return write_product(out, task, profile, {});
+}
+
+Written write_product(KernelWriter& out, const ProductTask& task, const DeviceProfile& profile,
+                      const ProductEnds& ends) {
+  GemmCalls calls(out, task, ends);
   std::vector<GemmConfig> rivals;
   for (const auto& [config, suits] : gemm_rivals(task, out.plan(), profile))
     rivals.push_back(config);

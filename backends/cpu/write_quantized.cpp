@@ -1,4 +1,6 @@
 // The kernels of products whose weights are codes, and the packing of those.
+#include <cmath>
+
 #include "backends/cpu/dot_configs.h"
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/packing.h"
@@ -7,6 +9,7 @@
 #include "backends/cpu/write_product.h"
 #include "backends/source/cpp_text.h"
 #include "ops/coded_gemm.h"
+#include "ops/partial_evaluation.h"
 
 namespace ingot::cpu {
 namespace {
@@ -33,6 +36,33 @@ Recipe less(const Recipe& x, int number) {
                       {x.cast(DType::f32), Tensor::of<float>({}, {static_cast<float>(number)})});
 }
 
+/// Requantising divides by a constant scale and rounds. Sums that have been scaled carry an error
+/// as large as that of a reciprocal, and a division takes longer than all the rest.
+Sink with_reciprocals(Sink sink) {
+  const std::vector<Instruction> steps = sink.epilogue.instructions();
+  ScalarBuilder builder;
+  std::vector<Register> inputs;
+  for (const DType dtype : sink.epilogue.input_types()) inputs.push_back(builder.input(dtype));
+  const auto rewrite = [&](const Instruction& step,
+                           const std::vector<Register>& copies) -> std::optional<Register> {
+    if (step.kind != Instruction::Kind::call || step.fn != Fn::round || step.dtype != DType::f32)
+      return std::nullopt;
+    const Instruction& quotient = steps[step.arguments[0]];
+    if (quotient.kind != Instruction::Kind::call || quotient.fn != Fn::div) return std::nullopt;
+    const Instruction& scale = steps[quotient.arguments[1]];
+    if (steps[quotient.arguments[0]].kind != Instruction::Kind::call ||
+        scale.kind != Instruction::Kind::constant)
+      return std::nullopt;
+    const auto reciprocal = static_cast<float>(1 / as_double(scale.number));
+    if (!std::isnormal(reciprocal)) return std::nullopt;
+    return builder.call(
+        Fn::round, {builder.call(Fn::mul, {copies[quotient.arguments[0]],
+                                           builder.constant(double{reciprocal}, DType::f32)})});
+  };
+  sink.epilogue = builder.finish(builder.inline_program(sink.epilogue, inputs, rewrite));
+  return sink;
+}
+
 void write_call(KernelWriter& out, const std::string& engine, const DotConfig& config,
                 int64_t groups, const Dim& m, int64_t n, const std::string& sink) {
   out.line(
@@ -41,12 +71,14 @@ void write_call(KernelWriter& out, const std::string& engine, const DotConfig& c
 }
 
 std::string describe(const DotConfig& config, const DeviceProfile& profile) {
-  return fmt::format("{}, tile {}x{}, block {}x{}", dot_product_of(profile).file, config.rows,
+  const DotProduct& dot = dot_product_of(profile);
+  return fmt::format("{}, tile {}x{}, block {}x{}",
+                     config.is_tiled || !dot.has_tiles() ? dot.file : "vnni", config.rows,
                      config.columns, config.block_tiles * config.rows, config.span);
 }
 
 Written write_rounding(KernelWriter& out, const CodedProductTask& task,
-                       const DeviceProfile& profile) {
+                       const DeviceProfile& profile, const ProductEnds& ends) {
   const DotProduct& dot = dot_product_of(profile);
   const int bits = task.encoding.bits;
   const DotConfig config = block_config(task.k, bits, profile);
@@ -78,24 +110,29 @@ Written write_rounding(KernelWriter& out, const CodedProductTask& task,
   }
   const std::string code_data = out.input_pointer("codes", packed),
                     scale_data = out.input_pointer("scales", packed_scales);
-  out.declare("weights", fmt::format("BlockWeights<{}>{{{}, {}, {}, {}, {}}}",
-                                     cpp_type(scales.dtype()), code_data, scale_data, offsets,
-                                     config.chunks, rt::ceil_div(task.block(), code_block)));
-  out.declare("rows",
-              fmt::format("matrix_rows<float>({}, {})", out.input_view("a", task.a), task.k));
+  out.declare("weights",
+              fmt::format("BlockWeights<{}>{{{}, {}, {}, {}, {}, {}}}", cpp_type(scales.dtype()),
+                          code_data, scale_data, offsets, config.chunks, task.blocks(),
+                          rt::ceil_div(task.block(), code_block)));
+  out.declare("rows", !ends.rows.empty() ? ends.rows
+                                         : fmt::format("matrix_rows<float>({}, {})",
+                                                       out.input_view("a", task.a), task.k));
   out.line(
       "constexpr BlockFormat format{{.tile = {{{}, {}}}, .bits = {}, .middle = {}, .norm_limit = "
-      "{}, .has_offsets = {}}};",
+      "{}, .has_offsets = {}, .is_one_block = {}}};",
       config.rows, config.vectors, bits, is_signed ? 0 : middle_code(bits),
-      bits == bits_of(CodeFormat::int7) ? activation_norm_limit : 0, task.zeros.has_value());
-  write_call(out, fmt::format("BlockEngine<format, {}>", cpp_type(scales.dtype())), config, 1,
-             task.m, task.n, out.sink(task.sink));
-  return {{"block_engine.h"},
+      bits == bits_of(CodeFormat::int7) ? activation_norm_limit : 0, task.zeros.has_value(),
+      task.blocks() == 1);
+  write_call(out,
+             fmt::format("{}BlockEngine<format, {}>", config.is_tiled ? "Tiled" : "",
+                         cpp_type(scales.dtype())),
+             config, 1, task.m, task.n, ends.sink_of(out, task.sink));
+  return {{config.is_tiled ? "tiled_block_engine.h" : "block_engine.h"},
           fmt::format("{} bits by blocks; {}", bits, describe(config, profile))};
 }
 
 Written write_decoding(KernelWriter& out, const CodedProductTask& task,
-                       const DeviceProfile& profile) {
+                       const DeviceProfile& profile, const ProductEnds& ends) {
   const ProductTask product{false, 1, task.m, task.n, task.k, task.a, task.codes, task.sink};
   const GemmBlocking blocking = usual_blocking(product, profile);
   const auto panels = [&](const std::string& name, const Recipe& rows) {
@@ -111,7 +148,7 @@ Written write_decoding(KernelWriter& out, const CodedProductTask& task,
   out.declare("b",
               fmt::format("DecodedPanels<{}, {}>{{{}, {}, {}, {}, {}}}", task.encoding.bits,
                           cpp_type(task.scales.dtype), codes, scales, zeros, task.k, task.block()));
-  const std::string a = declare_a(out, product), sink = out.sink(task.sink);
+  const std::string a = declare_a(out, product), sink = ends.sink_of(out, task.sink);
   out.line("{}, 1_c, {}, {}, b, {});", blocked_call("gemm", blocking, task.k),
            out.sizes({task.m, task.n, task.k}), a, sink);
   return {{"decoded_panels.h", "gemm.h", "map_tiles.h"},
@@ -122,14 +159,21 @@ Written write_decoding(KernelWriter& out, const CodedProductTask& task,
 
 Written write_kernel(KernelWriter& out, const CodedProductTask& task,
                      const DeviceProfile& profile) {
-  return task.encoding.rounds_activations ? write_rounding(out, task, profile)
-                                          : write_decoding(out, task, profile);
+  return write_product(out, task, profile, {});
+}
+
+Written write_product(KernelWriter& out, const CodedProductTask& task, const DeviceProfile& profile,
+                      const ProductEnds& ends) {
+  return (task.encoding.rounds_activations ? write_rounding : write_decoding)(out, task, profile,
+                                                                              ends);
 }
 
 Written write_kernel(KernelWriter& out, const IntegerProductTask& task,
                      const DeviceProfile& profile) {
   const DotProduct& dot = dot_product_of(profile);
-  const DotConfig config = byte_config(task.k, profile);
+  DotConfig config = byte_config(task.k, profile);
+  // Rows that only one span reads need not wait in L2.
+  if (config.is_tiled && task.n <= config.span) config.block_tiles = 1;
   const int64_t panels = rt::ceil_div(task.n, config.columns),
                 outputs = task.groups * panels * config.columns;
   const Recipe rows = matrix_of(out.plan(), task.weights, task.groups * task.n, task.k)
@@ -156,11 +200,14 @@ Written write_kernel(KernelWriter& out, const IntegerProductTask& task,
     out.declare("rows", fmt::format("matrix_rows<uint8_t>(as_bits({}), {})",
                                     out.input_view("a", task.a), task.k));
   }
-  write_call(
-      out,
-      fmt::format("ByteEngine<DotTile{{{}, {}}}, decltype(zeros)>", config.rows, config.vectors),
-      config, task.groups, task.m, task.n, out.sink(task.sink));
-  return {{"byte_engine.h", "byte_patches.h", "map_tiles.h"}, describe(config, profile)};
+  const std::string bytes =
+      config.is_tiled ? fmt::format("TiledBytes<{}>", task.a.dtype == DType::i8)
+                      : fmt::format("VectorBytes<DotTile{{{}, {}}}>", config.rows, config.vectors);
+  write_call(out, fmt::format("ByteEngine<{}, decltype(zeros)>", bytes), config, task.groups,
+             task.m, task.n, out.sink(with_reciprocals(task.sink)));
+  return {
+      {config.is_tiled ? "tiled_byte_engine.h" : "byte_engine.h", "byte_patches.h", "map_tiles.h"},
+      describe(config, profile)};
 }
 
 }  // namespace ingot::cpu

@@ -3,6 +3,8 @@
 #include "backends/cuda/candidates.h"
 #include "backends/cuda/chain.h"
 #include "backends/cuda/emit.h"
+#include "backends/cuda/lowering.h"
+#include "plan/join_projections.h"
 
 namespace ingot::cuda {
 namespace {
@@ -16,7 +18,10 @@ class CudaBackend final : public Backend {
 
   Plan plan(const Graph& graph, const DeviceProfile& profile) const override {
     Plan plan = Backend::plan(graph, profile);
-    join_chains(plan, profile);
+    if (!join_projections(plan, [&](const Projection& one) {
+          return few_rows_shortcut(one, profile).has_value();
+        }))
+      join_chains(plan, profile);
     return plan;
   }
 

@@ -1,7 +1,8 @@
 // The files of a CUDA artifact: kernels in .cu files, and host functions that launch them.
 #include "backends/cuda/emit.h"
 
-#include "backends/cuda/lowering.h"
+#include "backends/cuda/kernel_parameters.h"
+#include "backends/cuda/product_pair.h"
 
 namespace ingot::cuda {
 namespace {
@@ -110,16 +111,22 @@ class Emitter {
   }
 
   void add(Step& step) {
-    KernelWriter writer(plan_, step);
-    const LoweredTask task = lower_step(step, writer);
-    // This comes first, since a grid may use a symbol that no kernel does.
-    std::string text = dispatch(task, writer, [](int kernel) { return std::to_string(kernel); });
-    text += fmt::format("{}{}", fmt::join(writer.parameters(), ""), writer.body());
-    for (const Launch& launch : all_launches(task)) text += launch.config + launch.call;
-
-    const auto [name, is_new] = names_.find_or_add(step, text);
-    step.call = writer.call(name, describe_choices(task));
-    if (is_new) define(step, task, writer);
+    std::optional<Shortcut> shortcut;
+    if (step.projection)
+      shortcut = few_rows_shortcut(*step.projection, profile_);
+    else if (const auto* attention = std::get_if<AttentionTask>(&step.task))
+      shortcut = few_queries_shortcut(*attention, plan_, profile_);
+    if (!shortcut) {
+      step.call = add_usual(step);
+      return;
+    }
+    std::vector calls{add_function(step, shortcut->lower)};
+    if (!shortcut->when.always_holds()) {
+      for (const Step& part :
+           step.projection ? with_pairs_joined(step.parts, plan_) : std::vector{step})
+        calls.push_back(add_usual(part));
+    }
+    step.call = calls.size() == 1 ? calls.front() : add_choice(step, shortcut->when, calls);
   }
 
   SourceTree finish() const {
@@ -144,6 +151,55 @@ class Emitter {
   }
 
  private:
+  KernelCall add_usual(const Step& step) {
+    return add_function(step, [&](KernelWriter& writer) { return lower_step(step, writer); });
+  }
+
+  KernelCall add_function(const Step& step,
+                          const std::function<LoweredTask(KernelWriter&)>& lower) {
+    KernelWriter writer(plan_, step);
+    const LoweredTask task = lower(writer);
+    // This comes first, since a grid may use a symbol that no kernel does.
+    std::string text = dispatch(task, writer, [](int kernel) { return std::to_string(kernel); });
+    text += fmt::format("{}{}", fmt::join(writer.parameters(), ""), writer.body());
+    for (const Launch& launch : all_launches(task)) text += launch.config + launch.call;
+
+    const auto [name, is_new] = names_.find_or_add(step, text);
+    KernelCall call = writer.call(name, describe_choices(task));
+    if (is_new) define(step, call, task, writer);
+    return call;
+  }
+
+  /// A host function that makes the first call where the condition holds, and else all the others.
+  KernelCall add_choice(const Step& step, const Condition& when,
+                        const std::vector<KernelCall>& calls) {
+    KernelWriter writer(plan_, step);
+    std::vector<std::string> configs;
+    for (const KernelCall& call : calls) {
+      std::vector<std::string> arguments{"executor"};
+      for (const Dim& size : call.sizes) arguments.push_back(host_size(writer, size));
+      for (const auto& [buffer, offset, is_written] : call.pointers)
+        arguments.push_back(is_written ? writer.output_pointer("data", buffer, offset)
+                                       : writer.input_pointer("data", buffer, offset));
+      const std::string start =
+          configs.empty()
+              ? fmt::format("if ({}) return ", to_string(when, host_size(writer, when.size)))
+              : "";
+      writer.line("{}{}({});", start, call.kernel, fmt::join(arguments, ", "));
+      configs.push_back(call.config);
+    }
+    const auto [name, is_new] =
+        names_.find_or_add(step, kernel_signature("", writer) + writer.body());
+    if (is_new) {
+      signatures_.push_back(kernel_signature(name, writer));
+      host_functions_ += fmt::format("// {}\n{} {{\n{}}}\n\n", describe_step(step),
+                                     signatures_.back(), writer.body());
+    }
+    return writer.call(name, fmt::format("{} if {}, else {}", configs.front(),
+                                         to_string(when, ingot::to_string(when.size)),
+                                         fmt::join(std::span(configs).subspan(1), ", then ")));
+  }
+
   LoweredTask lower_step(const Step& step, KernelWriter& writer) const {
     if (step.earlier_tasks.empty())
       return std::visit([&](const auto& any) { return lower(any, writer, profile_); }, step.task);
@@ -151,10 +207,9 @@ class Emitter {
     return pair ? *pair : lower_chain(step, writer, profile_);
   }
 
-  void define(const Step& step, const LoweredTask& task, KernelWriter& writer) {
-    const auto kernel_name = [&](int kernel) {
-      return fmt::format("{}_v{}", step.call.kernel, kernel);
-    };
+  void define(const Step& step, const KernelCall& call, const LoweredTask& task,
+              KernelWriter& writer) {
+    const auto kernel_name = [&](int kernel) { return fmt::format("{}_v{}", call.kernel, kernel); };
     std::vector<std::string> parameters = writer.parameters(), arguments = writer.parameter_names();
     if (task.checks_indices) {
       parameters.emplace_back("BadIndex* bad_index");
@@ -169,27 +224,26 @@ class Emitter {
              origin_in_errors(step), launch.shared_bytes, profile_.gpu.shared_bytes);
       }
       file.headers.insert(launch.header);
+      const KernelParameters own(parameters, call, launch, plan_);
       file.kernels += fmt::format(
-          "// {}\nextern \"C\" __global__ {} void {}(\n    {}{}) {{\n"
-          "{}  constexpr auto config = {};\n  {};\n}}\n\n",
-          describe_step(step), attributes(launch), name, fmt::join(parameters, ", "),
-          launch.row_maps.empty() ? ""
-                                  : fmt::format(",\n    const __grid_constant__ RowMaps<{}> maps",
-                                                launch.row_maps.size()),
-          writer.body(), launch.config, launch.call);
-      list_kernel(name, launch.threads, launch.shared_bytes);
+          "// {}\nextern \"C\" __global__ {} void {}(\n    {}) {{\n"
+          "{}{}  constexpr auto config = {};\n  {};\n}}\n\n",
+          describe_step(step), attributes(launch), name, own.list, own.loads, writer.body(),
+          launch.config, launch.call);
+      list_kernel(name, launch.threads, launch.shared_bytes, own.in_table);
     }
-    signatures_.push_back(kernel_signature(step.call.kernel, writer));
+    signatures_.push_back(kernel_signature(call.kernel, writer));
     host_functions_ += fmt::format("// {}\n{} {{\n  const Argument arguments[] = {{{}}};\n{}}}\n\n",
                                    describe_step(step), signatures_.back(),
                                    fmt::join(arguments, ", "), dispatch(task, writer, kernel_name));
   }
 
-  void list_kernel(const std::string& name, int64_t threads, int64_t shared_bytes) {
+  void list_kernel(const std::string& name, int64_t threads, int64_t shared_bytes,
+                   uint64_t in_table = 0) {
     ++files_.back().kernel_count;
     kernel_names_ += fmt::format("  {},\n", name);
-    kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}}},\n", name, files_.size() - 1, threads,
-                                 shared_bytes);
+    kernel_infos_ += fmt::format("    {{\"{}\", {}, {}, {}, {:#x}}},\n", name, files_.size() - 1,
+                                 threads, shared_bytes, in_table);
   }
 
   static std::string device_source(const DeviceFile& file) {

@@ -4,13 +4,23 @@
 namespace ingot::cuda {
 namespace {
 
+/// Spare blocks do nothing, and keep the grid as it is while a state grows.
+Launch with_steady_grid(Launch launch, const KernelWriter& writer) {
+  constexpr int least_blocks = 16;
+  if (!writer.plan().states.empty() && !launch.blocks.is_static())
+    launch.blocks = max(launch.blocks, min(launch.blocks, 1) * least_blocks);
+  return launch;
+}
+
 /// The source is declared already.
 Launch map_launch(const std::string& header, const MapTask& task, KernelWriter& writer) {
   writer.output("y", task.output);
   std::vector<Access> accesses = task.source.inputs;
   accesses.push_back(task.output);
-  return sweep(header, choose_sweep(task.columns, accesses), task.rows, task.columns,
-               fmt::format("map<config>({}, source, y)", writer.sizes({task.rows, task.columns})));
+  return with_steady_grid(
+      sweep(header, choose_sweep(task.columns, accesses), task.rows, task.columns,
+            fmt::format("map<config>({}, source, y)", writer.sizes({task.rows, task.columns}))),
+      writer);
 }
 
 }  // namespace
@@ -29,7 +39,10 @@ LoweredTask lower(const GatherTask& task, KernelWriter& writer, const DeviceProf
                   writer.sizes({task.outer, task.count, task.inner, task.limit}));
   rt::SweepConfig config = choose_sweep(task.inner, {task.data, task.output});
   if (!task.indices.columns.is_constant()) config = {.width = 1, .unroll = 4, .row_group = 1};
-  return one_launch(sweep("gather.cuh", config, task.outer * task.count, task.inner, call), true);
+  return one_launch(
+      with_steady_grid(sweep("gather.cuh", config, task.outer * task.count, task.inner, call),
+                       writer),
+      true);
 }
 
 LoweredTask lower(const MultiGatherTask& task, KernelWriter& writer,

@@ -32,27 +32,6 @@ Recipe in_panels(const Recipe& rows) {
                   std::bind_front(&rt::PanelLayout::offset, tile, 0));
 }
 
-/// The expression of B, with K along its columns.
-std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
-  Access b = task.b;
-  std::swap(b.rows, b.columns);
-  if (!task.b_is_packed()) return writer.input_view("b", b);
-
-  Plan& plan = writer.plan();
-  const Recipe rows = read_weights(task, b, plan);
-  const int64_t batch = rows.shape()[0], n = rows.shape()[1], k = rows.shape()[2];
-  if (task.packing == Packing::panels) {
-    const BufferId packed = plan.add_constant(in_panels(rows));
-    return fmt::format("panels({}, {}, {})", writer.input_pointer("b_data", packed), n, k);
-  }
-  constexpr int64_t sector_bytes = 32;
-  const int64_t sector = sector_bytes / size_of(b.dtype), pitch = rt::ceil_div(k, sector) * sector;
-  const BufferId packed = plan.add_constant(rows.padded(2, pitch));
-  return writer.input_view(
-      "b",
-      {packed, b.dtype, 0, {{{batch, batch == 1 ? 0 : n * pitch}}}, {{{n, pitch}}}, {{{k, 1}}}});
-}
-
 void declare_a(const ProductProblem& task, KernelWriter& writer) {
   if (!task.is_fp8) return static_cast<void>(writer.input("a", task.a));
   writer.declare("a", fmt::format("view(reinterpret_cast<const Float8Pair*>({}), 0_c, {}, 1_c)",
@@ -101,6 +80,7 @@ class ProductLaunch {
     launch.blocks = block_count(task_, config, profile_);
     launch.shared_bytes = config.shared_bytes();
     launch.cluster_blocks = config.splits;
+    launch.is_large = true;
     launch.resident_blocks = resident_blocks(config, profile_);
     return launch;
   }
@@ -140,6 +120,26 @@ class ProductLaunch {
 };
 
 }  // namespace
+
+std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
+  Access b = task.b;
+  std::swap(b.rows, b.columns);
+  if (!task.b_is_packed()) return writer.input_view("b", b);
+
+  Plan& plan = writer.plan();
+  const Recipe rows = read_weights(task, b, plan);
+  const int64_t batch = rows.shape()[0], n = rows.shape()[1], k = rows.shape()[2];
+  if (task.packing == Packing::panels) {
+    const BufferId packed = plan.add_constant(in_panels(rows));
+    return fmt::format("panels({}, {}, {})", writer.input_pointer("b_data", packed), n, k);
+  }
+  constexpr int64_t sector_bytes = 32;
+  const int64_t sector = sector_bytes / size_of(b.dtype), pitch = rt::ceil_div(k, sector) * sector;
+  const BufferId packed = plan.add_constant(rows.padded(2, pitch));
+  return writer.input_view(
+      "b",
+      {packed, b.dtype, 0, {{{batch, batch == 1 ? 0 : n * pitch}}}, {{{n, pitch}}}, {{{k, 1}}}});
+}
 
 LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
                           const DeviceProfile& profile) {

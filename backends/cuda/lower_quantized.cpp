@@ -8,27 +8,6 @@
 namespace ingot::cuda {
 namespace {
 
-/// As the CodedRows of kernels/coded_product.cuh.
-void declare_weights(const CodedProductTask& task, KernelWriter& writer) {
-  Plan& plan = writer.plan();
-  const auto matrix = [&](const Access& access, int64_t width) {
-    return plan.read_constant(access, {1, task.n, width}).value();
-  };
-  const auto pointer = [&](const std::string& name, const Recipe& recipe) {
-    return writer.input_pointer(name, plan.add_constant(recipe));
-  };
-  Recipe rows = matrix(task.codes, task.k);
-  if (task.encoding.bits == 4)
-    rows = rows.reshaped({rows.size() / 8, 4, 2}).transposed({0, 2, 1}).packed(4);
-  const std::string codes = pointer("codes", rows),
-                    scales = pointer("scales", matrix(task.scales, task.blocks())),
-                    zeros = task.zeros ? pointer("zeros", matrix(*task.zeros, task.blocks()))
-                                       : "nullptr";
-  writer.declare("weights", fmt::format("CodedRows<{}, {}>{{{}, {}, {}, {}, {}}}",
-                                        task.encoding.bits, cpp_type(task.scales.dtype), codes,
-                                        scales, zeros, task.k, task.block()));
-}
-
 Launch in_registers(const CodedProductTask& task, int tile_m, KernelWriter& writer) {
   constexpr int most_warps = 8, most_in_flight = 4;
   const int64_t steps =
@@ -66,6 +45,25 @@ LoweredTask decoded_first(const CodedProductTask& task, KernelWriter& writer,
 
 }  // namespace
 
+std::string coded_rows(const CodedProductTask& task, KernelWriter& writer) {
+  Plan& plan = writer.plan();
+  const auto matrix = [&](const Access& access, int64_t width) {
+    return plan.read_constant(access, {1, task.n, width}).value();
+  };
+  const auto pointer = [&](const std::string& name, const Recipe& recipe) {
+    return writer.input_pointer(name, plan.add_constant(recipe));
+  };
+  Recipe rows = matrix(task.codes, task.k);
+  if (task.encoding.bits == 4)
+    rows = rows.reshaped({rows.size() / 8, 4, 2}).transposed({0, 2, 1}).packed(4);
+  const std::string codes = pointer("codes", rows),
+                    scales = pointer("scales", matrix(task.scales, task.blocks())),
+                    zeros = task.zeros ? pointer("zeros", matrix(*task.zeros, task.blocks()))
+                                       : "nullptr";
+  return fmt::format("CodedRows<{}, {}>{{{}, {}, {}, {}, {}}}", task.encoding.bits,
+                     cpp_type(task.scales.dtype), codes, scales, zeros, task.k, task.block());
+}
+
 LoweredTask lower(const IntegerProductTask& /*task*/, KernelWriter& /*writer*/,
                   const DeviceProfile& /*profile*/) {
   bug("the passes spell a product of bytes with others for a GPU");
@@ -75,7 +73,7 @@ LoweredTask lower(const CodedProductTask& task, KernelWriter& writer,
                   const DeviceProfile& profile) {
   constexpr int64_t few_rows = 8, some_rows = 128;
   writer.input("a", task.a);
-  declare_weights(task, writer);
+  writer.declare("weights", coded_rows(task, writer));
   LoweredTask lowered;
   if (provably_le(task.m, some_rows))
     writer.sink(task.sink);

@@ -19,6 +19,8 @@ struct Launch {
   /// If there are any, the kernel has a parameter `maps`, which these host expressions make.
   std::vector<std::string> row_maps{};
   bool needs_maps = false;  ///< If one is not valid, a run goes on to the next alternative.
+  /// It is for many rows, and has no registers to spare for arguments that it would load.
+  bool is_large = false;
 };
 
 struct Alternative {
@@ -43,7 +45,23 @@ std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
                                       const DeviceProfile& profile);
 LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile);
 
+/// One kernel that does all of a step where there are few rows, as in the runs of a model with
+/// state.
+struct Shortcut {
+  Condition when;
+  std::function<LoweredTask(KernelWriter&)> lower;
+};
+
+std::optional<Shortcut> few_rows_shortcut(const Projection& projection,
+                                          const DeviceProfile& profile);
+std::optional<Shortcut> few_queries_shortcut(const AttentionTask& task, const Plan& plan,
+                                             const DeviceProfile& profile);
+
 // What the lower_*.cpp files share.
+
+/// The expressions of weights as their kernels read them, with K along the columns.
+std::string b_operand(const ProductProblem& task, KernelWriter& writer);
+std::string coded_rows(const CodedProductTask& task, KernelWriter& writer);
 
 /// A reduction of either kind.
 struct FoldProblem {

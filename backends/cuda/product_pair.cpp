@@ -3,11 +3,6 @@
 namespace ingot::cuda {
 namespace {
 
-bool is_same(const Access& a, const Access& b) {
-  return a.buffer == b.buffer && a.offset == b.offset && a.batches == b.batches &&
-         a.rows == b.rows && a.columns == b.columns;
-}
-
 /// The second's sink, whose epilogue starts with the sums of both.
 Sink joined_sink(const Sink& first, const Sink& second) {
   ScalarBuilder builder;
@@ -29,14 +24,24 @@ Sink joined_sink(const Sink& first, const Sink& second) {
 
 bool make_a_pair(const Task& first, const Task& second, const Plan& plan) {
   const auto *p = std::get_if<ProductTask>(&first), *q = std::get_if<ProductTask>(&second);
-  if (!p || !q || p->is_small_nk || q->is_small_nk || !is_same(p->a, q->a) || p->batch != 1 ||
+  if (!p || !q || p->is_small_nk || q->is_small_nk || p->a != q->a || p->batch != 1 ||
       p->m != q->m || shape_of_b(*p) != shape_of_b(*q) || !is_static(shape_of_b(*p)) || p->k == 0 ||
       !plan.is_constant(p->b) || !plan.is_constant(q->b))
     return false;
   const Access& between = p->sink.output;
   const std::vector<Access>& operands = q->sink.operands;
   const auto reads = std::ranges::count(operands, between.buffer, &Access::buffer);
-  return reads > 0 && reads == std::ranges::count_if(operands, std::bind_front(is_same, between));
+  return reads > 0 && reads == std::ranges::count(operands, between);
+}
+
+std::vector<Step> with_pairs_joined(std::vector<Step> parts, Plan& plan) {
+  const auto first = std::ranges::adjacent_find(
+      parts, [&](const Step& a, const Step& b) { return make_a_pair(a.task, b.task, plan); });
+  if (first == parts.end()) return parts;
+  plan.buffers[output_of(first->task).buffer].stays_on_chip = true;
+  first[1].earlier_tasks = {first->task};
+  parts.erase(first);
+  return parts;
 }
 
 ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,

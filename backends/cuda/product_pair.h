@@ -13,4 +13,7 @@ bool make_a_pair(const Task& first, const Task& second, const Plan& plan);
 ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,
                           const DeviceProfile& profile);
 
+/// The parts of a projection, in which two products of floats are one step.
+std::vector<Step> with_pairs_joined(std::vector<Step> parts, Plan& plan);
+
 }  // namespace ingot::cuda

@@ -10,50 +10,73 @@ struct Export {
   std::string_view comment, result, name, parameters, forwards_to;
 };
 
-constexpr std::array<Export, 12> exports{{
+constexpr std::array<Export, 20> exports{{
     {"The inputs and outputs, in the order that the other calls take them.",
-     "const ingot_signature*", "signature", "void", "api.base.signature"},
+     "const ingot_signature*", "signature", "void", "api.base.base.signature"},
     {"Loads the weights. Close a model after its contexts are destroyed.", "ingot_status", "open",
      "const ingot_model_options* options, ingot_model** model, ingot_error* error",
-     "api.base.open(options, model, error)"},
-    {"", "void", "close", "ingot_model* model", "api.base.close(model)"},
+     "api.base.base.open(options, model, error)"},
+    {"", "void", "close", "ingot_model* model", "api.base.base.close(model)"},
     {"Makes a context. Use one per thread that calls the model.", "ingot_status", "create_context",
      "ingot_model* model, const ingot_context_options* options, ingot_context** context, "
      "ingot_error* error",
-     "api.base.create_context(model, options, context, error)"},
-    {"", "void", "destroy_context", "ingot_context* context", "api.base.destroy_context(context)"},
+     "api.base.base.create_context(model, options, context, error)"},
+    {"", "void", "destroy_context", "ingot_context* context",
+     "api.base.base.destroy_context(context)"},
     {"The shape of each output for these inputs, whose data is not read.", "ingot_status",
      "output_shapes",
      "ingot_context* context, const ingot_input* inputs, ingot_shape* shapes, ingot_error* error",
-     "api.base.output_shapes(context, inputs, shapes, error)"},
+     "api.base.base.output_shapes(context, inputs, shapes, error)"},
     {"Grows the workspace for inputs of these shapes, so that a run need not.", "ingot_status",
      "reserve", "ingot_context* context, const ingot_input* inputs, ingot_error* error",
-     "api.base.reserve(context, inputs, error)"},
+     "api.base.base.reserve(context, inputs, error)"},
     {"On a CPU, computes the outputs. On CUDA, enqueues that on the context's stream.",
      "ingot_status", "run",
      "ingot_context* context, const ingot_input* inputs, const ingot_output* outputs, ingot_error* "
      "error",
-     "api.base.run(context, inputs, outputs, error)"},
+     "api.base.base.run(context, inputs, outputs, error)"},
     {"Like a run, into outputs that the context holds. It serves those whose shapes depend on "
      "data.",
      "ingot_status", "run_held",
      "ingot_context* context, const ingot_input* inputs, ingot_result* results, ingot_error* error",
-     "api.run_held(context, inputs, results, error)"},
+     "api.base.run_held(context, inputs, results, error)"},
     {"From any thread: the run that is under way fails at the next turn of a loop.", "void", "stop",
-     "ingot_context* context", "api.stop(context)"},
+     "ingot_context* context", "api.base.stop(context)"},
     {"Returns when the enqueued runs are done, with the errors that depend on data.",
      "ingot_status", "wait", "ingot_context* context, ingot_error* error",
-     "api.base.wait(context, error)"},
-    {"All of the above as a table, for `version` 1. It grows at its end; see ingot_api_2.",
+     "api.base.base.wait(context, error)"},
+    {"The inputs that a context keeps as its state, and the outputs that replace them in a run.",
+     "const ingot_signature*", "states", "void", "api.states"},
+    {"Makes the state as it starts: empty, or zeros.", "void", "reset", "ingot_context* context",
+     "api.reset(context)"},
+    {"Cuts the states that grow back to their first positions.", "ingot_status", "rewind",
+     "ingot_context* context, int64_t positions, ingot_error* error",
+     "api.rewind(context, positions, error)"},
+    {"Gives those room for so many positions, from the first run on.", "ingot_status",
+     "reserve_state", "ingot_context* context, int64_t positions, ingot_error* error",
+     "api.reserve_state(context, positions, error)"},
+    {"The positions that they hold.", "int64_t", "state_length", "ingot_context* context",
+     "api.state_length(context)"},
+    {"These three take an array of all states, whose tensors are in the host's memory.",
+     "ingot_status", "state_shapes",
+     "ingot_context* context, ingot_shape* shapes, ingot_error* error",
+     "api.state_shapes(context, shapes, error)"},
+    {"", "ingot_status", "get_state",
+     "ingot_context* context, const ingot_output* states, ingot_error* error",
+     "api.get_state(context, states, error)"},
+    {"", "ingot_status", "set_state",
+     "ingot_context* context, const ingot_input* states, ingot_error* error",
+     "api.set_state(context, states, error)"},
+    {"All of the above as a table, for `version` 1. It grows at its end; see ingot_api_3.",
      "const ingot_api*", "api", "uint32_t version",
-     "version <= INGOT_API_VERSION ? &api.base : nullptr"},
+     "version <= INGOT_API_VERSION ? &api.base.base : nullptr"},
 }};
 
 std::string signature(const std::string& name, const Export& function) {
   return fmt::format("{} {}_{}({})", function.result, name, function.name, function.parameters);
 }
 
-std::string list_ports(std::string_view role, const std::vector<Port>& ports) {
+std::string list_ports(std::string_view role, std::span<const Port> ports) {
   std::string text;
   for (int i = 0; const Port& port : ports)
     text += fmt::format(" * {} {}: {}\n", role, i++,
@@ -64,6 +87,8 @@ std::string list_ports(std::string_view role, const std::vector<Port>& ports) {
 }  // namespace
 
 std::string c_header(const std::string& name, const Plan& plan) {
+  const std::span inputs(plan.inputs), outputs(plan.outputs);
+  const size_t states = plan.states.size();
   std::string declarations;
   for (const Export& function : exports) {
     if (!function.comment.empty()) declarations += fmt::format("\n/* {} */\n", function.comment);
@@ -86,7 +111,9 @@ extern "C" {{
 
 #endif
 )",
-                     name, list_ports("input", plan.inputs), list_ports("output", plan.outputs),
+                     name, list_ports("input", inputs.first(inputs.size() - states)),
+                     list_ports("output", outputs.first(outputs.size() - states)) +
+                         list_ports("state", inputs.last(states)),
                      embedded_files().at("runtime/interface.h"), declarations);
 }
 

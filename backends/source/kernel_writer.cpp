@@ -128,11 +128,46 @@ std::string KernelWriter::source(const ScalarProgram& program,
   return declare("source", "[=](auto at) " + lambda_body(program, loads, returned));
 }
 
-std::string KernelWriter::scores(const AttentionTask& task) {
-  std::vector<std::string> loads{"acc"};
-  for (const Access& access : task.score_operands)
-    loads.push_back(fmt::format("at.load({})", input(fmt::format("s{}", loads.size()), access)));
-  return function("scores", task.scores, loads);
+std::vector<std::string> KernelWriter::with_loads(std::vector<std::string> inputs,
+                                                  const std::string& stem,
+                                                  const std::vector<Access>& accesses) {
+  for (const Access& access : accesses)
+    inputs.push_back(
+        fmt::format("at.load({})", input(stem + std::to_string(inputs.size()), access)));
+  return inputs;
+}
+
+std::vector<std::string> KernelWriter::score_inputs(const AttentionTask& task) {
+  return with_loads({"acc"}, "s", task.score_operands);
+}
+
+std::string KernelWriter::epilogue(const std::string& name, const Sink& sink) {
+  return function(name, sink.epilogue, with_loads({"acc"}, name, sink.operands));
+}
+
+std::string KernelWriter::sink(const std::vector<ColumnGroup>& groups) {
+  std::string routes;
+  for (int number = 0; const ColumnGroup& group : groups) {
+    std::string calls;
+    for (const Sink& one : group.sinks) {
+      const std::string name = fmt::format("sink{}", number++);
+      const std::vector<std::string> inputs =
+          with_loads({"left", "right"}, name + "_e", one.operands);
+      const std::string y = output(name + "_y", one.output);
+      declare(name, "[=](auto left, auto right, auto at) " +
+                        lambda_body(one.epilogue, inputs, [&](const std::string& result) {
+                          return fmt::format("at.store({}, {})", y, result);
+                        }));
+      calls += fmt::format("{}{}(left, right, at)", calls.empty() ? "" : ", ", name);
+    }
+    routes += &group == &groups.back()
+                  ? fmt::format("    {};\n", calls)
+                  : fmt::format("    if (at.column < {0}) return {1};\n    at.column -= {0};\n",
+                                group.pairs, calls);
+  }
+  return declare(
+      "sink",
+      fmt::format("[=](auto left, auto right, auto at) INGOT_INLINE_LAMBDA {{\n{}  }}", routes));
 }
 
 std::string KernelWriter::function(const std::string& name, const ScalarProgram& program,

@@ -44,8 +44,8 @@ class KernelWriter : public KernelFunction {
   std::string source(const Source& source);
   /// The same, with the names of views that are declared already.
   std::string source(const ScalarProgram& program, const std::vector<std::string>& views);
-  /// Declares `scores(acc, at)`, which returns what an attention makes of a product.
-  std::string scores(const AttentionTask& task);
+  /// Declares the operands of an attention's scores, and returns the inputs for their `function`s.
+  std::vector<std::string> score_inputs(const AttentionTask& task);
   /// Declares `name(acc, at)`, which returns the program's result for these expressions.
   std::string function(const std::string& name, const ScalarProgram& program,
                        const std::vector<std::string>& inputs);
@@ -53,6 +53,14 @@ class KernelWriter : public KernelFunction {
   /// `declare_operand`, which by default is `input`.
   using DeclareOperand = std::function<std::string(const std::string& name, const Access&)>;
   std::string sink(const Sink& sink, const DeclareOperand& declare_operand = {});
+
+  /// Declares `sink(left, right, at)`, whose columns are the pairs of all groups, one after
+  /// another.
+  std::string sink(const std::vector<ColumnGroup>& groups);
+  /// Declares `name(acc, at)`, which returns what the sink would store.
+  std::string epilogue(const std::string& name, const Sink& sink);
+  /// The expression of a map of kernels/view.h.
+  std::string index_map(std::span<const IndexMap::Axis> axes);
 
   /// Adds `const auto name = value;` to the body, and returns the name.
   std::string declare(const std::string& name, const std::string& value);
@@ -63,7 +71,9 @@ class KernelWriter : public KernelFunction {
  private:
   std::string pointer(const std::string& name, const KernelCall::Pointer& pointer);
   std::string view(const std::string& data, const Access& access);
-  std::string index_map(std::span<const IndexMap::Axis> axes);
+  /// Declares the views as `stem` and a number, and adds their loads to `inputs`.
+  std::vector<std::string> with_loads(std::vector<std::string> inputs, const std::string& stem,
+                                      const std::vector<Access>& accesses);
   std::string formula(const Dim& dim);
   /// The statements of a lambda, in which `finish` wraps the program's result.
   std::string lambda_body(const ScalarProgram& program, const std::vector<std::string>& inputs,

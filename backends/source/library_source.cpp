@@ -143,11 +143,11 @@ Emitted emit_library(Plan plan, SourceTree kernels, const DeviceProfile& profile
   SourceTree& tree = library.tree;
   tree.add("program.cpp", program_source(library.plan, library.memory));
   tree.add("exports.cpp", c_exports(name));
-  add_host_jobs(
-      tree,
-      {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/flow.cpp", "runtime/shapes.cpp",
-       is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp"},
-      profile);
+  add_host_jobs(tree,
+                {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/flow.cpp",
+                 "runtime/shapes.cpp", "runtime/state.cpp",
+                 is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp"},
+                profile);
   library.products = {library_job(tree, profile, library_file(name))};
   if (has_runner) library.products.push_back(runner_job(tree, profile));
   tree.files[std::string(data_source)] = data_assembly(tree.blobs);

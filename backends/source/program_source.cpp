@@ -70,6 +70,34 @@ std::string pinned_inputs_source(const Plan& plan) {
   return fmt::format("{}", fmt::join(entries, ", "));
 }
 
+std::string states_source(const Plan& plan) {
+  const auto first_size = [&](const Dim& size) {
+    for (size_t input = 0; !size.is_static(); ++input) {
+      const Shape& shape = plan.inputs.at(input).type.shape;
+      if (const auto axis = std::ranges::find(shape, size); axis != shape.end())
+        return fmt::format("{{{}, {}}}", input, axis - shape.begin());
+    }
+    return fmt::format("{{-1, {}}}", size);
+  };
+  std::vector<std::string> rows;
+  for (const StateLayout& state : plan.states) {
+    std::vector<std::string> sizes;
+    std::ranges::transform(state.first_shape, std::back_inserter(sizes), first_size);
+    rows.push_back(fmt::format("{{{}, {}, {}, {{{}}}}}", static_cast<int>(state.dtype),
+                               state.axis.value_or(-1), state.is_in_place, fmt::join(sizes, ", ")));
+  }
+  return array_source("StateInfo", "states", rows);
+}
+
+std::string signatures_source(const Plan& plan) {
+  const size_t states = plan.states.size();
+  return fmt::format(R"(    .signature = {{{0}, inputs, {1}, outputs}},
+    .of_calls = {{{2}, inputs, {3}, outputs}},
+    .of_states = {{{4}, inputs + {2}, {4}, outputs + {3}}},)",
+                     plan.inputs.size(), plan.outputs.size(), plan.inputs.size() - states,
+                     plan.outputs.size() - states, states);
+}
+
 std::string checks_source(const std::vector<ShapeCheck>& all, SizeTable& sizes) {
   std::vector<std::string> checks;
   checks.reserve(all.size());
@@ -174,7 +202,8 @@ namespace {{
 }}  // namespace
 
 constexpr Program main_program{{
-    .signature = {{{}, inputs, {}, outputs}},
+{}
+    .states = states,
     .constant_inputs = constant_inputs,
     .pinned_inputs = {{{}}},
     .symbol_count = {},
@@ -197,12 +226,13 @@ constexpr Program main_program{{
 
 }}  // namespace ingot::rt
 )",
-                     ports_source("input", plan.inputs), ports_source("output", plan.outputs),
+                     ports_source("input", plan.inputs),
+                     ports_source("output", plan.outputs) + states_source(plan),
                      array_source("const char*", "constant_inputs", constant_inputs),
                      array_source("SymbolInfo", "symbols", symbols),
                      array_source("Formula", "formulas", sizes.rows()), checks, buffers,
-                     steps + '\n' + array_source("Action", "actions", actions), plan.inputs.size(),
-                     plan.outputs.size(), pinned_inputs_source(plan), plan.symbols.size(),
+                     steps + '\n' + array_source("Action", "actions", actions),
+                     signatures_source(plan), pinned_inputs_source(plan), plan.symbols.size(),
                      plan.late_dims.size(), sizes.rows().size(),
                      all_checks.size() - late_checks.size(), memory.slots.size(), plan.steps.size(),
                      actions.size(), memory.cell_count, fmt::join(late_outputs, ", "));

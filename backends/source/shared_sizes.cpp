@@ -9,7 +9,7 @@ bool is_small_and_simple(const Step& step, const Plan& plan) {
   const Task& task = step.task;
   return (std::holds_alternative<MapTask>(task) || std::holds_alternative<GatherTask>(task) ||
           std::holds_alternative<LookupTask>(task) || std::holds_alternative<ReduceTask>(task)) &&
-         step.choices.empty() && plan.typical(step.bytes) <= most_bytes;
+         step.choices.empty() && !step.projection && plan.typical(step.bytes) <= most_bytes;
 }
 
 }  // namespace

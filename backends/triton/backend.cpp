@@ -10,6 +10,9 @@ class TritonBackend final : public Backend {
   Emitted emit(Plan plan, const DeviceProfile& profile, const EmitOptions& options) const override {
     if (options.also_static)
       fail("{} takes a Python module, so there is no static library", in_quotes(profile.name));
+    if (!plan.states.empty())
+      fail("{} takes a Python module, which keeps no state; compile it without",
+           in_quotes(profile.name));
     return emit_module(std::move(plan), profile, options.name);
   }
 

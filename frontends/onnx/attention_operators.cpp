@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "frontends/onnx/operators.h"
+#include "frontends/onnx/rotation.h"
 #include "ops/key_filter.h"
 #include "ops/ops.h"
 
@@ -131,17 +132,14 @@ Value import_rotary_embedding(OnnxNode& node) {
   const Dim turned = stated == 0 ? x.size(3) : stated, half = floor_div(turned, 2);
   node.graph().require(
       Validity().require_any({equals(2 * half, turned)}, "{} elements do not make pairs", turned));
-  const bool interleaved = node.flag("interleaved");
-  const int64_t step = interleaved ? 2 : 1;
-  const Value a = node.graph().add(Slice{3, 0, half, step}, {x});
-  const Value b = node.graph().add(Slice{3, interleaved ? 1 : half, half, step}, {x});
+  const Shape pairs = joined(dims_between(x.shape(), 0, 3), {half});
   const int head_axis = given.rank() == 4 ? 1 : 2;
-  const Value cosines = rotation_factors(node, 1, a.shape(), head_axis);
-  const Value sines = rotation_factors(node, 2, a.shape(), head_axis);
-  std::vector parts{a * cosines - b * sines, a * sines + b * cosines};
-  if (interleaved) parts = {flatten(stack(parts, -1), -2)};
-  if (turned != x.size(3)) parts.push_back(slice(x, 3, turned, x.size(3)));
-  return reshape(concat(parts, 3), given.shape());
+  const auto factors = [&](size_t i) {
+    const Value angles = rotation_factors(node, i, pairs, head_axis);
+    return broadcast_to(angles, joined(dims_between(angles.shape(), 0, angles.rank() - 1), {half}));
+  };
+  const Value cosines = factors(1);
+  return reshape(rotated(x, cosines, factors(2), node.flag("interleaved")), given.shape());
 }
 
 }  // namespace

@@ -181,6 +181,15 @@ class Importer final : Scopes {
     return outputs;
   }
 
+  void fix_size(const Dim& size, const Dim& value) override {
+    const std::optional<std::string> name = size.symbol_name();
+    if (!name || !graph_.dims().contains(*name) || !value.is_static() ||
+        value.value() < size.range().min || value.value() > size.range().max)
+      return;
+    findings_.dims[*name] = {value.value(), value.value()};
+    throw StartOver();
+  }
+
   FlowFindings& findings() override { return findings_.flow; }
 
   OnnxSource& source_;

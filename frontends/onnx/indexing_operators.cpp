@@ -76,9 +76,11 @@ Value import_trilu(OnnxNode& node) {
   const Value diagonal =
       positions_along(node.graph(), matrix, 1) - positions_along(node.graph(), matrix, 0);
   const std::optional<Value> given = node.optional_input(1);
-  const Argument limit = given ? Argument(reshape(*given, {})) : Argument(0);
   const bool upper = node.flag("upper", true);
-  return where(upper ? greater_equal(diagonal, limit) : less_equal(diagonal, limit), x, 0);
+  const auto up_to = [&](const Argument& limit) {
+    return where(upper ? greater_equal(diagonal, limit) : less_equal(diagonal, limit), x, 0);
+  };
+  return given ? up_to(reshape(*given, {})) : up_to(0);
 }
 
 Value import_one_hot(OnnxNode& node) {

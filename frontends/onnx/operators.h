@@ -33,6 +33,7 @@ const OnnxOperators& onnx_operators();
 OnnxOperators attention_operators();
 OnnxOperators constant_operators();
 OnnxOperators control_operators();
+OnnxOperators decoder_operators();
 OnnxOperators elementwise_operators();
 OnnxOperators fused_operators();
 OnnxOperators fused_attention_operators();

@@ -72,6 +72,8 @@ class Scopes {
                                         Bindings outer = {}) = 0;
   /// One weight for each message. A name that is taken gets a number.
   virtual Value weight(const void* message, const std::string& name, const Tensor& value) = 0;
+  /// If `size` is a dimension of the inputs and `value` a number, starts over with that fixed.
+  virtual void fix_size(const Dim& size, const Dim& value) = 0;
   virtual FlowFindings& findings() = 0;
 };
 

@@ -58,6 +58,9 @@ class GraphReader {
       in_yaml_context(name, "outputs", [&] { graph_.output(as_text(name), scope_.value(name)); });
       graph_.add_file_part("output " + in_quotes(as_text(name)), content_of(name));
     }
+    for (const YamlEntry& entry : section("state"))
+      in_yaml_context(entry.key, "state",
+                      [&] { graph_.state(as_text(entry.key), as_text(entry.value)); });
     graph_.erase_unused();
     return std::move(graph_);
   }
@@ -162,7 +165,7 @@ class GraphReader {
 Graph read_yaml_graph(const fs::path& path, const DimRanges& dims) {
   const YAML::Node document = parse_yaml(read_yaml_text(path));
   check_version(document);
-  check_keys(document, {"version", "dims", "inputs", "weights", "nodes", "outputs"});
+  check_keys(document, {"version", "dims", "inputs", "weights", "nodes", "outputs", "state"});
   return GraphReader(document, path.parent_path(), dims).run();
 }
 

@@ -83,6 +83,19 @@ bool suits_integer_kernel(const Extents& weights, int64_t groups) {
          element_count(weights) / weights.front() <= NarrowKernels::most_byte_terms;
 }
 
+/// The largest code stands for the largest value, so the producer need not store floats.
+std::optional<Value> pool_of_codes(Value node) {
+  const Pool& op = *node.as<Pool>();
+  if (op.kind != Pool::Kind::max || !op.epilogue.empty() || node.dtype() != DType::f32)
+    return std::nullopt;
+  const std::optional<CodedActivations> x = CodedActivations::behind(node.operand(0));
+  if (!x || !is_byte(x->codes.dtype()) || element_count(x->zero.shape()) != 1 ||
+      !(peek_number(x->scale).value_or(0) > 0))
+    return std::nullopt;
+  fix_weights_behind(x->scale);
+  return (node.graph().add(op, {x->codes}) - cast(x->zero, DType::f32)) * x->scale;
+}
+
 class Lowering {
  public:
   Lowering(const Graph& graph, const NarrowKernels& kernels) : kernels_(kernels) {
@@ -107,6 +120,7 @@ class Lowering {
       if (!table || op->axis != 0 || table->codes.rank() != 2) return std::nullopt;
       return decoded_rows(*table, node.graph(), node.dtype(), node.operand(1));
     }
+    if (node.as<Pool>() && kernels_.multiplies_bytes) return pool_of_codes(node);
     const std::optional<CodedLayer> layer = CodedLayer::of(node);
     if (!layer) return std::nullopt;
     for (const auto form : {&Lowering::of_bytes, &Lowering::of_fp8, &Lowering::of_codes,

@@ -18,7 +18,8 @@ struct NarrowKernels {
   bool multiplies_bytes = false;
   /// A few rows of such a product must fit a thread's scratch.
   static constexpr int64_t most_byte_terms = 49152, most_rounded_terms = 20480;
-  /// `CodedGemm`, `Gemm` and `Conv` of narrow weights and any floats.
+  /// `CodedGemm`, `Gemm` and `Conv` of narrow weights and any floats, and `Attention` of narrow
+  /// keys.
   bool widens_weights = false;
   /// `CodedGemm` of 16-bit floats, in whole `code_block`s.
   bool decodes_for_halves = false;

@@ -34,7 +34,41 @@ AttentionTask make_attention(Value node, Places operands, const Strided& result)
           score_parts(node)};
 }
 
+/// Moves the innermost `group` batches into the rows. False if no axis holds them.
+bool move_group_to_rows(Access& x, int64_t group) {
+  std::vector<IndexMap::Axis>& batches = x.batches.axes;
+  const std::optional<Dim> groups =
+      batches.empty() ? std::nullopt : exact_div(batches.back().size, group);
+  if (!groups) return false;
+  const Dim stride = batches.back().stride;
+  batches.back() = {*groups, stride * group};
+  x.batches = map_over(batches);
+  x.rows.axes.push_back({group, stride});
+  x.rows = map_over(x.rows.axes);
+  return true;
+}
+
 }  // namespace
+
+AttentionTask AttentionTask::with_groups_as_rows() const {
+  if (k.batches.axes.empty() || v.batches.axes.empty()) return *this;
+  const IndexMap::Axis& shared = k.batches.axes.back();
+  if (shared.stride != 0 || !shared.size.is_static() || v.batches.axes.back() != shared)
+    return *this;
+  AttentionTask task = *this;
+  task.group = shared.size.value();
+  std::vector<Access*> by_query{&task.q, &task.sink.output};
+  for (std::vector<Access>* operands : {&task.score_operands, &task.sink.operands}) {
+    for (Access& operand : *operands) by_query.push_back(&operand);
+  }
+  if (!std::ranges::all_of(by_query, [&](Access* x) { return move_group_to_rows(*x, task.group); }))
+    return *this;
+  task.k.batches.axes.pop_back();
+  task.v.batches.axes.pop_back();
+  task.batch = floor_div(batch, task.group);
+  task.m = m * task.group;
+  return task;
+}
 
 std::optional<AttentionTask> AttentionTask::from(const PlacedNode& placed) {
   if (!placed.node.as<Attention>()) return std::nullopt;

@@ -17,6 +17,10 @@ struct AttentionTask {
   bool zeroes_nan;  ///< See `Attention`.
   Sink sink;
   ScoreParts parts;
+  int64_t group = 1;  ///< So many neighbouring rows are heads of one query.
+
+  /// The heads that share their keys and values become rows, whose maps are then split too.
+  AttentionTask with_groups_as_rows() const;
 
   static std::optional<AttentionTask> from(const PlacedNode& placed);
   std::vector<Access> inputs() const;

@@ -88,7 +88,7 @@ Selection TrialRun::only(int search, int candidate) const {
 }
 
 void TrialRun::select(const Selection& selection) {
-  const size_t first = session_.manifest().inputs.size() - selection.size();
+  const size_t first = session_.manifest().call_inputs().size() - selection.size();
   for (size_t i = 0; i < selection.size(); ++i)
     call_.resize_empty_input(first + i, 0, selection[i] + 1);
   call_.run_steps(0, 0);  // Binds the new shapes outside any timing.
@@ -112,7 +112,7 @@ void TrialRun::prepare_checks(int search) {
 
   memory_ =
       buffer.kind == Buffer::Kind::output
-          ? call_.output_memory(buffer.port)
+          ? call_.output_memory(buffer.port).data
           : session_.tools().buffer(session_.context(), emitted.memory.slot_of.at(output.buffer));
   written_ = offsets_of(output, symbols_);
   poisoned_ = Tensor(buffer.dtype, {buffer.count.evaluate(symbols_)});

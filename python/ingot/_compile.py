@@ -45,6 +45,8 @@ def compile(
     quantize: Literal["f16", "int8", "int4", "fp8"] | None = None,
     calibrate: StrPath | None = None,
     keep_float: Collection[str] = (),
+    state: Literal["auto"] | Mapping[str, str] | None = None,
+    cache_type: Literal["f32", "f16", "bf16"] | None = None,
 ) -> Path:
     """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
 
@@ -60,6 +62,7 @@ def compile(
         "tune": tune,
         "weights": weights,
         "quantize": quantize,
+        "cache-type": cache_type,
         "calibrate": None if calibrate is None else os.fspath(calibrate),
     }
     flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
@@ -77,6 +80,10 @@ def compile(
     if replaceable:
         flags.append("--replaceable")
     flags += [f"--last={cut}:{axis}" for cut, axis in (last or {}).items()]
+    if isinstance(state, str):
+        flags.append(f"--state={state}")
+    else:
+        flags += [f"--state={past}={following}" for past, following in (state or {}).items()]
     _run("compile", *flags, "--", path)
     return Path(output)
 

@@ -110,3 +110,17 @@ class Api2(ct.Structure):
         ("run_held", _takes_pointers(4)),
         ("stop", ct.CFUNCTYPE(None, ct.c_void_p)),
     )
+
+
+class Api3(ct.Structure):
+    _fields_ = (
+        ("base", Api2),
+        ("states", ct.POINTER(Signature)),
+        ("reset", ct.CFUNCTYPE(None, ct.c_void_p)),
+        ("rewind", ct.CFUNCTYPE(ct.c_int, ct.c_void_p, ct.c_int64, ct.c_void_p)),
+        ("reserve_state", ct.CFUNCTYPE(ct.c_int, ct.c_void_p, ct.c_int64, ct.c_void_p)),
+        ("state_length", ct.CFUNCTYPE(ct.c_int64, ct.c_void_p)),
+        ("state_shapes", _takes_pointers(3)),
+        ("get_state", _takes_pointers(3)),
+        ("set_state", _takes_pointers(3)),
+    )

@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ingot._error import Error
-from ingot._interface import API_VERSION, MESSAGE_BYTES, Api, Api2, ContextOptions, ModelOptions
+from ingot._interface import (
+    API_VERSION,
+    MESSAGE_BYTES,
+    Api,
+    Api2,
+    Api3,
+    ContextOptions,
+    ModelOptions,
+)
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -60,7 +68,7 @@ class Library:
     ) -> None:
         self._threads, self._process = threads, os.getpid()
         self._seeds = itertools.count(seed)
-        self._busy: set[int | None] = set()
+        self.busy: set[int | None] = set()  # The contexts that are running.
         self._idle: list[ct.c_void_p] = []
         # They stay open, so that a pickle holds this model whatever becomes of its folder.
         self._files: dict[str, BinaryIO] = {}
@@ -107,6 +115,10 @@ class Library:
         # Only a model with flow needs the later calls.
         is_later = has_flow and self.api.size >= ct.sizeof(Api2)
         self.flow_api = Api2.from_address(ct.addressof(self.api)) if is_later else None
+        latest = (
+            Api3.from_address(ct.addressof(self.api)) if self.api.size >= ct.sizeof(Api3) else None
+        )
+        self.state_api = latest if latest and latest.states.contents.input_count > 0 else None
         self._model = ct.c_void_p()
         options = ModelOptions(ct.sizeof(ModelOptions), device)
         if weights is not None:
@@ -121,28 +133,31 @@ class Library:
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
 
+    def new_context(self) -> ct.c_void_p:
+        """The caller destroys it, before this library is closed."""
+        context = ct.c_void_p()
+        options = ContextOptions(ct.sizeof(ContextOptions), self._threads, None, next(self._seeds))
+        call(self.api.create_context, self._model, ct.byref(options), ct.byref(context))
+        return context
+
     @contextmanager
     def context(self) -> Iterator[ct.c_void_p]:
-        """One that no other thread is using."""
+        """One that no other thread is using, and whose state is as it starts."""
         self._forget_the_parent()
         try:
             context = self._idle.pop()
         except IndexError:
-            context = ct.c_void_p()
-            options = ContextOptions(
-                ct.sizeof(ContextOptions), self._threads, None, next(self._seeds)
-            )
-            call(self.api.create_context, self._model, ct.byref(options), ct.byref(context))
-        self._busy.add(context.value)
+            context = self.new_context()
         try:
             yield context
         finally:
-            self._busy.discard(context.value)
+            if self.state_api:
+                self.state_api.reset(context)
             self._idle.append(context)
 
     def stop(self) -> None:
         if self.flow_api:
-            for context in self._busy.copy():
+            for context in self.busy.copy():
                 self.flow_api.stop(context)
 
     def file_contents(self) -> dict[str, bytes]:

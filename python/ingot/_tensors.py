@@ -40,7 +40,7 @@ def _from_array(name: str, values: Array, dtype: str, given: str | None = None) 
     held = "float32" if dtype == "bfloat16" else dtype  # NumPy has no bfloat16.
     if given or values.dtype != held:
         given, values = given or values.dtype.name, _checked_cast(values, held)
-        warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=5)
+        warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=6)
     if dtype == "bfloat16":
         values = _bfloat16_bits(values)
     values = np.require(values, requirements=["C_CONTIGUOUS", "ALIGNED"])

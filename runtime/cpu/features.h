@@ -7,6 +7,8 @@
 #include <sys/auxv.h>
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 namespace ingot::rt {
@@ -57,6 +59,20 @@ inline bool has_avx_vnni() {
 inline bool has_avx512_vnni() {
 #ifdef __x86_64__
   return has_avx512() && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
+/// Linux lets a process use the tile registers once it has asked for them, which this does.
+inline bool has_amx() {
+#ifdef __x86_64__
+  constexpr unsigned tiles_and_bytes = 3U << 24;
+  constexpr long request_permission = 0x1023, tile_data = 18;
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return has_avx512_vnni() && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
+         (d & tiles_and_bytes) == tiles_and_bytes &&
+         syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
 #else
   return false;
 #endif

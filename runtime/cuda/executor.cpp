@@ -21,6 +21,9 @@ struct Executor {
   ingot_status status = INGOT_OK;
   ingot_error* error = nullptr;
 
+  void* table = nullptr;  ///< Of the launches, on the device.
+  size_t table_bytes = 0;
+
   void* bad_indices = nullptr;  ///< A BadIndex for each step, and one for the pinned inputs.
   Array<BadIndex> bad_indices_on_host;
   bool has_gathered = false;
@@ -71,6 +74,7 @@ void destroy_executor(Executor* executor) {
   if (executor->stream) driver.cuStreamSynchronize(executor->stream);
   executor->graphs.clear(*executor->device);
   for (void* memory : executor->retired) driver.cuMemFree(memory);
+  if (executor->table) driver.cuMemFree(executor->table);
   if (executor->bad_indices) driver.cuMemFree(executor->bad_indices);
   if (executor->timer_start) driver.cuEventDestroy(executor->timer_start);
   if (executor->timer_stop) driver.cuEventDestroy(executor->timer_stop);
@@ -94,10 +98,11 @@ BadIndex* bad_index_record(Executor& executor) {
 
 ingot_status begin_run(const Frame& frame, bool checks_pinned_inputs, ingot_error* error) {
   Executor& executor = frame.executor;
-  if (frame.program->late_count > 0 && executor.is_being_captured()) {
-    return report(
-        error, INGOT_INVALID_ARGUMENT,
-        "a model with loops, random numbers or sizes that depend on data cannot be captured");
+  if ((frame.program->late_count > 0 || frame.program->of_states.input_count > 0) &&
+      executor.is_being_captured()) {
+    return report(error, INGOT_INVALID_ARGUMENT,
+                  "a model with state, loops, random numbers or sizes that depend on data cannot "
+                  "be captured");
   }
   executor.launches.clear();
   executor.status = INGOT_OK;
@@ -122,11 +127,30 @@ ingot_status execute(const Frame& frame, int first, int end, ingot_error* error)
   return executor.status;
 }
 
+/// The copy follows the kernels that read the last table, and has taken its bytes when it returns.
+static ingot_status upload_table(Executor& executor, ingot_error* error) {
+  const Array<Index>& table = executor.launches.table();
+  const size_t bytes = table.size() * sizeof(Index);
+  if (bytes == 0) return INGOT_OK;
+  if (bytes > executor.table_bytes) {
+    if (executor.table) release(executor, executor.table);
+    executor.table = nullptr;
+    executor.table_bytes = 0;
+    INGOT_TRY(allocate(executor, 2 * bytes, executor.table, error));
+    executor.table_bytes = 2 * bytes;
+  }
+  executor.launches.place_table(executor.table);
+  INGOT_CUDA_TRY(executor.driver(), cuMemcpyAsync, executor.table, table.begin(), bytes,
+                 executor.stream);
+  return INGOT_OK;
+}
+
 ingot_status submit(Executor& executor, bool is_last, ingot_error* error) {
   const Device& device = *executor.device;
   const DeviceScope scope(device);
   const bool is_captured = executor.is_being_captured();
   executor.was_captured |= is_captured;
+  INGOT_TRY(upload_table(executor, error));
   // A lone kernel gains nothing from a graph, and outside one it can overlap the call before.
   const ingot_status status =
       is_captured || !is_last || executor.launches.size() <= 1

@@ -12,6 +12,9 @@ struct KernelInfo {
   const char* name;
   int module;
   int threads, shared_bytes;
+  /// A bit for each argument that the kernel reads from a table in device memory, whose address
+  /// follows the others. A state changes sizes in each run, and a graph then needs no patch.
+  uint64_t in_table;
 };
 
 struct DeviceCode {

@@ -7,6 +7,8 @@ namespace ingot::rt {
 void LaunchList::clear() {
   launches_.clear();
   words_.clear();
+  table_.clear();
+  table_words_.clear();
 }
 
 ingot_status LaunchList::add(int kernel, Grid grid, const Argument* arguments, int count,
@@ -15,14 +17,26 @@ ingot_status LaunchList::add(int kernel, Grid grid, const Argument* arguments, i
     return report(error, INGOT_BAD_SHAPE, "the inputs are too large for the grid of kernel %s",
                   device_code.kernels[kernel].name);
   }
-  const size_t first = words_.size(), words = count + map_count * sizeof *maps / sizeof(Index);
-  if (!words_.resize(first + words) || !addresses_.resize(first + words) ||
+  const uint64_t in_table = device_code.kernels[kernel].in_table;
+  const size_t first = words_.size(), first_in_table = table_.size();
+  bool has_room = true;
+  for (int i = 0; i < count; ++i)
+    has_room &= (i < 64 && (in_table >> i & 1) != 0 ? table_ : words_).append(arguments[i].word);
+  if (in_table != 0)
+    has_room &= table_words_.append(words_.size()) &&
+                words_.append(static_cast<Index>(first_in_table * sizeof(Index)));
+  const size_t first_map = words_.size(),
+               end = first_map + map_count * sizeof *maps / sizeof(Index);
+  if (!has_room || !words_.resize(end) || !addresses_.resize(end) ||
       !launches_.append({kernel, static_cast<unsigned>(grid.blocks),
-                         static_cast<unsigned>(grid.slices), first, words}))
+                         static_cast<unsigned>(grid.slices), first, end - first}))
     return report(error, INGOT_OUT_OF_MEMORY, "no memory for the list of launches");
-  for (int i = 0; i < count; ++i) words_[first + i] = arguments[i].word;
-  if (maps) memcpy(&words_[first + count], maps, map_count * sizeof *maps);
+  if (maps) memcpy(&words_[first_map], maps, map_count * sizeof *maps);
   return INGOT_OK;
+}
+
+void LaunchList::place_table(const void* address) {
+  for (const size_t word : table_words_) words_[word] += reinterpret_cast<intptr_t>(address);
 }
 
 bool LaunchList::assign(const LaunchList& other) {

@@ -13,6 +13,9 @@ class LaunchList {
   void clear();
   ingot_status add(int kernel, Grid grid, const Argument* arguments, int count, const RowMap* maps,
                    int map_count, ingot_error* error);
+  /// The arguments that kernels read from device memory, and telling them where that is.
+  const Array<Index>& table() const { return table_; }
+  void place_table(const void* address);
   /// The copy serves for comparisons only.
   [[nodiscard]] bool assign(const LaunchList& other);
 
@@ -36,8 +39,9 @@ class LaunchList {
   };
 
   Array<Launch> launches_;
-  Array<Index> words_;
-  Array<void*> addresses_;  ///< Of the words, as `node` fills them in.
+  Array<Index> words_, table_;
+  Array<size_t> table_words_;  ///< Those that hold offsets into the table.
+  Array<void*> addresses_;     ///< Of the words, as `node` fills them in.
 };
 
 }  // namespace ingot::rt

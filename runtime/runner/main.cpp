@@ -107,6 +107,7 @@ class Call {
           read_npy(options.inputs + files[i], dtype_number(signature.inputs[i])));
       inputs_.push_back({x.data, static_cast<int32_t>(x.shape.size()), x.shape.data()});
     }
+    if (states().input_count > 0) start_state(options.inputs);
     if (api.tools->size > offsetof(ingot_tools, late_output) && api.tools->late_output()) {
       held_.resize(signature.output_count);
       return;
@@ -127,7 +128,22 @@ class Call {
                                                               held_.data(), &error_));
   }
 
-  Array result(int i) const {
+  const ingot_signature& states() const {
+    static constexpr ingot_signature none{};
+    return api_.size < sizeof(ingot_api_3) ? none
+                                           : *reinterpret_cast<const ingot_api_3&>(api_).states;
+  }
+
+  /// Those of the states come last.
+  Array result(int i) {
+    if (const int state = i - api_.signature->output_count; state >= 0) {
+      ingot_shape shape;
+      check(api_.tools->next_state(context_, state, &shape, nullptr, &error_));
+      const Array next(dtype_number(states().outputs[state]),
+                       {shape.dims, shape.dims + shape.rank});
+      check(api_.tools->next_state(context_, state, &shape, next.data, &error_));
+      return next;
+    }
     if (held_.empty()) return results_[i];
     const ingot_shape& shape = held_[i].shape;
     const Array copy(dtype_number(api_.signature->outputs[i]),
@@ -169,7 +185,10 @@ class Call {
     for (int step = 0; fscanf(list, "%d %d %zu", &is_output, &number, &bytes) == 3; ++step) {
       check(api_.tools->run_steps(context_, inputs_.data(), outputs_.data(), step, step + 1,
                                   &error_));
-      const void* data = is_output ? outputs_[number].data : api_.tools->buffer(context_, number);
+      const void* data = !is_output ? api_.tools->buffer(context_, number)
+                         : number < std::ssize(outputs_)
+                             ? outputs_[number].data
+                             : api_.tools->memory(context_, true, number).data;
       FILE* copy = fopen((path + '.' + std::to_string(step)).c_str(), "wb");
       if (!copy || fwrite(data, 1, bytes, copy) != bytes || fclose(copy) != 0)
         quit("cannot write beside %s", path.c_str());
@@ -178,6 +197,22 @@ class Call {
   }
 
  private:
+  /// Each run starts from the state in the folder, or without one from the first.
+  void start_state(const std::string& folder) {
+    api_.tools->hold_state(context_);
+    const std::vector<std::string> files = files_of(states().inputs, states().input_count);
+    if (access((folder + files.front()).c_str(), F_OK) != 0) return;
+    std::vector<Array> arrays;
+    std::vector<ingot_input> all;
+    arrays.reserve(files.size());
+    for (size_t i = 0; i < files.size(); ++i) {
+      const Array& x =
+          arrays.emplace_back(read_npy(folder + files[i], dtype_number(states().inputs[i])));
+      all.push_back({x.data, static_cast<int32_t>(x.shape.size()), x.shape.data()});
+    }
+    check(reinterpret_cast<const ingot_api_3&>(api_).set_state(context_, all.data(), &error_));
+  }
+
   void write_record(const std::string& path, int64_t step, std::pair<int, int> place) const {
     int32_t count = 0;
     const int64_t* sizes = api_.tools->late_sizes(context_, &count);
@@ -255,9 +290,11 @@ bool run(const Options& options) {
   else
     call.trace(options.trace);
   if (!options.outputs.empty()) mkdir(options.outputs.c_str(), 0777);
-  const auto files = files_of(api.signature->outputs, api.signature->output_count);
+  // The outputs of the states follow the others in memory.
+  const int count = api.signature->output_count + call.states().output_count;
+  const auto files = files_of(api.signature->outputs, count);
   bool passed = true;
-  for (int i = 0; i < api.signature->output_count; ++i) {
+  for (int i = 0; i < count; ++i) {
     const char* name = api.signature->outputs[i].name;
     if (!options.expected.empty()) passed &= check_output(name, files[i], call.result(i), options);
     if (!options.outputs.empty()) write_npy(options.outputs + files[i], call.result(i));

@@ -1,51 +1,156 @@
-// The two products of attention for one query, with keys and values read where they lie. Packing
-// them would take longer than the products.
+// Attention for a few queries, with keys and values read where they lie: packing them would take
+// longer than the products. The threads deal out blocks of keys, and their parts are merged after.
+// The blocks do not depend on the threads, and so neither do the bits.
 #pragma once
 
-#include "backends/cpu/kernels/lanes.h"
-#include "backends/cpu/kernels/reducers.h"
-#include "backends/cpu/kernels/transpose.h"
+#include "backends/cpu/kernels/attention_weights.h"
+#include "backends/cpu/kernels/key_range.h"
+#include "runtime/cpu/executor.h"
 
 namespace ingot::rt {
 
-template <int depth, class T>
-INGOT_KERNEL_INLINE Vec pack_of_row(const T* row, int pack) {
-  return (pack + 1) * width <= depth ? load(row + pack * width)
-                                     : load_first(row + pack * width, depth % width);
-}
+/// `tile_m` divides the rows. K is (batch, d, n) and dense along d, and V is dense along e.
+template <AttentionConfig config, class Q, class K, class V, class Scores>
+struct KeyBlockWorker {
+  static constexpr int rows = config.tile_m, key_packs = config.block_keys / width;
+  static constexpr int query_packs = (config.key_depth + width - 1) / width,
+                       value_packs = (config.value_depth + width - 1) / width;
 
-/// `k` is (batch, d, n), and dense along d. The query's lanes past `depth` count for nothing.
-template <int depth, class K>
-[[gnu::noinline]] void query_times_keys(const Vec* query, K k, Index batch, Index first, Index keys,
-                                        float* products) {
-  constexpr int packs = (depth + width - 1) / width;
-  for (Index i = 0; i < keys; ++i) {
-    const auto* key = k.at(batch, 0, first + i);
-    Vec sum{};
-#pragma GCC unroll 16
-    for (int p = 0; p < packs; ++p) {
-      const Vec part = (p + 1) * width <= depth
-                           ? query[p]
-                           : zero_unless(Mask{lane_numbers() < depth % width}, query[p]);
-      sum = fma(part, pack_of_row<depth>(key, p), sum);
+  /// What a query has gathered from one block.
+  struct Part {
+    Vec largest, total, sums[value_packs];
+  };
+
+  Q q;
+  K k;
+  V v;
+  Scores scores;
+
+  /// The parts of the tile's queries are `pitch` apart.
+  [[gnu::noinline]] void run(QuerySpan span, Part* parts, Index pitch) const {
+    Vec queries[rows][query_packs], weights[rows][key_packs];
+    for (int r = 0; r < rows; ++r) {
+      for_lanes(span.batch, span.row + r, 0, config.key_depth, [&](auto at) INGOT_INLINE_LAMBDA {
+        queries[r][at.column / width] = at.pad(at.load(q), Vec{});
+      });
     }
-    products[i] = fold_lanes<Sum>(sum)[0];
+    const auto* const keys = k.at(span.batch, 0, span.key);
+    for (Index i = 0; i < span.keys; i += width) {
+      const Rows sums = products<width>(queries, keys, i, span.keys - 1);
+#pragma GCC unroll 8
+      for (int r = 0; r < rows; ++r) weights[r][i / width] = sums.of[r];
+    }
+    for (int r = 0; r < rows; ++r)
+      parts[r * pitch].largest =
+          score_keys(scores, {span.batch, span.row + r, span.key, span.keys}, weights[r]);
+    for (int r = 0; r < rows; ++r)
+      parts[r * pitch].total = weigh_keys(weights[r], span.keys, parts[r * pitch].largest);
+    mix_values<0>(span, weights, parts, pitch);
   }
-}
 
-/// `v` is (batch, n, e), and dense along e.
-template <int depth, class V>
-[[gnu::noinline]] void weights_times_values(const float* weights, V v, Index batch, Index first,
-                                            Index keys, Vec* to) {
-  constexpr int packs = (depth + width - 1) / width;
-  Vec sums[packs] = {};
-  for (Index i = 0; i < keys; ++i) {
-    const auto* value = v.at(batch, first + i, 0);
-#pragma GCC unroll 16
-    for (int p = 0; p < packs; ++p)
-      sums[p] = fma(splat(weights[i]), pack_of_row<depth>(value, p), sums[p]);
+ private:
+  struct Rows {
+    Vec of[rows];
+  };
+
+  template <int depth, class T>
+  INGOT_KERNEL_INLINE static Vec pack_of(const T* row, int pack) {
+    return (pack + 1) * width <= depth ? load(row + pack * width)
+                                       : load_first(row + pack * width, depth % width);
   }
-  for (int p = 0; p < packs; ++p) to[p] = sums[p];
+
+  /// The lanes that are `count` apart add up to the products with one of the keys from `first` on.
+  template <int count, class T>
+  INGOT_KERNEL_INLINE Rows products(const Vec (&queries)[rows][query_packs], const T* keys,
+                                    Index first, Index last) const {
+    Rows sums{};
+    if constexpr (count == 1) {
+      const T* key = keys + min(first, last) * k.columns;
+#pragma GCC unroll 8
+      for (int p = 0; p < query_packs; ++p) {
+        const Vec terms = pack_of<config.key_depth>(key, p);
+#pragma GCC unroll 8
+        for (int r = 0; r < rows; ++r) sums.of[r] = fma(queries[r][p], terms, sums.of[r]);
+      }
+    } else {
+      constexpr int half = count / 2;
+      const Rows a = products<half>(queries, keys, first, last),
+                 b = products<half>(queries, keys, first + half, last);
+#pragma GCC unroll 8
+      for (int r = 0; r < rows; ++r) {
+        sums.of[r] =
+            shuffle(a.of[r], b.of[r], [](int i) { return (i & half) != 0 ? width + i : i; }) +
+            shuffle(a.of[r], b.of[r],
+                    [](int i) { return (i & half) != 0 ? width + i - half : i + half; });
+      }
+    }
+    return sums;
+  }
+
+  /// As many packs of the values at a time as the registers hold sums for.
+  template <int first>
+  INGOT_KERNEL_INLINE void mix_values(QuerySpan span, const Vec (&weights)[rows][key_packs],
+                                      Part* parts, Index pitch) const {
+    constexpr int packs = min(value_packs - first, config.tile_n / width);
+    Vec sums[rows][packs] = {};
+    const auto* value = v.at(span.batch, span.key, 0);
+    for (Index i = 0; i < span.keys; ++i, value += v.rows) {
+#pragma GCC unroll 16
+      for (int p = 0; p < packs; ++p) {
+        const Vec terms = pack_of<config.value_depth>(value, first + p);
+#pragma GCC unroll 8
+        for (int r = 0; r < rows; ++r)
+          sums[r][p] = fma(splat(reinterpret_cast<const float*>(weights[r])[i]), terms, sums[r][p]);
+      }
+    }
+#pragma GCC unroll 32
+    for (int i = 0; i < rows * packs; ++i)
+      parts[i / packs * pitch].sums[first + i % packs] = sums[i / packs][i % packs];
+    if constexpr (first + packs < value_packs)
+      mix_values<first + packs>(span, weights, parts, pitch);
+  }
+};
+
+/// `room` holds a part for each query and block.
+template <AttentionConfig config, class Q, class K, class V, class Range, class Scores, class Sink>
+void attention_in_place(ThreadPool& pool, Index batches, Index m, Index n, Q q, K k, V v,
+                        Range range, Scores scores, Sink sink, float* room) {
+  using Worker = KeyBlockWorker<config, Q, K, V, Scores>;
+  using Part = typename Worker::Part;
+  const Worker worker{q, k, v, scores};
+  auto* const parts = reinterpret_cast<Part*>(room);
+  const Index blocks = ceil_div(n, config.block_keys);
+  const double cycles = static_cast<double>(batches * (m + 4)) * n *
+                        (config.key_depth + config.value_depth + 16) / (2 * width);
+  // All heads take one block before the next, since a cache holds them side by side.
+  pool.share(blocks * batches, cycles, [&](Index begin, Index end, int /*part*/) {
+    for (Index i = begin; i < end; ++i) {
+      const Index block = i / batches, batch = i % batches, start = block * config.block_keys;
+      for (Index row = 0; row < m; row += config.tile_m) {
+        const KeySpan seen = range.of(batch, row, config.tile_m, n, scores);
+        const Index first = max(start, seen.first / width * width),
+                    keys = min(start + config.block_keys, seen.end) - first;
+        worker.run({batch, row, keys > 0 ? first : start, max(keys, 0)},
+                   parts + (batch * m + row) * blocks + block, blocks);
+      }
+    }
+  });
+  pool.share(batches * m, static_cast<double>(batches * m * blocks) * (Worker::value_packs + 10),
+             [&](Index begin, Index end, int /*part*/) {
+               for (Index query = begin; query < end; ++query) {
+                 const Part* const own = parts + query * blocks;
+                 Part all{splat(-__FLT_MAX__), {}, {}};
+                 for (Index i = 0; i < blocks; ++i)
+                   all.largest = larger(own[i].largest, all.largest);
+                 for (Index i = 0; i < blocks; ++i) {
+                   const Vec share = exp_of_nonpositive(own[i].largest - all.largest);
+                   all.total = fma(own[i].total, share, all.total);
+                   for (int p = 0; p < Worker::value_packs; ++p)
+                     all.sums[p] = fma(own[i].sums[p], share, all.sums[p]);
+                 }
+                 finish_query<config>(sink, query / m, query % m, n > 0, all.sums, all.total);
+               }
+             });
 }
 
 }  // namespace ingot::rt

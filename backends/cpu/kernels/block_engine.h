@@ -15,6 +15,7 @@ struct BlockFormat {
   int middle;      ///< The code that stands for 0. If that is 0 itself, the codes are signed.
   int norm_limit;  ///< Of the activations, or 0.
   bool has_offsets;
+  bool is_one_block;  ///< A column has one scale, which is applied last.
 };
 
 template <class Scale>
@@ -22,7 +23,7 @@ struct BlockWeights {
   const uint8_t* codes;  ///< [panels][steps][columns][depth]
   const Scale* scales;   ///< [panels][blocks][columns]
   const float* offsets;  ///< Likewise: what the middle code stands for, if that is not 0.
-  Index chunks, block_chunks;
+  Index chunks, blocks, block_chunks;
 };
 
 template <BlockFormat format, class Scale>
@@ -34,7 +35,7 @@ class BlockEngine {
   BlockEngine(const BlockWeights<Scale>& weights, char* scratch)
       : weights_(weights), scratch_(scratch) {}
 
-  float* staging() const { return reinterpret_cast<float*>(scratch_); }
+  float* staging(Index /*number*/) const { return reinterpret_cast<float*>(scratch_); }
   static Index tiles_that_fit(Index usual) { return usual; }
 
   Prefetch prefetch_of(Index /*group*/, Index column, Index tiles) const {
@@ -71,7 +72,7 @@ class BlockEngine {
     });
   }
 
- private:
+ protected:
   static constexpr bool is_wide = Dot::sums_pairs && format.bits == 8,
                         is_short = Dot::sums_pairs && !is_wide;
   static constexpr Index chunk_bytes = tile.columns() * chunk_terms / (format.bits == 4 ? 2 : 1);
@@ -83,7 +84,7 @@ class BlockEngine {
   static_assert(sizeof(Chunk) == sizeof(Chunk::bytes) + tile.rows * rounded_notes_bytes);
 
   Chunk* chunks_of(Index number) const {
-    return reinterpret_cast<Chunk*>(staging() + tile.rows * weights_.chunks * chunk_terms) +
+    return reinterpret_cast<Chunk*>(staging(0) + tile.rows * weights_.chunks * chunk_terms) +
            number * weights_.chunks;
   }
 
@@ -135,47 +136,72 @@ class BlockEngine {
     }
   }
 
+  /// The scaled sums of one panel, as its chunks come.
+  template <int groups>
+  class Totals {
+   public:
+    INGOT_KERNEL_INLINE Totals(const BlockWeights<Scale>& weights, Index column)
+        : scales_(weights.scales + column * weights.blocks),
+          offsets_(format.has_offsets ? weights.offsets + column * weights.blocks : nullptr),
+          block_chunks_(weights.block_chunks),
+          left_(block_chunks_) {}
+
+    template <class SumOf>
+    INGOT_KERNEL_INLINE void add(const Chunk& a, SumOf sum_of) {
+#pragma GCC unroll 16
+      for (int g = 0; g < groups; ++g) {
+        const Vec row_scale = load_by_row(a.scales + g * Dot::rows);
+#pragma GCC unroll 8
+        for (int v = 0; v < tile.vectors; ++v) {
+          Vec& total = totals_[g][v];
+          const Vec sum = cast<float>(sum_of(g, v));
+          total = scales_last ? fma(sum, row_scale, total) : fma(sum * row_scale, scale(v), total);
+          if constexpr (format.has_offsets)
+            total = fma(load_by_row(a.totals + g * Dot::rows),
+                        load_by_column(offsets_ + v * dot_columns), total);
+        }
+      }
+      if (scales_last || --left_ > 0) return;
+      left_ = block_chunks_;
+      scales_ += tile.columns();
+      if (format.has_offsets) offsets_ += tile.columns();
+    }
+
+    INGOT_KERNEL_INLINE void store(float* results) const {
+#pragma GCC unroll 32
+      for (int i = 0; i < groups * tile.vectors; ++i) {
+        const int g = i / tile.vectors, v = i % tile.vectors;
+        store_sums(results + g * Dot::rows * longest_span + v * dot_columns, longest_span,
+                   scales_last ? totals_[g][v] * scale(v) : totals_[g][v]);
+      }
+    }
+
+   private:
+    static constexpr bool scales_last = format.is_one_block && !format.has_offsets;
+
+    INGOT_KERNEL_INLINE Vec scale(int v) const { return load_by_column(scales_ + v * dot_columns); }
+
+    Vec totals_[groups][tile.vectors] = {};
+    const Scale* scales_;
+    const float* offsets_;
+    Index block_chunks_, left_;
+  };
+
   template <int groups>
   [[gnu::noinline]] void multiply_span(const Chunk* first, Index column, Index columns,
                                        Prefetch& fetcher, float* results) const {
-    const Index block_chunks = weights_.block_chunks;
     const Chunk* const end = first + weights_.chunks;
     const uint8_t* codes = panel(column);
-    const Index skipped = column * ceil_div(weights_.chunks, block_chunks);
-    const Scale* scales = weights_.scales + skipped;
-    const float* offsets = format.has_offsets ? weights_.offsets + skipped : nullptr;
     Prefetch prefetch = fetcher;
     for (Index done = 0; done < columns; done += tile.columns()) {
-      Vec totals[groups][tile.vectors] = {};
-      Index left = block_chunks;
+      Totals<groups> totals(weights_, column + done);
       for (const Chunk* a = first; a < end; ++a, codes += chunk_bytes) {
         prefetch.template share<chunk_bytes>();
         I32 sums[groups][tile.vectors];
         sum_chunk(sums, *a, codes);
-#pragma GCC unroll 8
-        for (int v = 0; v < tile.vectors; ++v) {
-          const Vec scale = load_by_column(scales + v * dot_columns);
-#pragma GCC unroll 16
-          for (int g = 0; g < groups; ++g) {
-            Vec& total = totals[g][v];
-            total =
-                fma(cast<float>(sums[g][v]) * load_by_row(a->scales + g * Dot::rows), scale, total);
-            if constexpr (format.has_offsets)
-              total = fma(load_by_row(a->totals + g * Dot::rows),
-                          load_by_column(offsets + v * dot_columns), total);
-          }
-        }
-        if (--left > 0 && a + 1 < end) continue;
-        left = block_chunks;
-        scales += tile.columns();
-        if (format.has_offsets) offsets += tile.columns();
+        totals.add(*a, [&](int g, int v) INGOT_INLINE_LAMBDA { return sums[g][v]; });
       }
-#pragma GCC unroll 32
-      for (int i = 0; i < groups * tile.vectors; ++i) {
-        store_sums(results + i / tile.vectors * Dot::rows * longest_span + done +
-                       i % tile.vectors * dot_columns,
-                   longest_span, totals[i / tile.vectors][i % tile.vectors]);
-      }
+      totals.store(results + done);
     }
     fetcher = prefetch;
   }

@@ -22,17 +22,19 @@ struct ByteWeights {
 
 /// All that does not depend on a product's views, so that products share its code.
 template <DotTile shape>
-class ByteTiles {
+class VectorBytes {
  public:
   static constexpr DotTile tile = shape;
   using Sum = int32_t;
 
-  ByteTiles(const ByteWeights& weights, char* scratch, int least)
+  VectorBytes(const ByteWeights& weights, char* scratch, int least)
       : weights_(weights), scratch_(scratch), least_(least) {
     while (Dot::sums_pairs && !is_wide() && *windows() == 0) ++level_;
   }
 
-  uint8_t* staging() const { return reinterpret_cast<uint8_t*>(scratch_ + sizeof(Notes)); }
+  uint8_t* staging(Index /*number*/ = 0) const {
+    return reinterpret_cast<uint8_t*>(scratch_ + sizeof(Notes));
+  }
   Index tiles_that_fit(Index usual) const { return is_wide() ? (usual + 1) / 2 : usual; }
 
   Prefetch prefetch_of(Index group, Index column, Index tiles) const {
@@ -297,20 +299,18 @@ ByteWeightsAndZeros<Zeros> with_zeros(ByteWeights weights, Zeros zeros) {
   return {weights, zeros};
 }
 
-template <DotTile shape, class Zeros>
-class ByteEngine : public ByteTiles<shape> {
+template <class Bytes, class Zeros>
+class ByteEngine : public Bytes {
  public:
-  using Byte = typename Zeros::Element;
-
   ByteEngine(const auto& weights, char* scratch)
-      : ByteTiles<shape>(weights, scratch, same<Byte, const int8_t> ? INT8_MIN : 0),
+      : Bytes(weights, scratch, same<typename Zeros::Element, const int8_t> ? INT8_MIN : 0),
         zeros_(weights.zeros) {}
 
   bool take(Index number, Index row, int count, Terms<uint8_t> terms) {
-    int zeros[shape.rows];
+    int zeros[Bytes::tile.rows];
     for (int r = 0; r < count; ++r)
       zeros[r] = *zeros_.at(0, row + r, 0);  // NOLINT(bugprone-signed-char-misuse)
-    return ByteTiles<shape>::take(number, count, terms, zeros);
+    return Bytes::take(number, count, terms, zeros);
   }
 
  private:

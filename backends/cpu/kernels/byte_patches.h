@@ -26,7 +26,7 @@ struct BytePatches {
       }
       gather(group, row, x, static_cast<uint8_t>(*zeros.at(0, first + r, 0)), room + r * pitch);
     }
-    return {room, pitch};
+    return {room, pitch, pitch};
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "backends/cpu/kernels/dots.h"
 #include "backends/cpu/kernels/drain.h"
 #include "backends/cpu/kernels/gemm_split.h"
+#include "backends/cpu/kernels/paired_sink.h"
 #include "runtime/cpu/executor.h"
 
 namespace ingot::rt {
@@ -17,7 +18,7 @@ namespace ingot::rt {
 template <class T>
 struct Terms {
   const T* data;
-  Index pitch;
+  Index pitch, length;
 };
 
 /// The rows of a view, as they lie if they can be.
@@ -28,7 +29,7 @@ struct MatrixRows {
 
   Terms<T> read(Index /*group*/, Index row, int count, T* room) const {
     if constexpr (same<typename View::Element, const T> && !is_split<typename View::Rows>) {
-      if (k % chunk_terms == 0 && is_dense(a.columns, 0, k)) return {a.at(0, row, 0), a.rows};
+      if (k % chunk_terms == 0 && is_dense(a.columns, 0, k)) return {a.at(0, row, 0), a.rows, k};
     }
     const Index pitch = ceil_div(k, chunk_terms) * chunk_terms;
     const auto to = view(room - row * pitch, 0_c, pitch, 1_c);
@@ -39,7 +40,7 @@ struct MatrixRows {
       else
         for_lanes(0, i, 0, k, [&](auto at) INGOT_INLINE_LAMBDA { at.store(to, at.load(a)); });
     }
-    return {room, pitch};
+    return {room, pitch, pitch};
   }
 };
 
@@ -80,8 +81,11 @@ struct DotWorker {
           const auto count = static_cast<int>(min(end - first, tile_m));
           alignas(64) typename Engine::Sum sums[tile_m][longest_span];
           engine.multiply(tile, count, group, column, columns, prefetch, sums[0]);
-          drain<longest_span, N::value % width != 0>(sums[0], first, count, group * n + column,
-                                                     columns, sink);
+          if constexpr (is_paired<Sink>)
+            sink.drain(sums[0], longest_span, first, count, column, columns);
+          else
+            drain<longest_span, N::value % width != 0>(sums[0], first, count, group * n + column,
+                                                       columns, sink);
         }
       }
       row = end;
@@ -92,7 +96,7 @@ struct DotWorker {
   bool take_rows(Index group, Index begin, Index end) {
     for (Index row = begin, tile = 0; row < end; row += tile_m, ++tile) {
       const auto count = static_cast<int>(min(end - row, tile_m));
-      if (!engine.take(tile, row, count, rows.read(group, row, count, engine.staging())))
+      if (!engine.take(tile, row, count, rows.read(group, row, count, engine.staging(tile))))
         return false;
     }
     return true;

@@ -10,6 +10,8 @@
 #include "backends/cpu/kernels/dots/pairs.h"
 #elif defined(INGOT_DOT_vnni)
 #include "backends/cpu/kernels/dots/vnni.h"
+#elif defined(INGOT_DOT_amx)
+#include "backends/cpu/kernels/dots/amx.h"
 #elif defined(INGOT_DOT_sdot)
 #include "backends/cpu/kernels/dots/sdot.h"
 #elif defined(INGOT_DOT_i8mm)

@@ -9,6 +9,7 @@
 #include "backends/cpu/kernels/gemm_symmetry.h"
 #include "backends/cpu/kernels/gemm_tile.h"
 #include "backends/cpu/kernels/map.h"
+#include "backends/cpu/kernels/paired_sink.h"
 
 namespace ingot::rt {
 
@@ -113,12 +114,12 @@ struct GemmWorker {
   INGOT_KERNEL_INLINE void run_panel(const Pass<Element>& pass, Index row, Index row_end,
                                      Prefetch prefetch, Vec* partial) const {
     const Index panel_bytes = pass.depth * tile_n * sizeof(Element);
-    if (pass.column + tile_n <= n) {
+    if constexpr (!is_paired<Sink>) {
       // A very short last tile would idle the FMA units, so it evens out with the one before.
       const Index short_rows = (row_end - row) % tile_m;
       const Index whole_end =
           short_rows > 0 && short_rows * vectors < sums_in_flight ? row_end - tile_m : row_end;
-      for (; row + tile_m <= whole_end;
+      for (; pass.column + tile_n <= n && row + tile_m <= whole_end;
            row += tile_m, partial += tile_m * vectors, prefetch.pass(panel_bytes))
         run_whole_tile(pass, row, prefetch, partial);
     }
@@ -173,7 +174,21 @@ struct GemmWorker {
       if (pass.adds_partial) sums[i] += partial[i];
       partial[i] = sums[i];
     }
-    if (!pass.is_last) return;
+    if (pass.is_last) drain_tile(pass, row, count, sums);
+  }
+
+  template <class Element>
+  INGOT_KERNEL_INLINE void drain_tile(const Pass<Element>& pass, Index row, int count,
+                                      const Vec* sums) const
+    requires is_paired<Sink>
+  {
+    sink.drain(reinterpret_cast<const float*>(sums), tile_n, row, count, pass.column,
+               min(n - pass.column, tile_n));
+  }
+
+  template <class Element>
+  INGOT_KERNEL_INLINE void drain_tile(const Pass<Element>& pass, Index row, int count,
+                                      const Vec* sums) const {
     for (int v = 0; v < vectors && pass.column + v * width < n; ++v) {
       const Index column = pass.column + v * width;
       if (column + width <= n) {

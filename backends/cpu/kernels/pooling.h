@@ -29,7 +29,7 @@ INGOT_KERNEL_INLINE void pool_channels(const Source& images, OutputRow row, Inde
       const auto* pixel = start + images.x.input(x, tap) * images.x.pitch;
 #pragma GCC unroll 4
       for (int i = 0; i < packs; ++i) {
-        const Vec value = load_channels(pixel + i * width, first);
+        const Vec value = cast<float>(load_channels(pixel + i * width, first));
         if constexpr (is_max)
           results[i] = maximum(results[i], value);
         else

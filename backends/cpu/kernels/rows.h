@@ -54,25 +54,31 @@ void softmax(ThreadPool& pool, Index rows, Length length, Input x, Sink sink) {
 enum class Norm : uint8_t { layer, rms };
 
 template <Norm kind, class Length, class Input, class Sink>
+INGOT_KERNEL_INLINE void norm_row(Index row, Length length, float epsilon, const Input& x,
+                                  const Sink& sink) {
+  const auto count = static_cast<float>(Index{length});
+  // The mean is taken of the distances from one element, which are exact where a row is far
+  // from 0 and the mean's own rounding would show.
+  Vec origin{}, mean{};
+  if constexpr (kind == Norm::layer) {
+    origin = load_one(x.at(0, row, 0));
+    mean = fold_row<Sum>([=](auto at) INGOT_INLINE_LAMBDA { return at.load(x) - origin; }, row,
+                         length) /
+           count;
+  }
+  const auto centred = [=](auto at) INGOT_INLINE_LAMBDA {
+    return kind == Norm::layer ? at.load(x) - origin - mean : at.load(x);
+  };
+  const auto square = [=](auto at) INGOT_INLINE_LAMBDA { return centred(at) * centred(at); };
+  const Vec factor = 1 / sqrt(fold_row<Sum>(square, row, length) / count + epsilon);
+  for_lanes(0, row, 0, length,
+            [&](auto at) INGOT_INLINE_LAMBDA { sink(centred(at) * factor, at); });
+}
+
+template <Norm kind, class Length, class Input, class Sink>
 void norm(ThreadPool& pool, Index rows, Length length, float epsilon, Input x, Sink sink) {
   for_rows(pool, rows, length, 4, [=](Index row, Vec*) INGOT_INLINE_LAMBDA {
-    const auto count = static_cast<float>(Index{length});
-    // The mean is taken of the distances from one element, which are exact where a row is far
-    // from 0 and the mean's own rounding would show.
-    Vec origin{}, mean{};
-    if constexpr (kind == Norm::layer) {
-      origin = load_one(x.at(0, row, 0));
-      mean = fold_row<Sum>([=](auto at) INGOT_INLINE_LAMBDA { return at.load(x) - origin; }, row,
-                           length) /
-             count;
-    }
-    const auto centred = [=](auto at) INGOT_INLINE_LAMBDA {
-      return kind == Norm::layer ? at.load(x) - origin - mean : at.load(x);
-    };
-    const auto square = [=](auto at) INGOT_INLINE_LAMBDA { return centred(at) * centred(at); };
-    const Vec factor = 1 / sqrt(fold_row<Sum>(square, row, length) / count + epsilon);
-    for_lanes(0, row, 0, length,
-              [&](auto at) INGOT_INLINE_LAMBDA { sink(centred(at) * factor, at); });
+    norm_row<kind>(row, length, epsilon, x, sink);
   });
 }
 

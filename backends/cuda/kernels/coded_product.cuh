@@ -48,9 +48,12 @@ struct CodedRows {
     }
   };
 
+  INGOT_DEVICE const void* address(Index row, int term) const {
+    return codes + (row * k + term) * bits / 8;
+  }
   INGOT_DEVICE Piece load(Index row, int term) const {
     const Index place = row * ceil_div(k, block) + term / block;
-    const uint4 words = __ldcs(reinterpret_cast<const uint4*>(codes + (row * k + term) * bits / 8));
+    const uint4 words = __ldcs(static_cast<const uint4*>(address(row, term)));
     return {{words.x, words.y, words.z, words.w}, scales[place], zeros ? zeros[place] : middle};
   }
 };

@@ -130,6 +130,18 @@ struct CodedProductConfig {
   INGOT_INLINE int threads() const { return warps * warp_size; }
 };
 
+/// A projection of a few rows.
+struct FewRowsConfig {
+  static constexpr int tile_pairs = 8;
+
+  int k, tiles;
+  int rows;           ///< The most, up to 8.
+  int warps, unroll;  ///< Each warp loads so many vectors from each of a tile's columns at a time.
+  int lead;           ///< So many of those turns are brought into L2 ahead.
+
+  INGOT_INLINE int threads() const { return warps * warp_size; }
+};
+
 struct TiledProductConfig {
   int element_bytes;
   int tile_m, tile_n, tile_k;
@@ -232,6 +244,17 @@ struct AttentionConfig {
     return max(Index{queries().size() + 2 * (keys().size() + values().size())} * element_bytes,
                Index{warps_n} * tile_m() * sums_pitch(result_columns()) * Index{sizeof(float)});
   }
+};
+
+struct FewQueriesConfig {
+  static constexpr int most_rows = 16, warp_keys = 16;
+
+  int key_depth, value_depth;
+  int rows;  ///< The most.
+  int warps;
+  int splits;  ///< The blocks of a cluster, which share the queries and deal out the keys.
+
+  INGOT_INLINE int threads() const { return warps * warp_size; }
 };
 
 struct WarpgroupAttentionConfig {

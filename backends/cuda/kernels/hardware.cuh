@@ -46,6 +46,21 @@ INGOT_DEVICE void await_earlier_kernels() {
 #endif
 }
 
+/// Lets the next kernel start, as `await_earlier_kernels` would a little later.
+INGOT_DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// An argument that lies in the table of a run; see runtime/cuda/launch.h.
+template <class T>
+INGOT_DEVICE T from_table(const Index* table, int number) {
+  const T argument = bit_cast<T>(__ldg(table + number));
+  if constexpr (!is_same<T, Index>) __builtin_assume(__isGlobal(argument));
+  return argument;
+}
+
 /// The `value` of the thread whose lane differs from this one's in the bits of `mask`.
 template <class T>
 INGOT_DEVICE T exchange(T value, int mask) {

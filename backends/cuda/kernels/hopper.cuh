@@ -117,6 +117,16 @@ INGOT_DEVICE void arrive_at_cluster() {
 }
 INGOT_DEVICE void await_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
+/// A barrier for all threads of the cluster, which orders their writes to each other's memory.
+INGOT_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+INGOT_DEVICE void store_in_block(int rank, float* to, float x) {
+  asm volatile("st.shared::cluster.f32 [%0], %1;" ::"r"(in_block(shared_address(to), rank)), "f"(x)
+               : "memory");
+}
+
 /// A barrier for the first `threads` threads of the block.
 template <int threads>
 INGOT_DEVICE void sync_first() {
