@@ -54,6 +54,12 @@ def compile_beside(ingot: Path, model: Path, flags: Sequence[str]) -> Path:
     return compile_model(ingot, model, model.with_suffix(".artifact"), list(flags))
 
 
+def as_inputs(tensors: Sequence[Tensor]) -> Any:
+    return (Input * len(tensors))(
+        *(Input(x.data_ptr(), x.dim(), (ctypes.c_int64 * x.dim())(*x.shape)) for x in tensors)
+    )
+
+
 class GpuModel:
     """An artifact with one context, on PyTorch's current stream, which must not be the default."""
 
@@ -80,14 +86,19 @@ class GpuModel:
         if self._library[f"model_{function}"](*arguments, self._error):
             raise RuntimeError(self._error.value.decode())
 
+    def call(self, function: str, *arguments: Any) -> None:
+        self._call(function, self._context, *arguments)
+
+    def set_state(self, tensors: Sequence[Tensor]) -> None:
+        """They are in the host's memory."""
+        self.call("set_state", as_inputs(tensors))
+
     def bind(self, tensors: Sequence[Tensor]) -> tuple[Callable[[], None], list[Tensor]]:
         """A function that enqueues one run on these inputs, and the outputs that it fills."""
-        inputs = (Input * len(tensors))(
-            *(Input(x.data_ptr(), x.dim(), (ctypes.c_int64 * x.dim())(*x.shape)) for x in tensors)
-        )
+        inputs = as_inputs(tensors)
         ports = self._manifest["outputs"]
         shapes = (Shape * len(ports))()
-        self._call("output_shapes", self._context, inputs, shapes)
+        self.call("output_shapes", inputs, shapes)
         results = [
             torch.full(shape.dims[: shape.rank], -1, dtype=DTYPES[port["dtype"]], device="cuda")
             for shape, port in zip(shapes, ports, strict=True)
@@ -102,7 +113,7 @@ class GpuModel:
         return run, results
 
     def wait(self) -> None:
-        self._call("wait", self._context)
+        self.call("wait")
 
 
 def require_close(what: str, got: Tensor, want: Tensor, integer_share: float = 0) -> None:

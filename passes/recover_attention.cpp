@@ -4,6 +4,7 @@
 #include "ops/constants.h"
 #include "ops/ops.h"
 #include "ops/product.h"
+#include "passes/converter.h"
 #include "passes/fusion.h"
 #include "passes/passes.h"
 #include "passes/pattern.h"
@@ -213,6 +214,9 @@ std::optional<Value> as_attention(Value node) {
   if (a_is_column_major(first->layout)) q = transpose(q);
   if (!b_is_column_major(first->layout)) k = transpose(k);
   if (b_is_column_major(second->layout)) v = transpose(v);
+  // A mask of f32 makes an exporter widen all that follows it.
+  const bool is_widened = narrow_type_behind(v) == q.dtype();
+  if (is_widened) v = Converter().convert(v, q.dtype());
   if (q.dtype() != v.dtype() || !is_worth_fusing(q) || !is_worth_fusing(v)) return std::nullopt;
 
   Shape space = leading_dims(node);  // The finest grouping, to which the others reshape in place.
@@ -233,7 +237,9 @@ std::optional<Value> as_attention(Value node) {
   std::vector operands{regrouped(q, before, space), regrouped(k, before, space),
                        regrouped(v, leading_dims(node), space)};
   std::ranges::copy(scores.operands(), std::back_inserter(operands));
-  return node.graph().add(Attention{scores.program(), weights->zeroes_nan}, operands);
+  return node.graph().add(Attention{scores.program(), weights->zeroes_nan,
+                                    is_widened ? Epilogue::identity(DType::f32) : Epilogue()},
+                          operands);
 }
 
 /// Keys that are repeated for a group of query heads are read in place, if the group has its own

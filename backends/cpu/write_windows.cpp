@@ -7,6 +7,7 @@
 #include "backends/cpu/register_tiles.h"
 #include "backends/cpu/winograd_weights.h"
 #include "backends/cpu/write_copy.h"
+#include "backends/cpu/write_dots.h"
 #include "backends/cpu/write_images.h"
 #include "backends/cpu/write_kernels.h"
 
@@ -215,7 +216,8 @@ Written write_kernel(KernelWriter& out, const PoolTask& task, const DeviceProfil
     return {{"pooling_planes.h"}, "planes"};
   }
   const std::string images = declare_dense_images(out, task.window, task.channels);
-  const std::string sink = out.sink(task.sink);
+  const std::string sink =
+      out.sink(is_byte(task.window.input.dtype) ? with_reciprocals(task.sink) : task.sink);
   out.line("pooling<Pooling::{}>(executor.pool, {}, {}, {});", to_string(task.kind), images,
            out.size(task.channels), sink);
   return {{"pooling.h", "map_tiles.h"}, "lanes over channels"};

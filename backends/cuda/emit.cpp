@@ -203,6 +203,9 @@ class Emitter {
   LoweredTask lower_step(const Step& step, KernelWriter& writer) const {
     if (step.earlier_tasks.empty())
       return std::visit([&](const auto& any) { return lower(any, writer, profile_); }, step.task);
+    if (step.earlier_tasks.size() == 1 && maps_rows_again(step.earlier_tasks.front(), step.task))
+      return lower_rows_and_map(std::get<RowTask>(step.earlier_tasks.front()),
+                                std::get<MapTask>(step.task), writer);
     const std::optional<LoweredTask> pair = lower_pair(step, writer, profile_);
     return pair ? *pair : lower_chain(step, writer, profile_);
   }

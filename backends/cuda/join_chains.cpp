@@ -1,4 +1,5 @@
 #include "backends/cuda/chain.h"
+#include "backends/cuda/lowering.h"
 #include "backends/cuda/product_pair.h"
 #include "plan/task.h"
 
@@ -54,11 +55,8 @@ class Joiner {
   std::vector<Step> join() && {
     std::vector<Step> result;
     for (size_t seed = 0; seed < all_.size(); ++seed) {
-      if (!is_product(all_[seed])) continue;
-      Steps chain = grow(seed);
-      if (std::ranges::count_if(chain, is_product) < 2 && starts_a_pair(seed))
-        chain = all_.subspan(seed, 2);
-      if (std::ranges::count_if(chain, is_product) < 2) continue;
+      const Steps chain = steps_around(seed);
+      if (chain.empty()) continue;
       result.insert(result.end(), all_.data() + done_, chain.data());
       result.push_back(joined(chain));
       done_ = chain.data() + chain.size() - all_.data();
@@ -69,6 +67,17 @@ class Joiner {
   }
 
  private:
+  /// Those that one kernel can run, or none.
+  Steps steps_around(size_t seed) const {
+    const Steps two = all_.subspan(seed, std::min<size_t>(all_.size() - seed, 2));
+    if (two.size() == 2 && run_together(two) && maps_rows_again(two[0].task, two[1].task) &&
+        !can_stay_on_chip(output_of(two[0].task).buffer, accesses_of(two)))
+      return two;
+    if (!is_product(all_[seed])) return {};
+    if (const Steps chain = grow(seed); std::ranges::count_if(chain, is_product) > 1) return chain;
+    return starts_a_pair(seed) ? two : Steps{};
+  }
+
   bool starts_a_pair(size_t seed) const {
     if (seed + 1 == all_.size() || !run_together(all_.subspan(seed, 2)) ||
         !make_a_pair(all_[seed].task, all_[seed + 1].task, plan_))

@@ -40,7 +40,11 @@ struct LoweredTask {
 INGOT_FOR_EACH_TASK(INGOT_DECLARE)
 #undef INGOT_DECLARE
 
-// For a step that has `earlier_tasks`: a pair of products (product_pair.h), or else a chain.
+/// Whether the second task maps each result of a norm, which others read too.
+bool maps_rows_again(const Task& first, const Task& second);
+
+// For a step that has `earlier_tasks`: those two, a pair of products (product_pair.h), or a chain.
+LoweredTask lower_rows_and_map(const RowTask& task, const MapTask& map, KernelWriter& writer);
 std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
                                       const DeviceProfile& profile);
 LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProfile& profile);

@@ -26,8 +26,10 @@ struct KeyBlockWorker {
   V v;
   Scores scores;
 
-  /// The parts of the tile's queries are `pitch` apart.
-  [[gnu::noinline]] void run(QuerySpan span, Part* parts, Index pitch) const {
+  /// The parts of the tile's queries are `pitch` apart. Rows that lie apart defeat the processor's
+  /// own prefetching, so the keys bring in their values, and those the `next_keys`.
+  [[gnu::noinline]] void run(QuerySpan span, const typename K::Element* next_keys, Part* parts,
+                             Index pitch) const {
     Vec queries[rows][query_packs], weights[rows][key_packs];
     for (int r = 0; r < rows; ++r) {
       for_lanes(span.batch, span.row + r, 0, config.key_depth, [&](auto at) INGOT_INLINE_LAMBDA {
@@ -36,6 +38,9 @@ struct KeyBlockWorker {
     }
     const auto* const keys = k.at(span.batch, 0, span.key);
     for (Index i = 0; i < span.keys; i += width) {
+#pragma GCC unroll 4
+      for (int j = 0; j < width; ++j)
+        prefetch_row<config.value_depth>(v.at(span.batch, span.key, 0) + (i + j) * v.rows);
       const Rows sums = products<width>(queries, keys, i, span.keys - 1);
 #pragma GCC unroll 8
       for (int r = 0; r < rows; ++r) weights[r][i / width] = sums.of[r];
@@ -45,13 +50,20 @@ struct KeyBlockWorker {
           score_keys(scores, {span.batch, span.row + r, span.key, span.keys}, weights[r]);
     for (int r = 0; r < rows; ++r)
       parts[r * pitch].total = weigh_keys(weights[r], span.keys, parts[r * pitch].largest);
-    mix_values<0>(span, weights, parts, pitch);
+    mix_values<0>(span, next_keys, weights, parts, pitch);
   }
 
  private:
   struct Rows {
     Vec of[rows];
   };
+
+  template <int depth, class T>
+  INGOT_KERNEL_INLINE static void prefetch_row(const T* row) {
+    constexpr int line = 64 / sizeof(T);
+#pragma GCC unroll 8
+    for (int i = 0; i < depth; i += line) __builtin_prefetch(row + i, 0, 2);
+  }
 
   template <int depth, class T>
   INGOT_KERNEL_INLINE static Vec pack_of(const T* row, int pack) {
@@ -89,12 +101,14 @@ struct KeyBlockWorker {
 
   /// As many packs of the values at a time as the registers hold sums for.
   template <int first>
-  INGOT_KERNEL_INLINE void mix_values(QuerySpan span, const Vec (&weights)[rows][key_packs],
-                                      Part* parts, Index pitch) const {
+  INGOT_KERNEL_INLINE void mix_values(QuerySpan span, const typename K::Element* next_keys,
+                                      const Vec (&weights)[rows][key_packs], Part* parts,
+                                      Index pitch) const {
     constexpr int packs = min(value_packs - first, config.tile_n / width);
     Vec sums[rows][packs] = {};
     const auto* value = v.at(span.batch, span.key, 0);
     for (Index i = 0; i < span.keys; ++i, value += v.rows) {
+      if (first == 0) prefetch_row<config.key_depth>(next_keys + i * k.columns);
 #pragma GCC unroll 16
       for (int p = 0; p < packs; ++p) {
         const Vec terms = pack_of<config.value_depth>(value, first + p);
@@ -107,7 +121,7 @@ struct KeyBlockWorker {
     for (int i = 0; i < rows * packs; ++i)
       parts[i / packs * pitch].sums[first + i % packs] = sums[i / packs][i % packs];
     if constexpr (first + packs < value_packs)
-      mix_values<first + packs>(span, weights, parts, pitch);
+      mix_values<first + packs>(span, next_keys, weights, parts, pitch);
   }
 };
 
@@ -126,11 +140,13 @@ void attention_in_place(ThreadPool& pool, Index batches, Index m, Index n, Q q, 
   pool.share(blocks * batches, cycles, [&](Index begin, Index end, int /*part*/) {
     for (Index i = begin; i < end; ++i) {
       const Index block = i / batches, batch = i % batches, start = block * config.block_keys;
+      const auto* next_keys =
+          k.at((i + 1) % batches, 0, min((i + 1) / batches, blocks - 1) * config.block_keys);
       for (Index row = 0; row < m; row += config.tile_m) {
         const KeySpan seen = range.of(batch, row, config.tile_m, n, scores);
         const Index first = max(start, seen.first / width * width),
                     keys = min(start + config.block_keys, seen.end) - first;
-        worker.run({batch, row, keys > 0 ? first : start, max(keys, 0)},
+        worker.run({batch, row, keys > 0 ? first : start, max(keys, 0)}, next_keys,
                    parts + (batch * m + row) * blocks + block, blocks);
       }
     }

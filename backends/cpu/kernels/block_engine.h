@@ -5,6 +5,7 @@
 #include "backends/cpu/kernels/dot_limits.h"
 #include "backends/cpu/kernels/dot_product.h"
 #include "backends/cpu/kernels/round_chunk.h"
+#include "backends/cpu/kernels/streams.h"
 
 namespace ingot::rt {
 
@@ -70,6 +71,23 @@ class BlockEngine {
     with_height<tile.rows / Dot::rows>(count, [&]<int groups>() {
       multiply_span<groups>(chunks_of(number), column, columns, prefetch, sums);
     });
+  }
+
+  /// One row waits only for memory. So this takes several spans at once, which are `gap` columns
+  /// apart, into as many rows of `results`.
+  [[gnu::noinline]] void multiply_streams(Index column, Index gap, Index columns,
+                                          float* results) const {
+    const Chunk *const first = chunks_of(0), *const end = first + weights_.chunks;
+    const uint8_t* codes = panel(column);
+    const Index apart = panel(column + gap) - codes;
+    for (Index done = 0; done < columns; done += tile.columns()) {
+      with_indices<stream_count>([&]<int... streams>() INGOT_INLINE_LAMBDA {
+        Totals<1> totals[]{{weights_, column + done + streams * gap}...};
+        for (const Chunk* a = first; a < end; ++a, codes += chunk_bytes)
+          (add_chunk(totals[streams], *a, codes + streams * apart), ...);
+        (totals[streams].store(results + streams * Dot::rows * longest_span + done), ...);
+      });
+    }
   }
 
  protected:
@@ -188,6 +206,14 @@ class BlockEngine {
   };
 
   template <int groups>
+  INGOT_KERNEL_INLINE static void add_chunk(Totals<groups>& totals, const Chunk& a,
+                                            const uint8_t* codes) {
+    I32 sums[groups][tile.vectors];
+    sum_chunk(sums, a, codes);
+    totals.add(a, [&](int g, int v) INGOT_INLINE_LAMBDA { return sums[g][v]; });
+  }
+
+  template <int groups>
   [[gnu::noinline]] void multiply_span(const Chunk* first, Index column, Index columns,
                                        Prefetch& fetcher, float* results) const {
     const Chunk* const end = first + weights_.chunks;
@@ -197,9 +223,7 @@ class BlockEngine {
       Totals<groups> totals(weights_, column + done);
       for (const Chunk* a = first; a < end; ++a, codes += chunk_bytes) {
         prefetch.template share<chunk_bytes>();
-        I32 sums[groups][tile.vectors];
-        sum_chunk(sums, *a, codes);
-        totals.add(*a, [&](int g, int v) INGOT_INLINE_LAMBDA { return sums[g][v]; });
+        add_chunk(totals, *a, codes);
       }
       totals.store(results + done);
     }

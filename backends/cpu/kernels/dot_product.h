@@ -10,6 +10,7 @@
 #include "backends/cpu/kernels/drain.h"
 #include "backends/cpu/kernels/gemm_split.h"
 #include "backends/cpu/kernels/paired_sink.h"
+#include "backends/cpu/kernels/streams.h"
 #include "runtime/cpu/executor.h"
 
 namespace ingot::rt {
@@ -72,7 +73,9 @@ struct DotWorker {
       const Index tiles = ceil_div(left, ceil_div(left, engine.tiles_that_fit(blocks.tiles)));
       const Index end = min(row + tiles * tile_m, row_end);
       if (!take_rows(group, row, end)) continue;
-      for (Index column = column_begin; column < column_end; column += blocks.span) {
+      for (Index column = end - row == 1 ? run_streams(row, column_begin, column_end)
+                                         : column_begin;
+           column < column_end; column += blocks.span) {
         const Index columns = min(blocks.span, column_end - column);
         Prefetch prefetch = engine.prefetch_of(
             group, column + columns < column_end ? column + columns : column_begin, tiles);
@@ -81,15 +84,34 @@ struct DotWorker {
           const auto count = static_cast<int>(min(end - first, tile_m));
           alignas(64) typename Engine::Sum sums[tile_m][longest_span];
           engine.multiply(tile, count, group, column, columns, prefetch, sums[0]);
-          if constexpr (is_paired<Sink>)
-            sink.drain(sums[0], longest_span, first, count, column, columns);
-          else
-            drain<longest_span, N::value % width != 0>(sums[0], first, count, group * n + column,
-                                                       columns, sink);
+          hand_over(sums[0], first, count, group * n + column, columns);
         }
       }
       row = end;
     }
+  }
+
+  INGOT_KERNEL_INLINE void hand_over(const typename Engine::Sum* sums, Index row, int count,
+                                     Index column, Index columns) const {
+    if constexpr (is_paired<Sink>)
+      sink.drain(sums, longest_span, row, count, column, columns);
+    else
+      drain<longest_span, N::value % width != 0>(sums, row, count, column, columns, sink);
+  }
+
+  /// Returns the first column that is left.
+  Index run_streams(Index row, Index begin, Index end) {
+    if constexpr (requires { &Engine::multiply_streams; }) {
+      const Index gap = (end - begin) / blocks.span / stream_count * blocks.span;
+      for (Index column = begin; column < begin + gap; column += blocks.span) {
+        alignas(64) float sums[stream_count][Dot::rows][longest_span];
+        engine.multiply_streams(column, gap, blocks.span, sums[0][0]);
+        for (int i = 0; i < stream_count; ++i)
+          hand_over(sums[i][0], row, 1, column + i * gap, blocks.span);
+      }
+      begin += stream_count * gap;
+    }
+    return begin;
   }
 
   /// False if the engine has changed its form, and wants them again.

@@ -148,7 +148,8 @@ INGOT_KERNEL_INLINE Vec load_every(const float* from) {
 /// The channels that `lanes` names, of a pixel whose channels are dense.
 template <class T, bool whole>
 INGOT_KERNEL_INLINE Vec load_channels(const T* pixel, Lanes<whole> lanes) {
-  return whole ? load(pixel + lanes.column) : load_first(pixel + lanes.column, lanes.count);
+  return cast<float>(whole ? load(pixel + lanes.column)
+                           : load_first(pixel + lanes.column, lanes.count));
 }
 
 }  // namespace ingot::rt

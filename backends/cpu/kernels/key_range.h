@@ -11,6 +11,16 @@ struct KeySpan {
   Index first, end;
 };
 
+/// In every lane.
+struct FirstKey : AnyLanes {
+  Index batch, row;
+
+  template <class View>
+  INGOT_KERNEL_INLINE auto load(const View& view) const {
+    return load_one(view.at(batch, row, 0));
+  }
+};
+
 /// Stands for a bound that the scores do not show.
 struct NoBound {};
 
@@ -30,7 +40,7 @@ struct KeyRange {
     for (int r = 0; r < count && (all.first > 0 || all.end < n); ++r) {
       KeySpan own{0, n};
       if constexpr (!same<End, NoBound>) {
-        const EdgeLanes at(batch, row + r, 0, 1);
+        const FirstKey at{{}, batch, row + r};
         own = {max(first(Vec{}, at)[0], 0), min(end(Vec{}, at)[0], n)};
       }
       if (own.first >= own.end) continue;
@@ -48,8 +58,11 @@ struct KeyRange {
                                            const Scores& scores) {
     constexpr float hidden = -65504, seen = hidden / 2;
     const auto highest = [&](Index key, Index count) {
-      const EdgeLanes at(batch, row, key, count);
-      return fold_lanes<Max>(at.pad(scores(Vec{}, at), splat(-infinity)))[0];
+      Vec some{};
+      for_lanes(batch, row, key, key + count, [&](auto at) INGOT_INLINE_LAMBDA {
+        some = at.pad(scores(Vec{}, at), splat(-infinity));
+      });
+      return fold_lanes<Max>(some)[0];
     };
     KeySpan left = span;
     float top = hidden;

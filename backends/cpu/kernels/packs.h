@@ -44,9 +44,9 @@ template <class T>
 concept NarrowInteger =
     same<T, uint8_t> || same<T, int8_t> || same<T, uint16_t> || same<T, int16_t>;
 
-template <class T>
+template <class T, int lanes = width>
 struct Packed {
-  using Type [[gnu::vector_size(sizeof(T) * width)]] = T;
+  using Type [[gnu::vector_size(sizeof(T) * lanes)]] = T;
 };
 
 template <class To, class From>

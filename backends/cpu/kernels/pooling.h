@@ -29,8 +29,10 @@ INGOT_KERNEL_INLINE void pool_channels(const Source& images, OutputRow row, Inde
       const auto* pixel = start + images.x.input(x, tap) * images.x.pitch;
 #pragma GCC unroll 4
       for (int i = 0; i < packs; ++i) {
-        const Vec value = cast<float>(load_channels(pixel + i * width, first));
-        if constexpr (is_max)
+        const Vec value = load_channels(pixel + i * width, first);
+        if constexpr (NarrowInteger<typename Source::Element>)  // They hold no NaN.
+          results[i] = larger(results[i], value);
+        else if constexpr (is_max)
           results[i] = maximum(results[i], value);
         else
           sums[i] += value;

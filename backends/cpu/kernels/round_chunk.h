@@ -39,14 +39,16 @@ INGOT_KERNEL_INLINE RoundedChunk round_chunk(const float* terms) {
 #pragma GCC unroll 8
   for (int i = 0; i < packs; ++i)
     sizes = greater(sizes, bit_cast<I32>(abs(x[i] = load(terms + i * width))));
-  const Vec extreme = bit_cast<Vec>(fold_across<1, width>(sizes, greater));
-  Vec factor = float{INT8_MAX} / extreme;
+  // On one lane, since wide divisions and roots take several times as long.
+  const float extreme = bit_cast<Vec>(fold_across<1, width>(sizes, greater))[0];
+  float factor = float{INT8_MAX} / extreme;
   if constexpr (norm_limit > 0) {
     Vec squares{};
 #pragma GCC unroll 8
     for (const Vec term : x) squares = fma(round(term * factor), round(term * factor), squares);
-    const Vec norm = sqrt(fold_across<2, 4>(sum_by_short_lane(squares), greater));
-    factor *= smaller(splat(float{norm_limit}) / norm, splat(1.0F));
+    const float norm = __builtin_sqrtf(fold_across<2, 4>(sum_by_short_lane(squares), greater)[0]);
+    const float share = float{norm_limit} / norm;
+    factor *= share < 1 ? share : 1;
   }
   uint8_t codes[chunk_terms];
   I32 sums{};
@@ -59,7 +61,7 @@ INGOT_KERNEL_INLINE RoundedChunk round_chunk(const float* terms) {
     sums += whole;
   }
   sums = sum_by_short_lane(sums);
-  return {load_bits<ChunkRow>(codes), 1 / factor[0] + extreme[0] * 0, {sums[0], sums[2]}};
+  return {load_bits<ChunkRow>(codes), 1 / factor + extreme * 0, {sums[0], sums[2]}};
 }
 
 }  // namespace ingot::rt

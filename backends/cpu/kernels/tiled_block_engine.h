@@ -53,16 +53,19 @@ class TiledBlockEngine : public BlockEngine<format, Scale> {
     }
   }
 
-  /// Neighbouring chunks take turns with two pairs of tiles.
-  template <int pair>
-  INGOT_KERNEL_INLINE static void start(const Chunk& a, const int8_t* codes) {
-    constexpr int a0 = Tiles::first_a + pair, b0 = Tiles::first_b;
-    Tiles::clear<2 * pair>();
-    Tiles::clear<2 * pair + 1>();
+  static constexpr int a0 = Tiles::first_a, b0 = Tiles::first_b;
+
+  INGOT_KERNEL_INLINE static void load_operands(const Chunk& a, const int8_t* codes) {
     Tiles::load<a0>(a.bytes, chunk_terms);
     Tiles::load<b0>(codes, 2 * step_bytes);
-    Tiles::add<2 * pair, a0, b0, true>();
     Tiles::load<b0 + 1>(codes + step_bytes, 2 * step_bytes);
+  }
+  /// Neighbouring chunks take turns with two pairs of tiles.
+  template <int pair>
+  INGOT_KERNEL_INLINE static void start() {
+    Tiles::clear<2 * pair>();
+    Tiles::clear<2 * pair + 1>();
+    Tiles::add<2 * pair, a0, b0, true>();
     Tiles::add<2 * pair + 1, a0, b0 + 1, true>();
   }
   template <int pair>
@@ -78,15 +81,16 @@ class TiledBlockEngine : public BlockEngine<format, Scale> {
     typename Base::template Totals<tile.rows> totals(weights_, column);
     alignas(64) Sums waiting[ring];
     Prefetch prefetch = fetcher;
+    load_operands(a[0], codes);
     for (Index i = 0; i < chunks + lead; ++i) {
       if (i < chunks) {
         prefetch.share<Base::chunk_bytes>();
-        i % 2 == 0 ? start<0>(a[i], codes + i * unpacked_bytes)
-                   : start<1>(a[i], codes + i * unpacked_bytes);
+        i % 2 == 0 ? start<0>() : start<1>();
       }
       if (i >= 1 && i <= chunks)
         i % 2 == 0 ? finish<1>(waiting[(i - 1) & (ring - 1)])
                    : finish<0>(waiting[(i - 1) & (ring - 1)]);
+      if (i + 1 < chunks) load_operands(a[i + 1], codes + (i + 1) * unpacked_bytes);
       if (i < lead) continue;
       const Sums& sums = waiting[(i - lead) & (ring - 1)];
       totals.add(a[i - lead],

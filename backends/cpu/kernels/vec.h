@@ -33,10 +33,20 @@ INGOT_KERNEL_INLINE V each_lane(V a, V b, Function function) {
 
 // Booleans
 
-INGOT_KERNEL_INLINE Mask to_mask(I32 comparison) { return {comparison}; }
-template <class Wide>
-INGOT_KERNEL_INLINE Mask to_mask(Wide comparison) {
-  return {__builtin_convertvector(comparison, I32)};
+/// A pack of 64-bit elements fills two registers, and GCC would compare it lane by lane.
+template <class V, class Compare>
+INGOT_KERNEL_INLINE Mask compare(V a, V b, Compare test) {
+  if constexpr (sizeof(V) == sizeof(I32)) {
+    return {test(a, b)};
+  } else {
+    using Element = decltype(a[0] + 0);
+    struct Halves {
+      typename Packed<Element, width / 2>::Type low, high;
+    };
+    const auto x = bit_cast<Halves>(a), y = bit_cast<Halves>(b);
+    return {shuffle(bit_cast<I32>(test(x.low, y.low)), bit_cast<I32>(test(x.high, y.high)),
+                    [](int i) { return 2 * i; })};
+  }
 }
 
 INGOT_KERNEL_INLINE Mask logical_not(Mask x) { return {~x.bits}; }
@@ -61,9 +71,9 @@ INGOT_KERNEL_INLINE F64 where(Mask mask, F64 a, F64 b) {
 INGOT_KERNEL_INLINE Mask where(Mask mask, Mask a, Mask b) { return {where(mask, a.bits, b.bits)}; }
 
 // clang-format off
-template <NumberPack V> INGOT_KERNEL_INLINE Mask equal(V a, V b) { return to_mask(a == b); }
-template <NumberPack V> INGOT_KERNEL_INLINE Mask less(V a, V b) { return to_mask(a < b); }
-template <NumberPack V> INGOT_KERNEL_INLINE Mask less_equal(V a, V b) { return to_mask(a <= b); }
+template <NumberPack V> INGOT_KERNEL_INLINE Mask equal(V a, V b) { return compare(a, b, [](auto x, auto y) INGOT_INLINE_LAMBDA { return x == y; }); }
+template <NumberPack V> INGOT_KERNEL_INLINE Mask less(V a, V b) { return compare(a, b, [](auto x, auto y) INGOT_INLINE_LAMBDA { return x < y; }); }
+template <NumberPack V> INGOT_KERNEL_INLINE Mask less_equal(V a, V b) { return compare(a, b, [](auto x, auto y) INGOT_INLINE_LAMBDA { return x <= y; }); }
 
 // Arithmetic
 
@@ -152,7 +162,7 @@ INGOT_KERNEL_INLINE auto load(const T* from) {
   else if constexpr (same<T, BFloat16>)
     return bit_cast<Vec>(zero_extended(load_bits<U16>(from)) << 16);
   else
-    return Mask{__builtin_convertvector(load_bits<U8>(from), I32) != 0};
+    return Mask{load_bytes(reinterpret_cast<const uint8_t*>(from)) != 0};
 }
 
 /// The pack that elements of type T are computed in.

@@ -61,9 +61,13 @@ class RowShare {
     return merge_for_all<threads, Fold>(total);
   }
 
-  /// Hands `function(element)` to the sink, whose view is `y`.
-  template <class Output, class Sink, class Function>
-  INGOT_DEVICE void write(Output y, Sink sink, Function function) const {
+  /// Hands `function(element)` to the sink, whose view is `y`, and what that stores to `then`.
+  template <class Output, class Sink, class Then, class Function>
+  INGOT_DEVICE void write(Output y, Sink sink, Then then, Function function) const {
+    const auto store = [&](Vec<ElementOf<Output>, width> result, Lanes<width> at) {
+      at.store_packed(y, result);
+      then(generate<width>([&](int lane) { return unpack(result[lane]); }), at);
+    };
     const auto mapped = [&](Vec<float, width> x) {
       return generate<width>([&](int lane) { return function(x[lane]); });
     };
@@ -71,9 +75,10 @@ class RowShare {
         [&](int i) { return result_of<Output>(sink, mapped(values_[i]), clamped(i)); });
 #pragma unroll
     for (int i = 0; i < held; ++i) {
-      if (column(i) < length_) clamped(i).store_packed(y, results[i]);
+      if (column(i) < length_) store(results[i], clamped(i));
     }
-    for_others([&](Lanes<width> at) { sink(mapped(at.load(x_)), at); });
+    for_others(
+        [&](Lanes<width> at) { store(result_of<Output>(sink, mapped(at.load(x_)), at), at); });
   }
 
  private:
@@ -125,8 +130,10 @@ INGOT_DEVICE void normalize_row(const Row& row, float per_element, float epsilon
 }
 
 /// sink(0, row, column) takes x(0, row, column), normalised over the row. `y` is its view.
-template <NormalizeConfig config, RowKind kind, class Input, class Output, class Sink>
-INGOT_DEVICE void normalize(Index rows, Index length, float epsilon, Input x, Output y, Sink sink) {
+/// `then` is a second sink, for the results of the first.
+template <NormalizeConfig config, RowKind kind, class Input, class Output, class Sink, class Then>
+INGOT_DEVICE void normalize(Index rows, Index length, float epsilon, Input x, Output y, Sink sink,
+                            Then then) {
   constexpr int threads = config.row_threads, width = config.width, sector = 16;
   const Index own_row = Index{blockIdx.x} * config.rows() + thread_index() / threads;
   const Index row = min(own_row, rows - 1);
@@ -134,11 +141,12 @@ INGOT_DEVICE void normalize(Index rows, Index length, float epsilon, Input x, Ou
   const auto run = [&](const auto& share) {
     share.touch(sink);
     normalize_row<kind>(share, per_element, epsilon, [&](auto function) {
-      if (own_row < rows) share.write(y, sink, function);
+      if (own_row < rows) share.write(y, sink, then, function);
     });
   };
-  const bool is_aligned =
-      length % width == 0 && takes_vectors<width>([&](auto at) { sink(at.load(x), at); });
+  const bool is_aligned = length % width == 0 && takes_vectors<width>([&](auto at) {
+                            sink(at.load(x), at), then(at.load(y), at);
+                          });
   if (blockIdx.x == 0 && length <= 4 * config.threads() * sector) {
     for (Index column = thread_index() * sector; column < length;
          column += config.threads() * sector)

@@ -1,26 +1,14 @@
-// The kernels of products whose weights are codes, and the packing of those.
-#include <cmath>
-
-#include "backends/cpu/dot_configs.h"
+// The kernels of floats times coded weights, and the packing of those.
+#include "backends/cpu/write_dots.h"
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/packing.h"
-#include "backends/cpu/write_images.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/cpu/write_product.h"
 #include "backends/source/cpp_text.h"
 #include "ops/coded_gemm.h"
-#include "ops/partial_evaluation.h"
 
 namespace ingot::cpu {
 namespace {
-
-Recipe matrix_of(const Plan& plan, const Access& access, int64_t rows, int64_t columns) {
-  return plan.read_constant(access, {1, rows, columns}).value().reshaped({rows, columns});
-}
-
-std::string constant(KernelWriter& out, const std::string& name, const Recipe& recipe) {
-  return out.input_pointer(name, out.plan().add_constant(recipe));
-}
 
 /// Two runs of `depth` codes of each row share their bytes.
 Recipe in_nibbles(const Recipe& rows, int64_t depth) {
@@ -34,47 +22,6 @@ Recipe in_nibbles(const Recipe& rows, int64_t depth) {
 Recipe less(const Recipe& x, int number) {
   return Recipe::call(Fn::sub,
                       {x.cast(DType::f32), Tensor::of<float>({}, {static_cast<float>(number)})});
-}
-
-/// Requantising divides by a constant scale and rounds. Sums that have been scaled carry an error
-/// as large as that of a reciprocal, and a division takes longer than all the rest.
-Sink with_reciprocals(Sink sink) {
-  const std::vector<Instruction> steps = sink.epilogue.instructions();
-  ScalarBuilder builder;
-  std::vector<Register> inputs;
-  for (const DType dtype : sink.epilogue.input_types()) inputs.push_back(builder.input(dtype));
-  const auto rewrite = [&](const Instruction& step,
-                           const std::vector<Register>& copies) -> std::optional<Register> {
-    if (step.kind != Instruction::Kind::call || step.fn != Fn::round || step.dtype != DType::f32)
-      return std::nullopt;
-    const Instruction& quotient = steps[step.arguments[0]];
-    if (quotient.kind != Instruction::Kind::call || quotient.fn != Fn::div) return std::nullopt;
-    const Instruction& scale = steps[quotient.arguments[1]];
-    if (steps[quotient.arguments[0]].kind != Instruction::Kind::call ||
-        scale.kind != Instruction::Kind::constant)
-      return std::nullopt;
-    const auto reciprocal = static_cast<float>(1 / as_double(scale.number));
-    if (!std::isnormal(reciprocal)) return std::nullopt;
-    return builder.call(
-        Fn::round, {builder.call(Fn::mul, {copies[quotient.arguments[0]],
-                                           builder.constant(double{reciprocal}, DType::f32)})});
-  };
-  sink.epilogue = builder.finish(builder.inline_program(sink.epilogue, inputs, rewrite));
-  return sink;
-}
-
-void write_call(KernelWriter& out, const std::string& engine, const DotConfig& config,
-                int64_t groups, const Dim& m, int64_t n, const std::string& sink) {
-  out.line(
-      "dot_product<{}>(executor.pool, {{.tiles = {}, .span = {}}}, {}, {}, {}, rows, weights, {});",
-      engine, config.block_tiles, config.span, groups, out.size(m), out.size(n), sink);
-}
-
-std::string describe(const DotConfig& config, const DeviceProfile& profile) {
-  const DotProduct& dot = dot_product_of(profile);
-  return fmt::format("{}, tile {}x{}, block {}x{}",
-                     config.is_tiled || !dot.has_tiles() ? dot.file : "vnni", config.rows,
-                     config.columns, config.block_tiles * config.rows, config.span);
 }
 
 Written write_rounding(KernelWriter& out, const CodedProductTask& task,
@@ -123,7 +70,7 @@ Written write_rounding(KernelWriter& out, const CodedProductTask& task,
       config.rows, config.vectors, bits, is_signed ? 0 : middle_code(bits),
       bits == bits_of(CodeFormat::int7) ? activation_norm_limit : 0, task.zeros.has_value(),
       task.blocks() == 1);
-  write_call(out,
+  write_dot_product(out,
              fmt::format("{}BlockEngine<format, {}>", config.is_tiled ? "Tiled" : "",
                          cpp_type(scales.dtype())),
              config, 1, task.m, task.n, ends.sink_of(out, task.sink));
@@ -166,48 +113,6 @@ Written write_product(KernelWriter& out, const CodedProductTask& task, const Dev
                       const ProductEnds& ends) {
   return (task.encoding.rounds_activations ? write_rounding : write_decoding)(out, task, profile,
                                                                               ends);
-}
-
-Written write_kernel(KernelWriter& out, const IntegerProductTask& task,
-                     const DeviceProfile& profile) {
-  const DotProduct& dot = dot_product_of(profile);
-  DotConfig config = byte_config(task.k, profile);
-  // Rows that only one span reads need not wait in L2.
-  if (config.is_tiled && task.n <= config.span) config.block_tiles = 1;
-  const int64_t panels = rt::ceil_div(task.n, config.columns),
-                outputs = task.groups * panels * config.columns;
-  const Recipe rows = matrix_of(out.plan(), task.weights, task.groups * task.n, task.k)
-                          .reshaped({task.groups, task.n, task.k})
-                          .padded(1, panels * config.columns)
-                          .padded(2, config.chunks * code_block)
-                          .reshaped({outputs, config.chunks * code_block});
-  const std::string codes =
-      constant(out, "codes", in_panels_of_runs(rows, config.columns, dot.depth));
-  const std::string sums = constant(
-      out, "sums",
-      Recipe(Recipe::Fold{Reduce::Kind::sum}, DType::i32, {outputs}, {rows.cast(DType::i32)}));
-  const std::string limits =
-      dot.sums_pairs() ? constant(out, "windows", activation_windows(rows)) : "nullptr";
-  const std::string zeros = out.input("zeros", task.zero);
-  out.declare("weights", fmt::format("with_zeros({{{}, {}, {}, {}, {}}}, {})", codes, sums, panels,
-                                     config.chunks, limits, zeros));
-  if (task.window) {
-    const int64_t inputs = task.k / task.window->taps();
-    const std::string images =
-        declare_dense_images(out, *task.window, inputs * task.groups, task.a.dtype);
-    out.declare("rows", fmt::format("byte_patches<{}>({}, {})", inputs, images, zeros));
-  } else {
-    out.declare("rows", fmt::format("matrix_rows<uint8_t>(as_bits({}), {})",
-                                    out.input_view("a", task.a), task.k));
-  }
-  const std::string bytes =
-      config.is_tiled ? fmt::format("TiledBytes<{}>", task.a.dtype == DType::i8)
-                      : fmt::format("VectorBytes<DotTile{{{}, {}}}>", config.rows, config.vectors);
-  write_call(out, fmt::format("ByteEngine<{}, decltype(zeros)>", bytes), config, task.groups,
-             task.m, task.n, out.sink(with_reciprocals(task.sink)));
-  return {
-      {config.is_tiled ? "tiled_byte_engine.h" : "byte_engine.h", "byte_patches.h", "map_tiles.h"},
-      describe(config, profile)};
 }
 
 }  // namespace ingot::cpu
