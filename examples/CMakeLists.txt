@@ -3,6 +3,11 @@ ingot_own_target(build_graph)
 target_link_libraries(build_graph PRIVATE ingot::ingot)
 add_test(NAME example_cpp COMMAND build_graph head)
 
+add_executable(build_llama llama/build_llama.cpp)
+ingot_own_target(build_llama)
+target_compile_options(build_llama PRIVATE -O0)
+target_link_libraries(build_llama PRIVATE ingot::ingot nlohmann_json::nlohmann_json)
+
 set(digits ${CMAKE_CURRENT_SOURCE_DIR}/digits)
 ingot_add_model(digits digits/model.onnx SHARED)
 add_executable(classify_digits c/classify_digits.c)

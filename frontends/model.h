@@ -2,6 +2,7 @@
 
 #include "graph/files.h"
 #include "graph/graph.h"
+#include "graph/interpreter.h"
 
 namespace ingot {
 
@@ -12,6 +13,9 @@ namespace ingot {
 Graph load_model(const fs::path& path, const DimRanges& dims = {},
                  const std::set<std::string>& split_dims = {},
                  const std::vector<std::string>& keep = {});
+
+/// All tensors of a `.safetensors` file.
+NamedTensors read_safetensors(const fs::path& path);
 
 /// What follows the name of a dimension that was split.
 std::string split_dim_suffix(std::string_view input, size_t axis);

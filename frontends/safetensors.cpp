@@ -4,6 +4,7 @@
 
 #include "frontends/file_kind.h"
 #include "frontends/json_reading.h"
+#include "frontends/model.h"
 #include "frontends/spelling.h"
 #include "runtime/element_types.h"
 
@@ -74,6 +75,14 @@ Tensor SafetensorsFile::read(const std::string& name) const {
   return in_context(fmt::format("{}: tensor {}", path_.string(), in_quotes(name)), [&] {
     return read_elements(path_, entry.offset, entry.bytes, parse_type(entry.dtype), entry.shape);
   });
+}
+
+NamedTensors read_safetensors(const fs::path& path) {
+  const SafetensorsFile file(path);
+  NamedTensors tensors;
+  for (const std::string_view name : file.names())
+    tensors.emplace(name, file.read(std::string(name)));
+  return tensors;
 }
 
 std::string safetensors_header(const std::vector<std::pair<std::string, Type>>& tensors) {

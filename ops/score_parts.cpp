@@ -119,12 +119,31 @@ class RangeFinder {
     const ScalarProgram within = PartialEvaluation(scores_, given_).result();
     const bool may_hide =
         !scale_of(within) && scores_.input_count() > 1 && only_offsets_product(within);
-    if (!has_bound_) return {{}, {}, within, scale_of(within), may_hide};
-    return {bounds.builder.finish(first), bounds.builder.finish(end), within, scale_of(within),
-            may_hide};
+    ScoreParts parts{{}, {}, within, scale_of(within), may_hide};
+    if (may_hide) parts.mask = stored_mask();
+    if (has_bound_) {
+      parts.first_key = bounds.builder.finish(first);
+      parts.end_key = bounds.builder.finish(end);
+    }
+    return parts;
   }
 
  private:
+  std::optional<ScoreParts::Mask> stored_mask() const {
+    for (Register x = 0; x < std::ssize(scores_.instructions()); ++x) {
+      if (scores_.instructions()[x].dtype != DType::boolean || given_.contains(x)) continue;
+      for (const bool open : {true, false}) {
+        const std::optional<double> scale = scale_of(assuming(x, open).result());
+        if (!scale || !hides(x, !open)) continue;
+        PartialEvaluation copy(scores_, given_);
+        const Register own = copy.copies[x];
+        return ScoreParts::Mask{
+            copy.builder.finish(open ? own : copy.builder.call(Fn::logical_not, {own})), *scale};
+      }
+    }
+    return std::nullopt;
+  }
+
   /// What its left side gains on its right with each key: 1 or -1, or 0 for any other register.
   int64_t slope_of_comparison(Register x) const {
     const Instruction& step = scores_.instructions()[x];

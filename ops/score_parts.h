@@ -22,6 +22,13 @@ struct ScoreParts {
   /// keys from the scores of products of 0.
   bool may_hide_by_operands = false;
 
+  /// A stored mask, if `within` is the product times `scale` where it holds, and else -infinity.
+  struct Mask {
+    ScalarProgram is_open;
+    double scale;
+  };
+  std::optional<Mask> mask{};
+
   bool has_key_range() const { return !end_key.empty(); }
 };
 

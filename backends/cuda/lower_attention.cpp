@@ -5,6 +5,15 @@
 namespace ingot::cuda {
 namespace {
 
+/// Whether all queries of a batch have the same stored mask, as with padding.
+bool masks_keys_alone(const AttentionTask& task) {
+  return task.parts.mask &&
+         std::ranges::all_of(task.parts.mask->is_open.instructions(), [&](const Instruction& step) {
+           return step.kind != Instruction::Kind::input ||
+                  (step.input > 0 && task.score_operands[step.input - 1].rows.is_constant());
+         });
+}
+
 /// Declares `scores`, `range`, and the `open_scores` that hold within it.
 void declare_scores(const AttentionTask& task, KernelWriter& writer) {
   const ScoreParts& parts = task.parts;
@@ -13,6 +22,10 @@ void declare_scores(const AttentionTask& task, KernelWriter& writer) {
   if (parts.scale)
     writer.declare("open_scores",
                    fmt::format("ScaledScores{{{}}}", cpp_number(*parts.scale, DType::f32)));
+  else if (parts.mask && masks_keys_alone(task))
+    writer.declare("open_scores",
+                   fmt::format("scaled_where({}, {})", cpp_number(parts.mask->scale, DType::f32),
+                               writer.function("is_open", parts.mask->is_open, inputs)));
   else
     writer.function("open_scores", parts.within, inputs);
   if (parts.has_key_range()) {

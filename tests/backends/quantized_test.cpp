@@ -8,7 +8,8 @@
 namespace ingot::test {
 namespace {
 
-#define INGOT_DOT_TARGETS "x86-avx-vnni", "x86-avx512-vnni", "arm-neoverse-v2", "spacemit-k1-ime"
+#define INGOT_DOT_TARGETS \
+  "x86-avx-vnni", "x86-avx512-vnni", "x86-amx", "arm-neoverse-v2", "spacemit-k1-ime"
 
 class Quantized : public OnEachTarget {};
 INGOT_ON_TARGETS(Quantized, INGOT_CPU_TARGETS, INGOT_DOT_TARGETS, "nvidia-h100");
@@ -47,7 +48,8 @@ TEST_P(Quantized, SumsOfBytesAreExact) {
 
 TEST_P(Quantized, ConvolutionsOfBytesAreExact) {
   Cases c;
-  const Dim batch = c.dim({1, 2}), side = c.dim({5, 3});
+  const Dim batch = c.dim({1, 2}),
+            side = c.dim(is_at_hand(GetParam()) ? Extents{5, 3, 19} : Extents{5, 3});
   const auto check = [&](const std::string& name, const Window& window, int64_t groups,
                          int64_t inputs, int64_t outputs, Value zero) {
     Extents shape = window.taps();
@@ -64,6 +66,8 @@ TEST_P(Quantized, ConvolutionsOfBytesAreExact) {
         c.input({batch, 1, 1, 1}, DType::i8, integers(-128, 127)));
   check("dilated groups", Window::of(1, {3}, {}, {2}, {2, 3}), 2, 40, 10, zero);
   check("depthwise", Window::of(2, {3}, {}, {}, {1}), 6, 1, 1, zero);
+  check("whole tiles", Window::of(2, {3}, {}, {}, {1}), 1, 64, 48, zero);
+  check("whole tiles, strided", Window::of(2, {3}, {2}, {}, {1}), 1, 128, 32, zero);
   check("volumes", Window::of(3, {2}, {}, {}, {1}), 1, 4, 5, zero);
   c.run(GetParam());
 }

@@ -39,6 +39,17 @@ TEST_F(Version1, TheCClientRunsOnANewLibraryWithEitherHeader) {
   run_c_client("portable", "new/libsample.so");
 }
 
+TEST_F(Version1, AStateServesTheCClientAndEveryCommand) {
+  succeeds("ingot compile state.yaml -o new");
+  succeeds(
+      "cc -std=c99 -pedantic -Wall -Werror clients/state.c -Inew new/libmodel.so -o client && "
+      "LD_LIBRARY_PATH=new ./client");
+  succeeds("ingot verify state.yaml new --state-length 70");
+  succeeds("ingot profile new --state-length 70 --seconds 0.01");
+  EXPECT_THAT(succeeds("ingot bench new --state-length 70 --seconds 0.01 --json"),
+              testing::AllOf(testing::HasSubstr(R"("old": 70)"), testing::HasSubstr(R"("new": 1)")));
+}
+
 TEST_F(Version1, AnOldAndANewHeaderGoTogetherInEitherOrder) {
   succeeds("ingot compile sample.yaml -o new --name recent");
   write_file(folder.path() / "both.c",

@@ -47,7 +47,16 @@ TEST_F(PartsOfScores, ACausalMaskLeavesAScale) {
   EXPECT_EQ(parts.scale, 0.25);
 }
 
-TEST_F(PartsOfScores, SoDoesATriangleThatIsAdded) {
+TEST_F(PartsOfScores, PaddingBesideItIsAStoredMask) {
+  const ScoreParts parts = parts_for([&](Value x) {
+    const Value is_padding = g.input("padding", {2, 1, seq}, DType::boolean);
+    return x + where(logical_or(is_padding, greater(keys, queries)), -HUGE_VAL, 0.0);
+  });
+  EXPECT_EQ(parts.scale, std::nullopt);
+  EXPECT_THAT(parts.mask, testing::Optional(testing::Field(&ScoreParts::Mask::scale, 0.25)));
+}
+
+TEST_F(PartsOfScores, ATriangleThatIsAddedLeavesAScale) {
   const ScoreParts parts = parts_for([&](Value x) {
     const Value triangle = where(less_equal(keys - queries, seq - 4), 1.0, 0.0);
     return x + where(equal(triangle, 0), -HUGE_VAL, 0.0);

@@ -88,6 +88,8 @@ std::string missing_toolchain(const std::string& target) {
     const bool lacks_gpu = profile.triton.device == "cuda" && !has_gpu();
     return lacks_gpu ? "there is no GPU; the interpreter runs these kernels for ascend-910b" : "";
   }
+  if (profile.dot_product == "amx" && !dot_product_of(profile).is_here())
+    return "this processor has no AMX, and nothing here emulates it";
   if (profile.instruction_set.starts_with("avx") && !has_instructions(find_target("x86-avx2")))
     return "this processor has no AVX2";
   for (const std::string& compiler :

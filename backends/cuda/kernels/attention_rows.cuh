@@ -7,9 +7,11 @@
 
 namespace ingot::rt {
 
-template <class Range, class Scores>
+template <int tile_keys, class Range, class Scores>
 class QueryRows {
-  static constexpr bool is_scaled = is_same<Scores, ScaledScores>;
+  static constexpr bool is_masked = requires(Scores scores) { scores.is_open; };
+  static constexpr bool is_scaled = is_masked || is_same<Scores, ScaledScores>;
+  static constexpr int mask_words = ceil_div(tile_keys, warp_size);
 
  public:
   /// `corner` is the place of the block's tile in the result.
@@ -27,11 +29,24 @@ class QueryRows {
     }
   }
 
+  /// Reads the mask of the keys from `key` on, while their products are under way.
+  INGOT_DEVICE void read_mask(int key) {
+    if constexpr (is_masked) {
+      const auto own = generate<mask_words>([&](int i) {
+        const Lanes<1> at{batch_, 0, min(Index{key + i * warp_size + lane_index()}, n_ - 1)};
+        return scores_.is_open(at.splat(0.0F), at)[0];
+      });
+#pragma unroll
+      for (int i = 0; i < mask_words; ++i) closed_[i] = __ballot_sync(~0U, !own[i]);
+    }
+  }
+
   /// Turns the products with the keys from `key` on into weights. Returns for each row the factor
   /// that brings its earlier weights to the new scale.
   template <int across>
   INGOT_DEVICE Vec<float, 2> weigh(float (&products)[across][4], int key) {
     if constexpr (!is_scaled) score(products, key);
+    if constexpr (is_masked) hide_closed(products);
     hide(products, key);
     return generate<2>([&](int i) {
       const auto slot = [&](int j) -> float& { return products[j / 2][i * 2 + j % 2]; };
@@ -119,6 +134,20 @@ class QueryRows {
   }
 
   template <int across>
+  INGOT_DEVICE void hide_closed(float (&products)[across][4]) const {
+    uint32_t any = 0;
+#pragma unroll
+    for (const uint32_t word : closed_) any |= word;
+    if (any == 0) return;
+#pragma unroll
+    for (int i = 0; i < across * 4; ++i) {
+      const int j = i / 4 * 8 + i % 2;
+      if ((closed_[j / warp_size] >> inset() & 1U << j % warp_size) != 0)
+        products[i / 4][i % 4] = -infinity;
+    }
+  }
+
+  template <int across>
   INGOT_DEVICE void hide(float (&products)[across][4], int key) const {
     const bool sees_all =
         key >= ::max(first_[0], first_[1]) && key + across * 8 <= ::min(end_[0], end_[1]);
@@ -162,6 +191,7 @@ class QueryRows {
   Index batch_, first_row_, m_, n_;
   Scores scores_;
   int first_[2], end_[2];
+  uint32_t closed_[mask_words] = {};  ///< A bit for each key of the tile.
   /// Of the scores so far: the highest, in powers of two if they are scaled, and this thread's part
   /// of the sum of the weights.
   float highest_[2] = {-infinity, -infinity}, total_[2] = {};

@@ -77,8 +77,9 @@ struct ChainTile {
     deal<count, warp_size>([&](Index row, bool /*is_mine*/) {
       const RowShare<1, min(ceil_div(length, warp_size), 8), warp_size, Input> share(x, row,
                                                                                      length);
-      normalize_row<kind>(share, 1.0F / length, epsilon,
-                          [&](auto function) { share.write(y, sink, function); });
+      normalize_row<kind>(share, 1.0F / length, epsilon, [&](auto function) {
+        share.write(y, sink, [](auto, auto) {}, function);
+      });
     });
   }
 

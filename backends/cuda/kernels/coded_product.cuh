@@ -24,24 +24,38 @@ struct CodedRows {
     Scale scale;
     float zero;
 
+    /// Two codes less the middle one, as f16. From 1024 on an f16 counts in ones, and from 64 on in
+    /// sixteenths, so codes become numbers where they lie.
+    INGOT_DEVICE uint32_t centred_halves(int octet, int i) const {
+      const bool is_high = bits == 4 && i % 2 != 0;
+      const uint32_t start = is_high ? 0x54005400 : 0x64006400, one = is_high ? 0x100010 : 0x10001;
+      uint32_t x = 0;
+      if constexpr (bits == 4) {
+        asm("lop3.b32 %0, %1, %2, %3, 0xea;"  // (a & b) | c
+            : "=r"(x)
+            : "r"(words[octet] >> i / 2 * 8), "r"(15 * one), "r"(start));
+      } else {
+        x = __byte_perm(words[2 * octet + i / 2], start, i % 2 == 0 ? 0x5150 : 0x5352);
+      }
+      asm("sub.f16x2 %0, %0, %1;" : "+r"(x) : "r"(start + middle * one));
+      return x;
+    }
+
     /// Eight neighbouring weights.
     template <class T>
     INGOT_DEVICE uint4 decode(int octet) const {
       const float factor = unpack(scale), offset = (middle - zero) * factor;
       return bit_cast<uint4>(generate<4>([&](int i) {
-        const uint32_t pair =
-            bits == 4 ? words[octet] >> 4 * i & 0x000f000f
-                      : __byte_perm(words[2 * octet + i / 2], 0, i % 2 == 0 ? 0x4140 : 0x4342);
         if constexpr (is_same<T, Half>) {
-          // From 1024 on, an f16 counts in ones.
-          constexpr uint32_t start = 0x64006400;
-          uint32_t x = pair | start;
-          asm("sub.f16x2 %0, %0, %1;" : "+r"(x) : "r"(start + middle * 0x10001));
+          uint32_t x = centred_halves(octet, i);
           asm("fma.rn.f16x2 %0, %0, %1, %2;"
               : "+r"(x)
               : "r"(pack_pair<T>(factor, factor)), "r"(pack_pair<T>(offset, offset)));
           return x;
         } else {
+          const uint32_t pair =
+              bits == 4 ? words[octet] >> 4 * i & 0x000f000f
+                        : __byte_perm(words[2 * octet + i / 2], 0, i % 2 == 0 ? 0x4140 : 0x4342);
           return pack_pair<T>(((pair & 0xffff) - zero) * factor, ((pair >> 16) - zero) * factor);
         }
       }));
@@ -51,8 +65,15 @@ struct CodedRows {
   INGOT_DEVICE const void* address(Index row, int term) const {
     return codes + (row * k + term) * bits / 8;
   }
+  INGOT_DEVICE Index block_of(Index row, int term) const {
+    return row * ceil_div(k, block) + term / block;
+  }
+  INGOT_DEVICE void bring_near(Index row, int term) const {
+    prefetch(address(row, term));
+    if (block < k) prefetch(scales + block_of(row, term));
+  }
   INGOT_DEVICE Piece load(Index row, int term) const {
-    const Index place = row * ceil_div(k, block) + term / block;
+    const Index place = block_of(row, term);
     const uint4 words = __ldcs(static_cast<const uint4*>(address(row, term)));
     return {{words.x, words.y, words.z, words.w}, scales[place], zeros ? zeros[place] : middle};
   }

@@ -24,6 +24,7 @@ struct PlainRows {
   View view;
 
   INGOT_DEVICE const void* address(Index row, int term) const { return view.at(0, row, term); }
+  INGOT_DEVICE void bring_near(Index row, int term) const { prefetch(address(row, term)); }
   INGOT_DEVICE Piece load(Index row, int term) const {
     return {__ldcs(static_cast<const uint4*>(address(row, term)))};
   }
@@ -168,8 +169,8 @@ INGOT_DEVICE void few_rows(int m, Terms a, Weights left, Weights right, Columns 
   };
   const auto bring_near = [&](int i, int upper, int lower, int term) {
     if (lane_index() % 4 != 0 || i % 2 != 0) return;  // Two steps make a line.
-    prefetch(left.address(upper, term));
-    prefetch(right.address(lower, term));
+    left.bring_near(upper, term);
+    right.bring_near(lower, term);
   };
   for_pieces(0, load);  // Weights do not wait for earlier kernels.
 #pragma unroll

@@ -10,6 +10,17 @@ struct ScaledScores {
   float scale;
 };
 
+/// The same at the keys that are open, and -infinity at the others.
+template <class IsOpen>
+struct MaskedScores : ScaledScores {
+  IsOpen is_open;
+};
+
+template <class IsOpen>
+INGOT_DEVICE MaskedScores<IsOpen> scaled_where(float scale, IsOpen is_open) {
+  return {{scale}, is_open};
+}
+
 struct KeySpan {
   Index first, end;
 };

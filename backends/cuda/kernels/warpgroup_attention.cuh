@@ -100,6 +100,7 @@ INGOT_DEVICE void attend(AttentionRings<config>& rings, Index n, Rows& rows,
   };
 
   Products first;
+  rows.read_mask(steps.first_key);
   start_keys(first, rings.keys.await_tile());
   await_product_groups<0>();
   pin(first);
@@ -115,6 +116,7 @@ INGOT_DEVICE void attend(AttentionRings<config>& rings, Index n, Rows& rows,
     start_values();
     if constexpr (config.warpgroups > 1)
       give_turn_to(warpgroup + 1 == config.warpgroups ? 0 : warpgroup + 1);
+    rows.read_mask(steps.first_key + step * config.tile_n);
     await_product_groups<1>();
     pin(products);
     rings.keys.vacate();
@@ -155,7 +157,7 @@ INGOT_DEVICE void warpgroup_attention(AttentionSizes sizes, const RowMaps<3>& ma
     if (config.warpgroups > 1 && warpgroup_index() == warpgroups - 1) give_turn_to(0);
     await_earlier_kernels();
     for_each_query_tile<config, Range::is_limited>(sizes.batches, sizes.m, [&](Lanes<1> corner) {
-      QueryRows<Range, Scores> rows(corner, sizes.m, sizes.n, range, scores);
+      QueryRows<config.tile_n, Range, Scores> rows(corner, sizes.m, sizes.n, range, scores);
       float sums[config.columns / 8][4] = {};
       attend<ElementOf<Q>, config, Range::is_limited>(rings, sizes.n, rows, sums);
       rows.template finish<zeroes_nan>(sums, static_cast<int>(corner.column), config.value_depth, y,

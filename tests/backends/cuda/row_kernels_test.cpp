@@ -81,6 +81,9 @@ TEST_P(CudaRows, AttentionOverManyTiles) {
   heads(160, {.causal = true});
   heads(64, {.mask = window});
   heads(80, {.mask = less(keys, input({2, 1, 1}, DType::i64) * 70)});
+  const Value padding = input({2, 1, n}, DType::i64);
+  heads(64, {.mask = greater(padding, -4), .causal = true});
+  heads(128, {.mask = logical_and(greater(cumsum(abs(padding), -1), 350), greater(padding, -9))});
   check(sizes_of({{40, 77, 0}, {128, 256, 0}, {600, 530, 0}}));
 }
 
