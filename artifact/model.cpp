@@ -71,12 +71,12 @@ NamedTensors Model::get_state() const {
 }
 
 void Model::set_state(const NamedTensors& state) {
-  NamedTensors all = get_state();
   for (const auto& [name, tensor] : state) {
-    if (!all.contains(name)) fail("the model has no state {}", in_quotes(name));
-    all.at(name) = tensor;
+    const auto has_name = [&](const Manifest::Input& input) { return input.port.name == name; };
+    if (!has_state() || std::ranges::none_of(session_->manifest().state_inputs(), has_name))
+      fail("the model has no state {}", in_quotes(name));
   }
-  if (has_state()) ingot::set_state(*session_, all);
+  if (has_state()) ingot::set_state(*session_, state);
 }
 
 }  // namespace ingot

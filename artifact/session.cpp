@@ -92,6 +92,7 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
 
 Session Session::sibling() const {
   Session other = *this;
+  other.options_.seed = ++*last_seed_;
   other.create_context();
   return other;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "artifact/manifest.h"
 #include "artifact/model.h"
 #include "runtime/tools.h"
@@ -44,6 +46,8 @@ class Session {
 
   Manifest manifest_;
   LoadOptions options_;
+  std::shared_ptr<std::atomic<uint64_t>> last_seed_ =
+      std::make_shared<std::atomic<uint64_t>>(options_.seed);  // Of all siblings.
   std::shared_ptr<void> library_;
   const ingot_api* api_ = nullptr;
   std::shared_ptr<ingot_model> model_;

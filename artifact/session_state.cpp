@@ -24,6 +24,10 @@ NamedTensors get_state(const Session& session) {
 void set_state(const Session& session, const NamedTensors& tensors) {
   std::vector<ingot_input> states;
   for (const Manifest::Input& input : session.manifest().state_inputs()) {
+    if (!tensors.contains(input.port.name)) {
+      states.push_back({nullptr, -1, nullptr});
+      continue;
+    }
     const Tensor& tensor = find_input(tensors, input.port);
     states.push_back({tensor.bytes().data(), tensor.rank(), tensor.shape().data()});
   }

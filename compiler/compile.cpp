@@ -78,7 +78,8 @@ Manifest with_choices(const CompileOptions& options, const Graph& graph,
                              : DType::f16;
   if (!graph.states().empty()) {
     manifest.cache_type = options.cache_type ? options.cache_type : manifest.precision;
-    if (!manifest.cache_type && options.quantize) manifest.cache_type = DType::f16;
+    if (!manifest.cache_type && options.quantize.value_or(Quantization::f16) != Quantization::f16)
+      manifest.cache_type = DType::f16;
   }
   manifest.quantize = options.quantize;
   manifest.keep_float = options.keep_float;
@@ -133,6 +134,11 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   optimize(graph, manifest.precision, dump_into(staged.redirect(options.dump_passes)),
            options.replaceable, narrowing);
   Plan plan = make_plan(graph, target);
+  if (options.cache_type &&
+      std::ranges::count(plan.states, options.cache_type, &StateLayout::dtype) == 0)
+    spdlog::warn(
+        "no state is kept in {}: only f32 caches that attention reads outside of a branch can be",
+        *options.cache_type);
   const StepTrials trials = tune(plan, graph, target, options.tuning);
   const EmitOptions wanted{options.name,
                            options.replaceable ? WeightStorage::external : options.weights,

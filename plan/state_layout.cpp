@@ -14,10 +14,11 @@ bool is_plain_cast(Value node) {
   return op && op->program.is_cast() && node.shape() == node.operand(0).shape();
 }
 
-/// What a scatter writes into, if nothing else reads that.
+/// What a scatter writes into, if nothing else reads that. One that combines cannot be repeated
+/// after a failure, so it needs a copy.
 Value before_scatters(Value x) {
-  while (x.as<Scatter>() && x.operand(0).has_one_user() &&
-         std::ranges::count(x.operands(), x.operand(0)) == 1)
+  while (x.as<Scatter>() && x.as<Scatter>()->combine == Combine::replace &&
+         x.operand(0).has_one_user() && std::ranges::count(x.operands(), x.operand(0)) == 1)
     x = x.operand(0);
   return x;
 }
@@ -31,6 +32,20 @@ bool depends_on(Value node, Value input) {
     if (seen.insert(next.id()).second) std::ranges::copy(next.users(), std::back_inserter(pending));
   }
   return false;
+}
+
+/// What a concat starts with, also through others along its axis.
+Value first_part(Value concat) {
+  const Value first = concat.operand(0);
+  const bool is_nested =
+      first.as<Concat>() && first.as<Concat>()->axis == concat.as<Concat>()->axis;
+  return is_nested ? first_part(first) : first;
+}
+
+bool has_empty_branch(Value x) {
+  return x.as<Choose>() && std::ranges::any_of(x.operands(), [](Value option) {
+           return element_count(option.shape()) == 0 || has_empty_branch(option);
+         });
 }
 
 /// The axis along which `next` is `past` and more. A branch may also start afresh.
@@ -47,7 +62,7 @@ std::optional<int> appended_axis(Value next, Value past) {
   }
   if (!next.as<Concat>()) return std::nullopt;
   const int axis = next.as<Concat>()->axis;
-  Value first = next.operand(0);
+  Value first = first_part(next);
   // A branch ties the sizes of its inputs to others by a reshape.
   if (first.as<Reshape>() && first.rank() == first.operand(0).rank()) first = first.operand(0);
   return first == past && !past.size(axis).is_static() ? std::optional(axis) : std::nullopt;
@@ -87,11 +102,13 @@ StateLayout lay_out_state(const Graph& graph, const StateValues& state) {
     Shape old = next.shape();
     old[*axis] = past.size(*axis);
     // A scatter would change what other readers of the past see.
-    is_in_place =
-        start.operand(0) == past && old == past.shape() && (start == next || past.has_one_user());
+    is_in_place = first_part(start) == past && old == past.shape() &&
+                  (start == next || (start.operand(0) == past && past.has_one_user()));
   }
+  Shape first = first_shape(graph, state);
+  if (axis) first[*axis] = 0;
   return {past.dtype(), axis, is_in_place && is_known_at_entry(graph, next.shape()),
-          first_shape(graph, state)};
+          has_empty_branch(next), first};
 }
 
 }  // namespace ingot

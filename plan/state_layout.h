@@ -11,6 +11,7 @@ struct StateLayout {
   /// Along which runs append to it. It lies outermost, so its strides do not depend on its length.
   std::optional<int> axis;
   bool is_in_place;  ///< The input and the output are one buffer. Otherwise two take turns.
+  bool may_stay;     ///< A branch gives an empty tensor for it, which leaves it as it is.
   Shape first_shape;
 
   Strided place(BufferId buffer, const Shape& shape) const;

@@ -50,9 +50,8 @@ Sizes with_state_length(const Manifest& manifest, Sizes given, int64_t length) {
   };
   if (std::ranges::none_of(manifest.states,
                            [](const Manifest::State& state) { return state.axis.has_value(); }))
-    fail(
-        "the model has no state that grows, so it has no length; compile it with --state, or use "
-        "--dim");
+    fail("the model has no state that grows, so it has no length; {}use --dim",
+         manifest.states.empty() ? "compile it with --state, or " : "");
   for (size_t i = 0; i < manifest.states.size(); ++i) {
     const Port& port = manifest.state_inputs()[i].port;
     if (const std::optional<int> axis = manifest.states[i].axis;

@@ -162,7 +162,7 @@ struct StateInfo {
 
   int stored_type;
   int axis;  ///< -1 if it does not grow.
-  bool is_in_place;
+  bool is_in_place, may_stay;
   std::initializer_list<FirstSize> first_shape;
 };
 

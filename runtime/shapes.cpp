@@ -181,6 +181,12 @@ ingot_status Shapes::check_state_size(int state, int axis, int symbol, Index siz
         "state '%s' holds %lld positions, and the model takes at most %lld; rewind or reset it",
         name, printed(size), printed(limits.max));
   }
+  if (axis == program_->states[state].axis && size < limits.min) {
+    return report(
+        error, INGOT_BAD_SHAPE,
+        "state '%s' holds %lld positions, and the model takes at least %lld; set it first", name,
+        printed(size), printed(limits.min));
+  }
   if (symbol_givers_[symbol] < 0 || values_[symbol] == size) return INGOT_OK;
   return report(
       error, INGOT_BAD_SHAPE,

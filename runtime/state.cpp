@@ -71,8 +71,9 @@ ingot_status State::reserve_next(int number, ingot_shape shape, ingot_error* err
   if (!can_exist(shape))
     return report(error, INGOT_OUT_OF_MEMORY, "state '%s' would be too large",
                   program_.of_states.inputs[number].name);
+  // After one trade, this memory holds what a failure would go back to.
   return flow_.reserve_output(program_.of_calls.output_count + number, stored_bytes(number, shape),
-                              error, info.is_in_place);
+                              error, info.is_in_place || slots_[number].trades == 1);
 }
 
 void State::adopt_next(int number) {
@@ -112,17 +113,23 @@ ingot_status State::make_room(const Shapes& shapes, ingot_error* error) {
     }
     // A size that depends on data has its least value by now, and the flow makes room for more.
     const ingot_shape shape = shapes.output_shape(program_.of_calls.output_count + i);
-    if (shapes.output_bytes(program_.of_calls.output_count + i) > 0)
-      INGOT_TRY(reserve_next(i, shape, error));
+    const bool is_empty = shapes.output_bytes(program_.of_calls.output_count + i) == 0;
+    if (const ingot_status status = is_empty ? INGOT_OK : reserve_next(i, shape, error)) {
+      if (reserved_positions_ > 0)
+        add_to_report(error, "; the reservation of %lld positions is given up",
+                      static_cast<long long>(reserved_positions_));
+      reserved_positions_ = 0;
+      return status;
+    }
     inputs_[program_.of_calls.input_count + i].data = data(i);
   }
   return INGOT_OK;
 }
 
 void State::commit(const Shapes& shapes) {
-  // A branch that leaves a state alone gives an empty tensor for it.
   const auto changes = [&](int i) {
-    return element_count(shapes.output_shape(program_.of_calls.output_count + i)) > 0;
+    return !program_.states[i].may_stay ||
+           element_count(shapes.output_shape(program_.of_calls.output_count + i)) > 0;
   };
   for (int i = 0; i < count(); ++i) {
     if (!changes(i)) continue;
@@ -157,13 +164,15 @@ void State::settle(bool have_failed, ingot_error* error) {
   add_to_report(error, "; several runs have changed the state since the last wait, so it is reset");
 }
 
+State::Version State::first_version(int number) const {
+  ingot_shape shape{};
+  for (const auto& [input, size] : program_.states[number].first_shape)
+    shape.dims[shape.rank++] = input < 0 ? size : 0;
+  return {shape, false, 0};
+}
+
 void State::reset() {
-  for (int i = 0; i < count(); ++i) {
-    ingot_shape shape{};
-    for (const auto& [input, number] : program_.states[i].first_shape)
-      shape.dims[shape.rank++] = input < 0 ? number : 0;
-    slots_[i].now = {shape, false, 0};
-  }
+  for (int i = 0; i < count(); ++i) slots_[i].now = first_version(i);
   mark_settled();
 }
 
@@ -198,10 +207,13 @@ ingot_status State::rewind(Index positions, ingot_error* error) {
     }
   }
   for (int i = 0; i < count(); ++i) {
-    if (const int axis = program_.states[i].axis; axis >= 0)
-      slots_[i].now.shape.dims[axis] = positions;
+    const int axis = program_.states[i].axis;
+    if (axis < 0) continue;
+    slots_[i].now.shape.dims[axis] = positions;
+    // It does not wait, so the runs since the last wait may yet fail.
+    int64_t& settled = slots_[i].settled.shape.dims[axis];
+    settled = min(settled, positions);
   }
-  mark_settled();
   return INGOT_OK;
 }
 
@@ -279,7 +291,7 @@ ingot_status State::check_given(int number, const ingot_input* states, ingot_err
   if ((info.rank > 0 && !given.shape) || !can_exist(shape_of(given)))
     return report(error, INGOT_INVALID_ARGUMENT, "state '%s' has no shape that a tensor can have",
                   info.name);
-  if (!given.data && element_count(shape_of(given)) > 0)
+  if (!given.data && given.shape != shape(number).dims && element_count(shape_of(given)) > 0)
     return report(error, INGOT_INVALID_ARGUMENT, "state '%s' has no data", info.name);
   for (int axis = 0; axis < info.rank; ++axis) {
     const long long size = given.shape[axis];
@@ -289,7 +301,7 @@ ingot_status State::check_given(int number, const ingot_input* states, ingot_err
                     size, axis, static_cast<long long>(info.shape[axis]));
     }
     for (int other = 0; info.dim_names[axis] && other < number; ++other) {
-      for (int its = 0; its < infos[other].rank; ++its) {
+      for (int its = 0; its < states[other].rank; ++its) {
         const char* name = infos[other].dim_names[its];
         if (!name || strcmp(name, info.dim_names[axis]) != 0 || states[other].shape[its] == size)
           continue;
@@ -304,18 +316,27 @@ ingot_status State::check_given(int number, const ingot_input* states, ingot_err
 }
 
 ingot_status State::set(const ingot_input* states, ingot_error* error) {
-  for (int i = 0; i < count(); ++i) INGOT_TRY(check_given(i, states, error));
-  for (int i = 0; i < count(); ++i) INGOT_TRY(reserve_next(i, shape_of(states[i]), error));
-  reset();
+  // One that stays must agree with the others, unless it has yet to take their sizes.
   for (int i = 0; i < count(); ++i) {
+    inputs_[i] = states[i];
+    if (states[i].rank == -1 && slots_[i].now.is_set)
+      inputs_[i] = {nullptr, shape(i).rank, shape(i).dims};
+    if (inputs_[i].rank != -1) INGOT_TRY(check_given(i, inputs_, error));
+  }
+  for (int i = 0; i < count(); ++i) {
+    if (states[i].rank != -1) INGOT_TRY(reserve_next(i, shape_of(states[i]), error));
+  }
+  for (int i = 0; i < count(); ++i) {
+    if (states[i].rank == -1) continue;
     const ingot_shape shape = shape_of(states[i]);
+    slots_[i].now = first_version(i);
     if (element_count(shape) == 0) continue;
     if (const ingot_status status = write(i, shape, states[i].data, error)) return reset(), status;
     slots_[i].now = {shape, true, 0};
   }
   const Index positions = length();
   for (int i = 0; i < count(); ++i) {
-    if (program_.states[i].axis < 0) slots_[i].now.made_at = positions;
+    if (program_.states[i].axis < 0 && states[i].rank != -1) slots_[i].now.made_at = positions;
   }
   mark_settled();
   return INGOT_OK;

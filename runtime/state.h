@@ -61,6 +61,7 @@ class State {
   ingot_output& next(int number) const {
     return flow_.outputs()[program_.of_calls.output_count + number];
   }
+  Version first_version(int number) const;
   void* data(int number) const;
   Index stored_bytes(int number, const ingot_shape& shape) const;
   ingot_status reserve_next(int number, ingot_shape shape, ingot_error* error);

@@ -32,8 +32,8 @@ std::optional<rt::FewRowsConfig> few_rows_config(const Projection& projection,
   const int64_t turns = rt::ceil_div(steps, most_warps * unroll),
                 warps = std::max<int64_t>(rt::ceil_div(steps, turns * unroll), 2);
   return rt::FewRowsConfig{static_cast<int>(product.k), static_cast<int>(tiles),
-                           static_cast<int>(rows),      static_cast<int>(warps),
-                           static_cast<int>(unroll),    2};
+                           static_cast<int>(rows), static_cast<int>(warps),
+                           static_cast<int>(unroll)};
 }
 
 /// Declares `left` and `right` as the weights that the parts have too. Returns the groups in those.
@@ -110,9 +110,8 @@ std::optional<Shortcut> few_rows_shortcut(const Projection& projection,
     return one_launch(
         {.header = "few_rows.cuh",
          .config = fmt::format("FewRowsConfig{{.k = {}, .tiles = {}, .rows = {}, .warps = {}, "
-                               ".unroll = {}, .lead = {}}}",
-                               config.k, config.tiles, config.rows, config.warps, config.unroll,
-                               config.lead),
+                               ".unroll = {}}}",
+                               config.k, config.tiles, config.rows, config.warps, config.unroll),
          .call = fmt::format("few_rows<config>({}, a, left, right, columns, sink)", writer.size(m)),
          .threads = config.threads(),
          .blocks = rt::ceil_div(config.tiles, rounds) * min(m, 1),

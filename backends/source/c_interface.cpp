@@ -10,7 +10,7 @@ struct Export {
   std::string_view comment, result, name, parameters, forwards_to;
 };
 
-constexpr std::array<Export, 20> exports{{
+constexpr std::array<Export, 12> common_exports{{
     {"The inputs and outputs, in the order that the other calls take them.",
      "const ingot_signature*", "signature", "void", "api.base.base.signature"},
     {"Loads the weights. Close a model after its contexts are destroyed.", "ingot_status", "open",
@@ -45,6 +45,13 @@ constexpr std::array<Export, 20> exports{{
     {"Returns when the enqueued runs are done, with the errors that depend on data.",
      "ingot_status", "wait", "ingot_context* context, ingot_error* error",
      "api.base.base.wait(context, error)"},
+    {"All of the above as a table, for `version` 1. It grows at its end; see ingot_api_3.",
+     "const ingot_api*", "api", "uint32_t version",
+     "version <= INGOT_API_VERSION ? &api.base.base : nullptr"},
+}};
+
+/// Other models leave these names to their clients.
+constexpr std::array<Export, 8> state_exports{{
     {"The inputs that a context keeps as its state, and the outputs that replace them in a run.",
      "const ingot_signature*", "states", "void", "api.states"},
     {"Makes the state as it starts: empty, or zeros.", "void", "reset", "ingot_context* context",
@@ -57,7 +64,9 @@ constexpr std::array<Export, 20> exports{{
      "api.reserve_state(context, positions, error)"},
     {"The positions that they hold.", "int64_t", "state_length", "ingot_context* context",
      "api.state_length(context)"},
-    {"These three take an array of all states, whose tensors are in the host's memory.",
+    {"These three take an array of all states, whose tensors are in the host's memory. In "
+     "set_state, a "
+     "rank of -1 leaves one as it is.",
      "ingot_status", "state_shapes",
      "ingot_context* context, ingot_shape* shapes, ingot_error* error",
      "api.state_shapes(context, shapes, error)"},
@@ -67,10 +76,13 @@ constexpr std::array<Export, 20> exports{{
     {"", "ingot_status", "set_state",
      "ingot_context* context, const ingot_input* states, ingot_error* error",
      "api.set_state(context, states, error)"},
-    {"All of the above as a table, for `version` 1. It grows at its end; see ingot_api_3.",
-     "const ingot_api*", "api", "uint32_t version",
-     "version <= INGOT_API_VERSION ? &api.base.base : nullptr"},
 }};
+
+std::vector<Export> exports(bool has_state) {
+  std::vector all(common_exports.begin(), common_exports.end());
+  if (has_state) all.insert(all.end() - 1, state_exports.begin(), state_exports.end());
+  return all;
+}
 
 std::string signature(const std::string& name, const Export& function) {
   return fmt::format("{} {}_{}({})", function.result, name, function.name, function.parameters);
@@ -90,7 +102,7 @@ std::string c_header(const std::string& name, const Plan& plan) {
   const std::span inputs(plan.inputs), outputs(plan.outputs);
   const size_t states = plan.states.size();
   std::string declarations;
-  for (const Export& function : exports) {
+  for (const Export& function : exports(!plan.states.empty())) {
     if (!function.comment.empty()) declarations += fmt::format("\n/* {} */\n", function.comment);
     declarations += signature(name, function) + ";\n";
   }
@@ -119,15 +131,15 @@ extern "C" {{
 
 std::vector<std::string> c_symbols(const std::string& name) {
   std::vector<std::string> symbols;
-  symbols.reserve(exports.size());
-  for (const Export& function : exports)
+  symbols.reserve(common_exports.size() + state_exports.size());
+  for (const Export& function : exports(true))
     symbols.push_back(fmt::format("{}_{}", name, function.name));
   return symbols;
 }
 
-std::string c_exports(const std::string& name) {
+std::string c_exports(const std::string& name, const Plan& plan) {
   std::string definitions;
-  for (const Export& function : exports)
+  for (const Export& function : exports(!plan.states.empty()))
     definitions +=
         fmt::format("{} {{\n  return {};\n}}\n\n", signature(name, function), function.forwards_to);
   return fmt::format(R"(// The library's only visible symbols. Emitted by ingot.

@@ -11,7 +11,7 @@ namespace ingot {
 std::string c_header(const std::string& name, const Plan& plan);
 
 /// The definitions, which forward to `rt::api`.
-std::string c_exports(const std::string& name);
+std::string c_exports(const std::string& name, const Plan& plan);
 
 /// The names of those functions.
 std::vector<std::string> c_symbols(const std::string& name);

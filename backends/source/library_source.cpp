@@ -142,7 +142,7 @@ Emitted emit_library(Plan plan, SourceTree kernels, const DeviceProfile& profile
 
   SourceTree& tree = library.tree;
   tree.add("program.cpp", program_source(library.plan, library.memory));
-  tree.add("exports.cpp", c_exports(name));
+  tree.add("exports.cpp", c_exports(name, library.plan));
   add_host_jobs(tree,
                 {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/flow.cpp",
                  "runtime/shapes.cpp", "runtime/state.cpp",

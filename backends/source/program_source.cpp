@@ -83,8 +83,9 @@ std::string states_source(const Plan& plan) {
   for (const StateLayout& state : plan.states) {
     std::vector<std::string> sizes;
     std::ranges::transform(state.first_shape, std::back_inserter(sizes), first_size);
-    rows.push_back(fmt::format("{{{}, {}, {}, {{{}}}}}", static_cast<int>(state.dtype),
-                               state.axis.value_or(-1), state.is_in_place, fmt::join(sizes, ", ")));
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {{{}}}}}", static_cast<int>(state.dtype),
+                               state.axis.value_or(-1), state.is_in_place, state.may_stay,
+                               fmt::join(sizes, ", ")));
   }
   return array_source("StateInfo", "states", rows);
 }

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ingot import _interface as c
+from ingot._dlpack import Memory
 from ingot._error import Error
 from ingot._library import Library, call
-from ingot._runner import Runner, as_inputs, byte_count
+from ingot._runner import Runner, TensorInfo, as_inputs, byte_count
 from ingot._tensors import finished_output, input_memory, is_torch, new_output
 
 
@@ -22,6 +23,16 @@ def _as_count(positions: int) -> int:
     if not 0 <= count < 1 << 62:
         raise Error(f"{count} is no number of positions")
     return count
+
+
+def _host_memory(info: TensorInfo, value: Any) -> Memory:
+    try:
+        memory = input_memory(info.name, value.cpu() if is_torch(value) else value, info.dtype)
+    except (ValueError, BufferError) as error:
+        raise Error(f"state {info.name!r}: {error}") from None
+    if memory.gpu is not None:
+        raise Error(f"state {info.name!r} must be in the host's memory")
+    return memory
 
 
 class Session:
@@ -88,19 +99,10 @@ class Session:
             raise Error(f"the model has no state {unknown[0]!r}")
         if not self._api:
             return
+        given = [_host_memory(info, state[info.name]) for info in infos if info.name in state]
+        entries, stays = iter(as_inputs(given)), c.Input(rank=-1)
+        table = (c.Input * len(infos))(
+            *(next(entries) if i.name in state else stays for i in infos)
+        )
         with self._lock:
-            whole = state if len(state) == len(infos) else self.get_state() | dict(state)
-            given = []
-            for info in infos:
-                value = whole[info.name]
-                try:
-                    given.append(
-                        input_memory(
-                            info.name, value.cpu() if is_torch(value) else value, info.dtype
-                        )
-                    )
-                except (ValueError, BufferError) as error:
-                    raise Error(f"state {info.name!r}: {error}") from None
-                if given[-1].gpu is not None:
-                    raise Error(f"state {info.name!r} must be in the host's memory")
-            call(self._api.set_state, self._context, as_inputs(given))
+            call(self._api.set_state, self._context, table)

@@ -1,4 +1,5 @@
 // Whole decoders, token by token, against the reference with its caches passed by hand.
+#include <ranges>
 #include "artifact/manifest.h"
 #include "ops/ops.h"
 #include "tests/support/closeness.h"
@@ -119,8 +120,7 @@ class Decoders : public OnEachTarget {
       GTEST_SKIP() << "a session needs the device itself";
   }
 
-  /// Returns how many steps it takes.
-  size_t check(const Family& family, CompileOptions options, Precision precision) const {
+  Manifest check(const Family& family, CompileOptions options, Precision precision) const {
     const DecoderGraph decoder(family);
     options.target = runnable(GetParam());
     options.output = folder.path() / "decoder";
@@ -133,7 +133,7 @@ class Decoders : public OnEachTarget {
     feed(3, 3, 0, {5, 1, 2});
     feed(3, 1, 1100, {1, 3});
     feed(3, 2, 300, {1, 19});
-    return read_manifest(artifact.folder()).steps.size();
+    return read_manifest(artifact.folder());
   }
 
   TemporaryFolder folder;
@@ -145,8 +145,17 @@ TEST_P(Decoders, WindowsBiasesAndTurnedNeighbours) {
 }
 
 TEST_P(Decoders, ALayerTakesFiveSteps) {
-  const CompileOptions halves{.precision = DType::f16};
-  EXPECT_EQ(check({.layers = 2}, halves, DType::f16) - check({}, halves, DType::f16), 5);
+  const Manifest manifest = check({.layers = 2}, {.precision = DType::f16}, DType::f16);
+  std::vector<int> attentions;
+  for (int i = 0; const auto& step : manifest.steps) {
+    if (step.kernel.starts_with("attention")) attentions.push_back(i);
+    ++i;
+  }
+  ASSERT_EQ(attentions.size(), 2);
+  EXPECT_EQ(attentions[1] - attentions[0], 5)
+      << fmt::format("{}", manifest.steps | std::views::transform([](const auto& s) {
+                             return s.kernel + fmt::format("{}", s.operations);
+                           }));
 }
 
 TEST_P(Decoders, SixteenBitsWithAWindow) {

@@ -97,7 +97,7 @@ TEST_F(Artifacts, AStaticLibraryDefinesOnlyItsName) {
            conv(g.input("x", {1, 32, 24, 24}), g.constant(Tensor(DType::f32, {32, 32, 3, 3}))));
   compile(g, {.output = out, .name = "edges", .static_library = true});
   EXPECT_EQ(shell(out, "nm -gA --defined-only libedges.a | sed 's/.* //; s/_.*//' | uniq -c").out,
-            "     20 edges\n");
+            "     12 edges\n");
   EXPECT_THAT(read_file(out / "src/kernels0.cpp"), HasSubstr("winograd")) << "it has static data";
 }
 

@@ -81,7 +81,7 @@ TEST_P(States, StayAsTheyWereAfterAFailure) {
   EXPECT_EQ(model.get_state(), before);
 
   feed(model, Extents(199, 0));
-  EXPECT_REFUSED(feed(model, {1}), "full");
+  EXPECT_REFUSED(feed(model, {1}), "holds 201 positions, and the model takes at most 200");
   EXPECT_EQ(model.length(), 201);
 }
 
@@ -123,6 +123,59 @@ TEST_P(States, OfFixedSizeTakeScatters) {
       model.run({{"x", floats({2, 1, 1}, {3, 4})}, {"at", ingot::integers({2}, {1, 2})}}).at("sum"),
       floats({}, {8}));
   EXPECT_EQ(model.get_state().at("cache"), floats({2, 3, 1}, {1, 3, 0, 0, 0, 4}));
+}
+
+TEST_P(States, MayBecomeEmpty) {
+  Graph g;
+  const Value all = concat({g.input("rest", {g.dim("old")}), g.input("x", {g.dim("new")})}, 0);
+  const Dim whole = floor_div(all.size(0), 2) * 2;
+  g.output("pairs", slice(all, 0, 0, whole));
+  g.output("next", slice(all, 0, whole, all.size(0)));
+  Model model = load(g, {.state = {{"rest", "next"}}});
+  model.run({{"x", floats({1}, {1})}});
+  EXPECT_EQ(model.run({{"x", floats({1}, {2})}}).at("pairs"), floats({2}, {1, 2}));
+  EXPECT_EQ(model.run({{"x", floats({2}, {3, 4})}}).at("pairs"), floats({2}, {3, 4}));
+}
+
+TEST_P(States, GrowByNestedConcatsAndNeverFromZeros) {
+  Graph g;
+  const Value x = g.input("x", {1}), past = g.input("past", {g.dim("old", {.min = 1})});
+  const Value all = concat({concat({past, x}, 0), x * 2}, 0);
+  g.output("sum", sum(all));
+  g.output("present", all);
+  Model model = load(g, {.auto_state = true});
+  const NamedTensors one{{"x", floats({1}, {1})}};
+  EXPECT_REFUSED(model.run(one), "at least 1");
+  model.set_state({{"past", floats({1}, {10})}});
+  model.run(one);
+  model.rewind(2);
+  EXPECT_EQ(model.run(one).at("sum"), floats({}, {14}));
+}
+
+TEST_P(States, ThatAScatterAddsToSurviveAFailure) {
+  Graph g;
+  const Value at = g.input("at", {2}, DType::i64);
+  const Value next = scatter(g.input("state", {2}), at, g.input("x", {2}), 0, Combine::add);
+  g.output("sum", sum(next));
+  g.output("next_state", next);
+  Model model = load(g, {.auto_state = true});
+  const auto add_at = [&](int64_t second) {
+    return model.run({{"at", ingot::integers({2}, {0, second})}, {"x", floats({2}, {1, 2})}});
+  };
+  add_at(1);
+  EXPECT_REFUSED(add_at(2), "out of range");
+  EXPECT_EQ(add_at(1).at("sum"), floats({}, {6}));
+}
+
+TEST_P(States, AreSetInPartAndOutliveAWildReservation) {
+  Model model = load(keeper(true));
+  model.reserve(int64_t{1} << 46);
+  model.set_state({{"count", floats({1}, {7})}});
+  EXPECT_REFUSED(feed(model, {1}), "is given up");
+  feed(model, {1});
+  model.set_state({{"seen", floats({1, 1}, {5})}});
+  EXPECT_EQ(feed(model, {2}), floats({1}, {25}));
+  EXPECT_EQ(model.get_state().at("count"), floats({1}, {9}));
 }
 
 TEST(StateDeclarations, MustFit) {

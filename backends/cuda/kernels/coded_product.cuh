@@ -62,19 +62,9 @@ struct CodedRows {
     }
   };
 
-  INGOT_DEVICE const void* address(Index row, int term) const {
-    return codes + (row * k + term) * bits / 8;
-  }
-  INGOT_DEVICE Index block_of(Index row, int term) const {
-    return row * ceil_div(k, block) + term / block;
-  }
-  INGOT_DEVICE void bring_near(Index row, int term) const {
-    prefetch(address(row, term));
-    if (block < k) prefetch(scales + block_of(row, term));
-  }
   INGOT_DEVICE Piece load(Index row, int term) const {
-    const Index place = block_of(row, term);
-    const uint4 words = __ldcs(static_cast<const uint4*>(address(row, term)));
+    const Index place = row * ceil_div(k, block) + term / block;
+    const uint4 words = __ldcs(reinterpret_cast<const uint4*>(codes + (row * k + term) * bits / 8));
     return {{words.x, words.y, words.z, words.w}, scales[place], zeros ? zeros[place] : middle};
   }
 };

@@ -137,7 +137,6 @@ struct FewRowsConfig {
   int k, tiles;
   int rows;           ///< The most, up to 8.
   int warps, unroll;  ///< Each warp loads so many vectors from each of a tile's columns at a time.
-  int lead;           ///< So many of those turns are brought into L2 ahead.
 
   INGOT_INLINE int threads() const { return warps * warp_size; }
 };

@@ -23,10 +23,8 @@ struct PlainRows {
 
   View view;
 
-  INGOT_DEVICE const void* address(Index row, int term) const { return view.at(0, row, term); }
-  INGOT_DEVICE void bring_near(Index row, int term) const { prefetch(address(row, term)); }
   INGOT_DEVICE Piece load(Index row, int term) const {
-    return {__ldcs(static_cast<const uint4*>(address(row, term)))};
+    return {__ldcs(reinterpret_cast<const uint4*>(view.at(0, row, term)))};
   }
 };
 
@@ -155,26 +153,18 @@ INGOT_DEVICE void few_rows(int m, Terms a, Weights left, Weights right, Columns 
   const auto term_of = [&](int number, int i) {
     return number % turns * turn_terms + own_term + i * step;
   };
-  const auto for_pieces = [&](int number, auto visit) {
+  typename Weights::Piece pieces[config.unroll][2];
+  const auto load_turn = [&](int number) {
     if (tile_of(number) >= config.tiles) return;
     const auto [upper, lower] = columns_of(tile_of(number) * pairs + line);
 #pragma unroll
-    for (int i = 0; i < config.unroll; ++i)
-      visit(i, upper, lower, ::min(term_of(number, i), config.k - Weights::terms));
+    for (int i = 0; i < config.unroll; ++i) {
+      const int term = ::min(term_of(number, i), config.k - Weights::terms);
+      pieces[i][0] = left.load(upper, term);
+      pieces[i][1] = right.load(lower, term);
+    }
   };
-  typename Weights::Piece pieces[config.unroll][2];
-  const auto load = [&](int i, int upper, int lower, int term) {
-    pieces[i][0] = left.load(upper, term);
-    pieces[i][1] = right.load(lower, term);
-  };
-  const auto bring_near = [&](int i, int upper, int lower, int term) {
-    if (lane_index() % 4 != 0 || i % 2 != 0) return;  // Two steps make a line.
-    left.bring_near(upper, term);
-    right.bring_near(lower, term);
-  };
-  for_pieces(0, load);  // Weights do not wait for earlier kernels.
-#pragma unroll
-  for (int number = 1; number <= config.lead; ++number) for_pieces(number, bring_near);
+  load_turn(0);  // Weights do not wait for earlier kernels.
   a.template prefetch<config>();
   const int own_row = thread_index() / pairs;
   const auto place = [&](int tile) {
@@ -205,8 +195,7 @@ INGOT_DEVICE void few_rows(int m, Terms a, Weights left, Weights right, Columns 
         multiply_add<T>(sums, {upper.x, lower.x, upper.y, lower.y}, {terms[i].x, terms[i].y});
         multiply_add<T>(sums, {upper.z, lower.z, upper.w, lower.w}, {terms[i].z, terms[i].w});
       }
-      for_pieces(number + 1, load);
-      if (config.lead > 0) for_pieces(number + 1 + config.lead, bring_near);
+      load_turn(number + 1);
     }
     store_vector<4>(of_warps[parity][warp_index()][lane_index()],
                     {sums[0], sums[1], sums[2], sums[3]});
