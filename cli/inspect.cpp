@@ -39,9 +39,11 @@ void inspect_artifact(const fs::path& folder, bool json) {
   std::vector<Port> inputs;
   inputs.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs) inputs.push_back(input.port);
-  print_ports("inputs", inputs);
+  const auto first_state = inputs.end() - std::ssize(manifest.states);
+  print_ports("inputs", {inputs.begin(), first_state});
   print_constant_inputs(manifest.constant_inputs);
-  print_ports("outputs", manifest.outputs);
+  print_ports("outputs", {manifest.call_outputs().begin(), manifest.call_outputs().end()});
+  if (!manifest.states.empty()) print_ports("states", {first_state, inputs.end()});
   print_dims(manifest.dims);
   fmt::print("weights: {}{}\n", human_bytes(static_cast<double>(manifest.weight_bytes)),
              manifest.is_replaceable ? ", replaceable" : "");

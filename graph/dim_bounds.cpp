@@ -140,6 +140,9 @@ bool already_broadcasts(const Dim& whole, const Dim& part, int depth = 32) {
 
 /// Whether `part` is 1 wherever `whole` is, so that `whole` is the size of both if they broadcast.
 bool follows_to_one(const Dim& whole, const Dim& part) {
+  if (const auto name = whole.symbol_name(); name && part.symbols() == std::set{*name}) {
+    if (part.evaluate({{*name, 1}}) == 1) return true;
+  }
   return provably_le(min(whole, 1), part) && provably_le(part, max(whole, 1));
 }
 

@@ -25,16 +25,20 @@ std::optional<Value> moved_before(Value view, Value operand) {
     }
   }
 
-  // Or it varies only along trailing axes, or only along leading ones, that the reshape keeps.
+  // Or it varies only along leading and trailing axes that the reshape keeps.
   const auto kept_back =
       std::ranges::mismatch(after | std::views::reverse, before | std::views::reverse).in1 -
       after.rbegin();
   if (std::all_of(own.begin(), own.end() - kept_back, is_one))
     return reshape(operand, {own.end() - kept_back, own.end()});
   const auto kept_front = std::ranges::mismatch(after, before).in1 - after.begin();
-  if (!std::all_of(own.begin() + kept_front, own.end(), is_one)) return std::nullopt;
-  return reshape(operand, joined({own.begin(), own.begin() + kept_front},
-                                 Shape(before.size() - kept_front, 1)));
+  const auto back =
+      std::min(kept_back, std::min(std::ssize(before), std::ssize(after)) - kept_front);
+  if (!std::all_of(own.begin() + kept_front, own.end() - back, is_one)) return std::nullopt;
+  Shape moved(before.size(), 1);
+  std::copy_n(own.begin(), kept_front, moved.begin());
+  std::copy_n(own.end() - back, back, moved.end() - back);
+  return reshape(operand, moved);
 }
 
 /// Rebuilds `node` in front of the views that lead to its operand `path`.

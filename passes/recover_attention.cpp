@@ -68,13 +68,16 @@ std::optional<Weights> find_weights(Value x) {
 }
 
 /// The nodes from a product up to `x`, which nothing else reads: elementwise ops that do not
-/// broadcast it, and reshapes of the leading dims. Empty if there are none.
+/// broadcast it, unless along the keys, and reshapes of the leading dims. Empty if there are none.
 std::vector<Value> find_spine(Value x, int most_nodes = 16) {
   if (!x.has_one_user() || most_nodes == 0) return {};
   if (general_layout(x)) return {x};
   if (!x.as<Elementwise>() && !regroups_matrices(x)) return {};
   for (const Value operand : x.operands()) {
-    if (!x.as<Reshape>() && operand.shape() != x.shape()) continue;
+    if (!x.as<Reshape>() &&
+        (operand.rank() != x.rank() || dims_between(operand.shape(), 0, x.rank() - 1) !=
+                                           dims_between(x.shape(), 0, x.rank() - 1)))
+      continue;
     if (std::vector<Value> spine = find_spine(operand, most_nodes - 1); !spine.empty()) {
       spine.push_back(x);
       return spine;
@@ -214,6 +217,8 @@ std::optional<Value> as_attention(Value node) {
   if (a_is_column_major(first->layout)) q = transpose(q);
   if (!b_is_column_major(first->layout)) k = transpose(k);
   if (b_is_column_major(second->layout)) v = transpose(v);
+  // A mask may give the keys' number another name. If the values have as many, it broadcasts none.
+  if (weights->softmax.size(-1) != k.size(-2) && v.size(-2) != k.size(-2)) return std::nullopt;
   // A mask of f32 makes an exporter widen all that follows it.
   const bool is_widened = narrow_type_behind(v) == q.dtype();
   if (is_widened) v = Converter().convert(v, q.dtype());

@@ -59,6 +59,13 @@ Sizes with_state_length(const Manifest& manifest, Sizes given, int64_t length) {
       fail("--dim gives state {} another length than {}", in_quotes(port.name), length);
   }
   int64_t added = 1;
+  for (size_t i = 0; i < manifest.states.size(); ++i) {
+    const std::optional<int> axis = manifest.states[i].axis;
+    if (!axis) continue;
+    const Dim growth = manifest.state_outputs()[i].type.shape[*axis] -
+                       manifest.state_inputs()[i].port.type.shape[*axis];
+    if (growth.symbol_name()) added = set(growth, 1);
+  }
   for (const bool masks : {false, true}) {
     for (const auto& [port, index_limit, pinned] : manifest.call_inputs()) {
       if (port.type.rank() < 2 || is_mask(port) != masks) continue;

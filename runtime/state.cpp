@@ -189,7 +189,7 @@ ingot_status State::rewind(Index positions, ingot_error* error) {
   const Index now = length(), dropped = now - positions;
   if (positions < 0 || dropped < 0) {
     return report(error, INGOT_INVALID_ARGUMENT,
-                  "cannot rewind to %lld positions, since the state holds %lld",
+                  "cannot rewind to %lld positions, since the states that grow, if any, hold %lld",
                   static_cast<long long>(positions), static_cast<long long>(now));
   }
   for (int i = 0; i < count(); ++i) {
@@ -336,7 +336,9 @@ ingot_status State::set(const ingot_input* states, ingot_error* error) {
   }
   const Index positions = length();
   for (int i = 0; i < count(); ++i) {
-    if (program_.states[i].axis < 0 && states[i].rank != -1) slots_[i].now.made_at = positions;
+    // One that runs leave alone, such as an encoder's keys, is taken to be there from the start.
+    if (program_.states[i].axis < 0 && !program_.states[i].may_stay && states[i].rank != -1)
+      slots_[i].now.made_at = positions;
   }
   mark_settled();
   return INGOT_OK;

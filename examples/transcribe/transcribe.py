@@ -20,7 +20,9 @@ RATE, WINDOW_SECONDS = 16000, 30
 
 def read_sound(path: Path) -> NDArray[np.float32]:
     command = ["ffmpeg", "-v", "error", "-i", f"file:{path}", "-ac", "1", "-ar", str(RATE)]
-    done = subprocess.run([*command, "-f", "f32le", "-"], stdout=subprocess.PIPE, check=True)
+    done = subprocess.run([*command, "-f", "f32le", "-"], stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"ffmpeg cannot read {path}")
     return np.frombuffer(done.stdout, np.float32)
 
 

@@ -3,7 +3,7 @@ import operator
 import threading
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from ingot import _interface as c
 from ingot._dlpack import Memory
@@ -42,6 +42,9 @@ class Session:
         self._api, self._runner = library.state_api, runner
         self._context, self._lock = library.new_context(), threading.RLock()
         weakref.finalize(self, _destroy, model, library, self._context).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        raise Error("a session cannot be copied or pickled; give its get_state to a new one")
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """As `Model.run`, and the state goes on. If it raises, the state is as it was."""

@@ -1,5 +1,4 @@
 // Whole decoders, token by token, against the reference with its caches passed by hand.
-#include <ranges>
 #include "artifact/manifest.h"
 #include "ops/ops.h"
 #include "tests/support/closeness.h"
@@ -152,10 +151,7 @@ TEST_P(Decoders, ALayerTakesFiveSteps) {
     ++i;
   }
   ASSERT_EQ(attentions.size(), 2);
-  EXPECT_EQ(attentions[1] - attentions[0], 5)
-      << fmt::format("{}", manifest.steps | std::views::transform([](const auto& s) {
-                             return s.kernel + fmt::format("{}", s.operations);
-                           }));
+  EXPECT_EQ(attentions[1] - attentions[0], 5);
 }
 
 TEST_P(Decoders, SixteenBitsWithAWindow) {

@@ -71,6 +71,7 @@ TEST(Dim, RangesDecideComparisons) {
 TEST(Dim, BroadcastAbsorbsItsParts) {
   const Dim both = broadcast_dim(batch, seq);
   EXPECT_EQ(broadcast_dim(both, seq), both);
+  EXPECT_EQ(broadcast_dim(seq, seq * min(seq, 1)), seq);
   EXPECT_EQ(both.evaluate({{"batch", 1}, {"seq", 5}}), 5);
   EXPECT_EQ(both.evaluate({{"batch", 0}, {"seq", 1}}), 0);
 }

@@ -130,6 +130,15 @@ TEST_F(Transformer, AMaskMayBeReadInTwoGroupings) {
               ElementsAre("attention"));
 }
 
+TEST_F(Transformer, AMaskMayNameTheKeysOtherwise) {
+  const Dim total = g.dim("total");
+  const Value mask = input({batch, 1, 1, total});
+  const Value one_key = matmul(heads(), input({batch, 4, 8, 1}));
+  optimized({matmul(softmax(products() + mask), heads()),
+             matmul(softmax(one_key + mask), input({batch, 4, total, 8}))});
+  EXPECT_THAT(steps(), ElementsAre("attention", testing::_, testing::_, "softmax", "gemm"));
+}
+
 TEST_F(Transformer, GroupedKeysAreReadInPlace) {
   optimized({attention(heads(6), heads(2), heads(2))});
   EXPECT_THAT(steps(), ElementsAre("attention"));

@@ -1,3 +1,4 @@
+import copy
 import gc
 
 import numpy as np
@@ -43,7 +44,8 @@ def test_mistakes_leave_the_state(keeper):
     session = ingot.load(keeper).session()
     total(session, 5)
     for mistake, cause in (
-        (lambda: session.rewind(2), "holds 1"),
+        (lambda: session.rewind(2), "hold 1"),
+        (lambda: copy.copy(session), "get_state"),
         (lambda: session.rewind(-1), "no number of positions"),
         (lambda: session.set_state({"other": np.zeros(1)}), "no state 'other'"),
         (lambda: session.set_state({"past": np.zeros((1, 1), np.float32)}), "rank"),

@@ -70,7 +70,7 @@ TEST_P(States, StayAsTheyWereAfterAFailure) {
   EXPECT_EQ(before.at("count"), floats({1}, {1}));
   EXPECT_REFUSED(feed(model, {1, 3}), "out of range");
   EXPECT_REFUSED(feed(model, {1, 1}, 2), "batch");
-  EXPECT_REFUSED(model.rewind(3), "the state holds 2");
+  EXPECT_REFUSED(model.rewind(3), "hold 2");
   EXPECT_REFUSED(model.rewind(1), "'count' was replaced at 2 positions");
   EXPECT_REFUSED(model.reserve(int64_t{1} << 60), "cannot reserve");
   EXPECT_REFUSED(model.set_state({{"seen", counting({2, 2})}}), "disagree on batch");
