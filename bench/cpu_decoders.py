@@ -41,11 +41,12 @@ def rates(new_session: Callable[[], Feed]) -> list[float]:
             raise SystemExit(f"the token after {known + count} is wrong")
         return count / seconds
 
+    rate(0, PROMPT, PROMPT)  # llama-bench warms up too.
     return [rate(0, PROMPT, PROMPT), rate(0, 1, GENERATED), rate(LONG, 1, GENERATED)]
 
 
-def ingot_session(model: ingot.Model) -> Feed:
-    session = model.session()
+def start_over(model: ingot.Model, session: ingot.Session) -> Feed:
+    session.reset()
 
     def feed(start: int, end: int) -> int:
         inputs = {
@@ -111,7 +112,7 @@ def main() -> None:
             library = compile_model(args.ingot, args.model, Path(scratch, mode), flags)
             model = ingot.load(library.parent, threads=args.threads)
             engines[f"ingot, {mode}"] = functools.partial(
-                rates, functools.partial(ingot_session, model)
+                rates, functools.partial(start_over, model, model.session())
             )
             engines[f"llama.cpp, {name}"] = functools.partial(
                 llama_rates, args.llama_bench, file, args.threads

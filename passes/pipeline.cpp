@@ -38,7 +38,8 @@ void optimize(Graph& graph, std::optional<DType> precision, const PassObserver& 
   const Passes arithmetic{{"quantize_weights", quantize},
                           {"specialize_gemm", specialize_gemm},
                           {"set_precision", apply_precision},
-                          {"lower_quantized", lower}};
+                          {"lower_quantized", lower},
+                          {"expand_pads", expand_pads}};
   const Passes fusion{
       {"fuse_elementwise", fuse_elementwise},   {"split_by_parts", split_by_parts},
       {"hoist_elementwise", hoist_elementwise}, {"fuse_elementwise", fuse_elementwise},

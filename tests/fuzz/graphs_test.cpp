@@ -64,11 +64,12 @@ TEST(RandomGraphs, UseEveryOp) {
 
 TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, specimens(0, 30)); }
 TEST(RandomGraphs, MatchTheReferenceInF16) {
+  if (!test::wants_long_tests()) GTEST_SKIP() << "a long test";
   expect_no_fault({.precision = DType::f16}, specimens(60, 10));
 }
 
 TEST(RandomGraphs, MatchTheReferenceIfReplaceable) {
-  expect_no_fault({.is_replaceable = true}, specimens(0, 30));
+  expect_no_fault({.is_replaceable = true}, specimens(0, test::wants_long_tests() ? 30 : 8));
 }
 
 class EveryOp : public test::OnEachTarget {};
@@ -82,7 +83,7 @@ TEST_P(EveryOp, InOneArtifact) {
   if (profile.backend == "cpu" && test::is_at_hand(GetParam()))
     GTEST_SKIP() << "the op tests run on this target";
   const bool is_triton = profile.backend == "triton";
-  if ((is_triton || target == "portable") && !test::wants_long_tests())
+  if ((is_triton || target == "portable" || target == "x86-avx2") && !test::wants_long_tests())
     GTEST_SKIP() << "a long test";
   if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))

@@ -22,8 +22,9 @@ class Passes : public testing::Test {
     NamedTensors inputs;
     for (const auto& [name, value] : g.inputs()) {
       inputs.emplace(
-          name, random_tensor(evaluate(value.shape(), {{"batch", 5}, {"seq", 7}}), value.dtype(),
-                              is_float(value.dtype()) ? normal() : integers(-3, 3), random));
+          name, random_tensor(evaluate(value.shape(), {{"batch", 5}, {"seq", 7}, {"total", 7}}),
+                              value.dtype(), is_float(value.dtype()) ? normal() : integers(-3, 3),
+                              random));
     }
     const NamedTensors before = evaluate_reference(g, inputs);
     optimize(g, precision);

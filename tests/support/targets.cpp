@@ -77,7 +77,8 @@ bool is_at_hand(const std::string& target) {
   const DeviceProfile profile = find_target(target);
   if (profile.backend == "cpu")
     return (profile.instruction_set == find_target("host").instruction_set &&
-            (profile.dot_product.empty() || dot_product_of(profile).is_here())) ||
+            (profile.dot_product.empty() ||
+             profile.dot_product == find_target("host").dot_product)) ||
            (target == "x86-avx2" && runnable(target) != target);
   return (profile.backend == "cuda" || profile.triton.device == "cuda") && has_gpu();
 }

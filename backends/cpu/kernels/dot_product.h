@@ -135,8 +135,10 @@ void dot_product(ThreadPool& pool, DotBlocks blocks, Index groups, Index m, N n,
   // With few rows, reading the weights takes longer than the arithmetic.
   const double cycles = static_cast<double>(groups * max(m, 6) * n) *
                         static_cast<double>((weights.chunks + 1) * chunk_terms) / (4 * width);
-  const GemmSplit split(pool, Sharing::best, cycles, {groups * row_tiles, tile_m},
-                        {ceil_div(n, blocks.span), blocks.span});
+  // Each share of the columns gathers, norms and rounds the rows for itself.
+  const Index row_cost = row_tiles == 1 ? 8 : 128;
+  const GemmSplit split(pool, Sharing::best, cycles, {groups * row_tiles, tile_m, row_cost},
+                        {ceil_div(n, blocks.span), blocks.span, 16});
   pool.balance(split.parts(), split.slices(), [&](int part, int slice, int thread) {
     DotWorker<Engine, Rows, N, Sink> worker{blocks, Engine(weights, pool.scratch<char>(thread)),
                                             rows, n, sink};

@@ -14,6 +14,7 @@ class GemmSplit {
  public:
   struct Side {
     Index tiles, tile_size;
+    Index fetch_cost = 8;  ///< Of making a row of A or a column of B ready in a core, in sums.
     int parts = 1, slices = 1;
 
     Index size_of_part(Index of) const { return ceil_div(tiles, of) * tile_size; }
@@ -33,7 +34,8 @@ class GemmSplit {
     else
       choose_grid(threads);
     // Each slice reads all of the other side again, so it must not be thin, or short-lived.
-    constexpr Index least_rows = 48, least_columns = 96, most_slices = 16;
+    const Index least_rows = 6 * columns_.fetch_cost, least_columns = 12 * rows_.fetch_cost;
+    constexpr Index most_slices = 16;
     constexpr double least_cycles = 100'000;
     const Index down = rows_.size_of_part(rows_.parts) / least_rows,
                 across = columns_.size_of_part(columns_.parts) / least_columns;
@@ -52,13 +54,14 @@ class GemmSplit {
  private:
   /// The grid in which the busiest thread has the least to do.
   void choose_grid(int threads) {
-    constexpr double fetch_cost = 8;  // Bringing a row of A or a column of B to a core, in sums.
     double best = __builtin_huge_val();
     for (Index down = min(threads, rows_.tiles); down >= 1; --down) {
       const Index across = min(threads / down, columns_.tiles);
       const auto rows = static_cast<double>(rows_.size_of_part(down)),
                  columns = static_cast<double>(columns_.size_of_part(across));
-      if (const double cost = rows * columns + fetch_cost * (rows + columns); cost < best) {
+      const double cost = rows * columns + rows * static_cast<double>(rows_.fetch_cost) +
+                          columns * static_cast<double>(columns_.fetch_cost);
+      if (cost < best) {
         best = cost;
         rows_.parts = static_cast<int>(down);
         columns_.parts = static_cast<int>(across);
