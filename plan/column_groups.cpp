@@ -74,7 +74,7 @@ std::optional<Dim> halve(IndexMap& columns, int half) {
   IndexMap::Axis& outer = columns.axes.front();
   if (outer.size.value() % 2 != 0) return std::nullopt;
   outer.size = outer.size.value() / 2;
-  const Dim offset = half * outer.size * outer.stride;
+  Dim offset = half * outer.size * outer.stride;
   columns = map_over(columns.axes);
   return offset;
 }

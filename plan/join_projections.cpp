@@ -187,6 +187,7 @@ bool join_projections(Plan& plan, const std::function<bool(const Projection&)>& 
           !takes(projection))
         continue;
       std::vector<Step> parts;
+      parts.reserve(numbers.size());
       for (const size_t i : numbers) parts.push_back(plan.steps[i]);
       joined.emplace(*numbers.rbegin(), joined_step(projection, std::move(parts)));
       taken.insert(numbers.begin(), numbers.end());

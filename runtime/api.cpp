@@ -98,10 +98,10 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
       context && context->shapes.is_allocated()
           ? create_executor(*model->device, &main_program, options.base, context->executor, error)
           : no_memory();
+  if (context) context->spare_outputs = create<ingot_output>(main_program.of_calls.output_count);
   if (status == INGOT_OK &&
       (!context->flow.prepare(*context->executor, context->shapes, options.seed) ||
-       !context->state.prepare(*context->executor) ||
-       !(context->spare_outputs = create<ingot_output>(main_program.of_calls.output_count))))
+       !context->state.prepare(*context->executor) || !context->spare_outputs))
     status = no_memory();
   if (status != INGOT_OK) {
     destroy_context(context);

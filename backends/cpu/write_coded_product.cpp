@@ -1,7 +1,7 @@
 // The kernels of floats times coded weights, and the packing of those.
-#include "backends/cpu/write_dots.h"
 #include "backends/cpu/gemm_configs.h"
 #include "backends/cpu/packing.h"
+#include "backends/cpu/write_dots.h"
 #include "backends/cpu/write_kernels.h"
 #include "backends/cpu/write_product.h"
 #include "backends/source/cpp_text.h"
@@ -71,9 +71,9 @@ Written write_rounding(KernelWriter& out, const CodedProductTask& task,
       bits == bits_of(CodeFormat::int7) ? activation_norm_limit : 0, task.zeros.has_value(),
       task.blocks() == 1);
   write_dot_product(out,
-             fmt::format("{}BlockEngine<format, {}>", config.is_tiled ? "Tiled" : "",
-                         cpp_type(scales.dtype())),
-             config, 1, task.m, task.n, ends.sink_of(out, task.sink));
+                    fmt::format("{}BlockEngine<format, {}>", config.is_tiled ? "Tiled" : "",
+                                cpp_type(scales.dtype())),
+                    config, 1, task.m, task.n, ends.sink_of(out, task.sink));
   return {{config.is_tiled ? "tiled_block_engine.h" : "block_engine.h"},
           fmt::format("{} bits by blocks; {}", bits, describe(config, profile))};
 }

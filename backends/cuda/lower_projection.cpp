@@ -106,7 +106,7 @@ std::optional<Shortcut> few_rows_shortcut(const Projection& projection,
     // weights.
     constexpr int threads_at_once = 512;
     const int resident = std::max(threads_at_once / config.threads(), 1);
-    const int64_t rounds = rt::ceil_div(config.tiles, profile.workers * resident);
+    const int64_t rounds = rt::ceil_div(config.tiles, int64_t{profile.workers} * resident);
     return one_launch(
         {.header = "few_rows.cuh",
          .config = fmt::format("FewRowsConfig{{.k = {}, .tiles = {}, .rows = {}, .warps = {}, "

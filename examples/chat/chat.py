@@ -37,7 +37,7 @@ class Conversation:
 
     def answer(self, question: str, most_tokens: int) -> Iterator[str]:
         self._unread += self._encode(f"\n{START}user\n{question}{END}\n{START}assistant\n")
-        stream, end = DecodeStream(), self._tokenizer.token_to_id(END)
+        stream, end = DecodeStream(), self._encode(END)[0]
         for _ in range(most_tokens):
             token = self._next_token(self._unread)
             self._unread = [token]

@@ -58,9 +58,10 @@ def main() -> None:
     rules = json.loads((args.export / "generation_config.json").read_bytes())
     features = WhisperFeatureExtractor.from_pretrained(args.export)
     words = ("startoftranscript", args.language, "transcribe", "notimestamps")
-    prompt = [tokenizer.token_to_id(f"<|{word}|>") for word in words]
-    if None in prompt:
+    vocabulary = tokenizer.get_vocab()
+    if f"<|{args.language}|>" not in vocabulary:
         parser.error(f"the model knows no language {args.language!r}")
+    prompt = [vocabulary[f"<|{word}|>"] for word in words]
 
     encoder, decoder = ingot.load(args.encoder), ingot.load(args.decoder)
     sound = read_sound(args.sound)

@@ -7,7 +7,7 @@ namespace ingot {
 Value rotated(Value heads, Value cosines, Value sines, bool interleaved) {
   Graph& graph = heads.graph();
   const int axis = heads.rank() - 1;
-  const Dim pairs = cosines.size(-1), depth = heads.size(axis);
+  const Dim &pairs = cosines.size(-1), &depth = heads.size(axis);
   graph.require(Validity().require_any({at_most(2 * pairs, depth)},
                                        "{} angles are too many for heads of {}", pairs, depth));
   const int64_t step = interleaved ? 2 : 1;

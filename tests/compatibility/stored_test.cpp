@@ -46,8 +46,9 @@ TEST_F(Version1, AStateServesTheCClientAndEveryCommand) {
       "LD_LIBRARY_PATH=new ./client");
   succeeds("ingot verify state.yaml new --state-length 70");
   succeeds("ingot profile new --state-length 70 --seconds 0.01");
-  EXPECT_THAT(succeeds("ingot bench new --state-length 70 --seconds 0.01 --json"),
-              testing::AllOf(testing::HasSubstr(R"("old": 70)"), testing::HasSubstr(R"("new": 1)")));
+  EXPECT_THAT(
+      succeeds("ingot bench new --state-length 70 --seconds 0.01 --json"),
+      testing::AllOf(testing::HasSubstr(R"("old": 70)"), testing::HasSubstr(R"("new": 1)")));
 }
 
 TEST_F(Version1, AnOldAndANewHeaderGoTogetherInEitherOrder) {

@@ -56,7 +56,7 @@ class TileRegisters {
   /// The weights are signed.
   template <int sums, int a, int b, bool a_is_signed>
   INGOT_KERNEL_INLINE static void add() {
-    if constexpr (a_is_signed)
+    if constexpr (a_is_signed)  // NOLINT(bugprone-branch-clone): the instructions differ.
       asm volatile("tdpbssd %%tmm%c2, %%tmm%c1, %%tmm%c0" ::"i"(sums), "i"(a), "i"(b));
     else
       asm volatile("tdpbusd %%tmm%c2, %%tmm%c1, %%tmm%c0" ::"i"(sums), "i"(a), "i"(b));
