@@ -49,16 +49,16 @@ std::optional<Dim> find_index_limit(Value input) {
   return limit;
 }
 
-std::string buffer_name(BufferId id, const Emitted& emitted) {
-  const auto [kind, number] = find_place(id, emitted.plan, emitted.memory);
+std::string buffer_name(BufferId id, const Plan& plan, const MemoryPlan& memory) {
+  const auto [kind, number] = find_place(id, plan, memory);
   return fmt::format("{} {}", kind, number);
 }
 
-Manifest::Result describe_result(const Strided& place, const Emitted& emitted) {
-  const Buffer& buffer = emitted.plan.buffers[place.buffer];
+Manifest::Result describe_result(const Strided& place, const Plan& plan, const MemoryPlan& memory) {
+  const Buffer& buffer = plan.buffers[place.buffer];
   const bool is_output = buffer.kind == Buffer::Kind::output;
   return {is_output,
-          is_output ? buffer.port : emitted.memory.slot_of.at(place.buffer),
+          is_output ? buffer.port : memory.slot_of.at(place.buffer),
           {place.dtype, place.shape},
           place.offset,
           place.strides};
@@ -75,7 +75,7 @@ std::optional<DType> arithmetic_of(const Task& any) {
   return std::holds_alternative<IntegerProductTask>(any) ? std::optional(DType::i8) : std::nullopt;
 }
 
-Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
+Manifest::Step summarize_step(const Step& step, const Plan& plan, const MemoryPlan& memory) {
   Manifest::Step summary{step.call.kernel,
                          step.call.config,
                          step.dims,
@@ -85,10 +85,10 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
                          step.bytes,
                          {},
                          {}};
-  summary.result = describe_result(step.result, emitted);
+  summary.result = describe_result(step.result, plan, memory);
   for (const KernelCall::Pointer& pointer : step.call.pointers) {
     std::vector<std::string>& list = pointer.is_written ? summary.writes : summary.reads;
-    const std::string name = buffer_name(pointer.buffer, emitted);
+    const std::string name = buffer_name(pointer.buffer, plan, memory);
     if (std::ranges::count(list, name) == 0) list.push_back(name);
   }
   for (const Step& part : step.parts) {
@@ -106,11 +106,23 @@ Manifest::Step summarize_step(const Step& step, const Emitted& emitted) {
 
 }  // namespace
 
+Manifest with_steps(Manifest manifest, const DeviceProfile& target, const Plan& plan,
+                    const MemoryPlan& memory) {
+  manifest.target = target;
+  manifest.steps.clear();
+  manifest.buffers.clear();
+  for (const Step& step : plan.steps) manifest.steps.push_back(summarize_step(step, plan, memory));
+  for (const MemoryPlan::Slot& slot : memory.slots) {
+    manifest.buffers.push_back({plan.buffers[slot.buffer].bytes(), slot.first_step, slot.last_step,
+                                slot.below, slot.cell});
+  }
+  return manifest;
+}
+
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
                            const DeviceProfile& target, Manifest manifest) {
   manifest.name = name;
   manifest.compiler_version = INGOT_VERSION;
-  manifest.target = target;
   manifest.dims = graph.dims();
   manifest.late_dims = graph.late_dims();
   manifest.has_flow = emitted.plan.has_flow();
@@ -134,16 +146,10 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
     manifest.states.push_back({state.axis, state.first_shape});
   for (const auto& [label, weight] : graph.weights())
     manifest.weights.push_back({{label, weight.value.type()}, !weight.is_fixed});
-  manifest.weight_bytes = emitted.memory.weight_bytes;
+  manifest.weight_bytes = emitted.weights.bytes;
   if (emitted.weight_format != WeightFormat::bare) manifest.weights_file = emitted.weights_file;
-  for (const Step& step : emitted.plan.steps)
-    manifest.steps.push_back(summarize_step(step, emitted));
-  for (const MemoryPlan::Slot& slot : emitted.memory.slots) {
-    manifest.buffers.push_back({emitted.plan.buffers[slot.buffer].bytes(), slot.first_step,
-                                slot.last_step, slot.below, slot.cell});
-  }
   manifest.declined = declined_fusions(graph);
-  return manifest;
+  return with_steps(std::move(manifest), target, emitted.plan, emitted.memory);
 }
 
 std::set<std::string> split_dims_of(const Manifest& manifest) {

@@ -67,6 +67,9 @@ struct Manifest {
 
   std::string name, compiler_version;
   DeviceProfile target;
+  /// Of a family: all its profiles, and the names of those that have code and a manifest.
+  std::vector<DeviceProfile> family;
+  std::vector<std::string> variants;
   std::optional<DType> precision;
   std::optional<Quantization> quantize;
   std::vector<std::string> keep_float;
@@ -92,6 +95,9 @@ struct Manifest {
   std::vector<DeclinedFusion> declined;
   std::vector<std::string> files;  ///< All that belong to the artifact.
 
+  /// `file_name`, but for a family's later variants.
+  std::string own_file() const;
+
   std::span<const Input> call_inputs() const {
     return std::span(inputs).first(inputs.size() - states.size());
   }
@@ -105,6 +111,10 @@ struct Manifest {
 /// Adds all but the options of the compile, `files` and the trials. The graph is the optimised one.
 Manifest describe_artifact(const std::string& name, const Graph& graph, const Emitted& emitted,
                            const DeviceProfile& target, Manifest manifest = {});
+
+/// The same manifest, of another variant.
+Manifest with_steps(Manifest manifest, const DeviceProfile& target, const Plan& plan,
+                    const MemoryPlan& memory);
 
 /// The names that `--split-dim` gave to its compile.
 std::set<std::string> split_dims_of(const Manifest& manifest);
@@ -122,6 +132,7 @@ std::string to_json(const Manifest& manifest);
 /// Throws unless what it would write reads back.
 void write_manifest(const fs::path& artifact, const Manifest& manifest);
 Manifest parse_manifest(std::string_view json);
-Manifest read_manifest(const fs::path& artifact);
+/// Of a family, that of the variant which runs here, up to the one that `max_variant` names.
+Manifest read_manifest(const fs::path& artifact, const std::string& max_variant = "");
 
 }  // namespace ingot

@@ -26,6 +26,8 @@ class ManifestReader {
       fail("the name {} is no identifier", in_quotes(manifest_.name));
     manifest_.compiler_version = json.at("compiler_version");
     manifest_.target = parse_profile(json.at("target").at("profile").get<std::string>());
+    manifest_.target.variant = json.value("variant", "");
+    for (const Json& member : json.value("family", Json::array())) add_to_family(member);
     manifest_.target.uses_tf32 = json.value("tf32", false);
     if (!json.at("precision").is_null())
       manifest_.precision = dtype_from_json(json.at("precision"));
@@ -78,6 +80,16 @@ class ManifestReader {
   }
 
  private:
+  void add_to_family(const Json& json) {
+    DeviceProfile& profile =
+        manifest_.family.emplace_back(parse_profile(json.at("profile").get<std::string>()));
+    profile.variant = json.at("name");
+    if (profile.backend != "cpu" || profile.variant.find('/') != std::string::npos)
+      fail("{} is no variant", in_quotes(profile.variant));
+    if (manifest_.variants.empty() || json.at("has_code"))
+      manifest_.variants.push_back(profile.variant);
+  }
+
   Dim dim(const Json& json) const {
     if (json.is_number()) return json.get<int64_t>();
     return parse_dim(json.get<std::string>(), [&](const std::string& name) {
@@ -249,6 +261,11 @@ std::string to_json(const Manifest& manifest) {
     return Json{
         {"producer", fusion.producer}, {"consumer", fusion.consumer}, {"reason", fusion.reason}};
   };
+  const auto member_json = [&](const DeviceProfile& member) {
+    return Json{{"name", member.variant},
+                {"has_code", std::ranges::count(manifest.variants, member.variant) > 0},
+                {"profile", to_yaml(member)}};
+  };
   Json states = Json::array();
   for (size_t i = 0; i < manifest.states.size(); ++i) {
     const auto& [axis, first_shape] = manifest.states[i];
@@ -267,6 +284,8 @@ std::string to_json(const Manifest& manifest) {
       {"compiler_version", manifest.compiler_version},
       {"name", manifest.name},
       {"target", target_json},
+      {"variant", target.variant},
+      {"family", array_of(manifest.family, member_json)},
       {"precision", manifest.precision ? Json(to_string(*manifest.precision)) : Json()},
       {"tf32", target.uses_tf32},
       {"dims", dims},
@@ -300,22 +319,6 @@ Manifest parse_manifest(std::string_view json) try {
   return ManifestReader().read(parse_json<Json>(json));
 } catch (const Json::exception& error) {
   fail("this is no manifest of ingot's, or it is damaged: {}", printable(error.what()));
-}
-
-void write_manifest(const fs::path& artifact, const Manifest& manifest) {
-  const std::string text = to_json(manifest);
-  in_context("the artifact would not load", [&] { return parse_manifest(text); });
-  write_file(artifact / Manifest::file_name, text);
-}
-
-Manifest read_manifest(const fs::path& artifact) {
-  const fs::path path = artifact / Manifest::file_name;
-  if (std::error_code ignored; !fs::exists(path, ignored)) {
-    fail("{} is not an artifact: {}; `ingot compile` makes one", artifact.string(),
-         fs::exists(artifact, ignored) ? "it has no manifest.json" : "there is no such folder");
-  }
-  const std::string text = read_file(path);
-  return in_context(path.string(), [&] { return parse_manifest(text); });
 }
 
 }  // namespace ingot

@@ -7,7 +7,8 @@
 namespace ingot {
 
 Model::Model(const fs::path& artifact, const LoadOptions& options) {
-  const Manifest manifest = read_manifest(artifact);
+  const Manifest manifest = read_manifest(artifact, options.max_variant);
+  variant_ = manifest.family.empty() ? manifest.target.name : manifest.target.variant;
   if (!runs_outside(manifest.target)) {
     session_ = std::make_shared<Session>(artifact, options);
     return;

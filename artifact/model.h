@@ -8,10 +8,11 @@
 namespace ingot {
 
 struct LoadOptions {
-  int threads = 0;     ///< On a CPU. 0 is one per available core.
-  int device = 0;      ///< On CUDA, the device's ordinal.
-  fs::path weights{};  ///< A file of external weights, in place of the artifact's own.
-  uint64_t seed = 0;   ///< Of the model's random numbers.
+  int threads = 0;            ///< On a CPU. 0 is one per available core.
+  int device = 0;             ///< On CUDA, the device's ordinal.
+  fs::path weights{};         ///< A file of external weights, in place of the artifact's own.
+  uint64_t seed = 0;          ///< Of the model's random numbers.
+  std::string max_variant{};  ///< Of a library for a family: the last that it may choose.
 };
 
 class Session;
@@ -26,6 +27,9 @@ class Model {
   NamedTensors run(const NamedTensors& inputs);
   /// From another thread: the run that is under way throws at the next turn of a loop.
   void stop();
+
+  /// The name of the variant that runs, or of the only target.
+  const std::string& variant() const { return variant_; }
 
   /// Shares the weights, has an empty state of its own, and may run at the same time.
   Model session() const;
@@ -42,6 +46,7 @@ class Model {
  private:
   bool has_state() const;
 
+  std::string variant_;
   std::shared_ptr<Session> session_;  ///< Null if another program runs the artifact.
   std::function<NamedTensors(const NamedTensors&)> run_outside_;
 };

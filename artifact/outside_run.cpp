@@ -21,6 +21,8 @@ std::vector<std::string> starting_command(const fs::path& artifact, const Manife
     command.insert(command.end(), {"--threads", std::to_string(options.threads)});
   if (runner.is_native && options.seed != 0)
     command.insert(command.end(), {"--seed", std::to_string(options.seed)});
+  if (!manifest.target.variant.empty())
+    command.insert(command.end(), {"--max-variant", manifest.target.variant});
   return command;
 }
 

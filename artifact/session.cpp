@@ -64,7 +64,7 @@ bool describes(const Manifest& manifest, const ingot_signature& signature) {
 }  // namespace
 
 Session::Session(const fs::path& artifact, const LoadOptions& options)
-    : manifest_(read_manifest(artifact)), options_(options) {
+    : manifest_(read_manifest(artifact, options.max_variant)), options_(options) {
   require_real_device(manifest_.target);
   const fs::path path = artifact / backend_of(manifest_.target).main_file(manifest_.name);
   library_ = open_library(path, manifest_.target);
@@ -81,11 +81,13 @@ Session::Session(const fs::path& artifact, const LoadOptions& options)
   ingot_error error;
   if (!options.weights.empty() && api_->size < sizeof(ingot_api_2))
     fail("{} is too old to take another file of weights; compile the model again", path.string());
-  const ingot_model_options_2 model_options{
-      {sizeof model_options, options.device},
-      options.weights.empty() ? nullptr : options.weights.c_str()};
+  const std::string& variant = manifest_.target.variant;
+  const ingot_model_options_3 model_options{
+      {{sizeof model_options, options.device},
+       options.weights.empty() ? nullptr : options.weights.c_str()},
+      variant.empty() ? nullptr : variant.c_str()};
   ingot_model* model = nullptr;
-  if (api_->open(&model_options.base, &model, &error) != INGOT_OK) throw Error(error.message);
+  if (api_->open(&model_options.base.base, &model, &error) != INGOT_OK) throw Error(error.message);
   model_.reset(model, api_->close);
   create_context();
 }

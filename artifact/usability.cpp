@@ -3,6 +3,7 @@
 #include <set>
 
 #include "artifact/build/process.h"
+#include "artifact/build/toolchain.h"
 #include "artifact/outside_run.h"
 #include "graph/format.h"
 #include "targets/instruction_sets.h"
@@ -30,8 +31,8 @@ std::string missing_for_runner(const OutsideRunner& runner) {
 }
 
 std::string usability(const DeviceProfile& profile) {
-  const std::string compilers =
-      missing_providers({profile.toolchain.compiler, profile.toolchain.kernel_compiler});
+  const DeviceProfile::Toolchain toolchain = with_installed_compiler(profile).toolchain;
+  const std::string compilers = missing_providers({toolchain.compiler, toolchain.kernel_compiler});
   if (!compilers.empty()) return "needs " + compilers;
   if (const std::optional<OutsideRunner> runner = outside_runner(profile)) {
     const std::string missing = missing_for_runner(*runner);

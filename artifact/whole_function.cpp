@@ -8,7 +8,7 @@ namespace ingot {
 
 NamedTensors run_whole(const fs::path& artifact, const NamedTensors& inputs,
                        const LoadOptions& options) {
-  const Manifest manifest = read_manifest(artifact);
+  const Manifest manifest = read_manifest(artifact, options.max_variant);
   if (manifest.states.empty()) return Model(artifact, options).run(inputs);
   if (runs_outside(manifest.target)) return run_outside(artifact, manifest, inputs, options);
   const Session session(artifact, options);

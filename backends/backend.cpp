@@ -14,6 +14,11 @@ std::vector<Candidate> Backend::candidates(const Step& /*step*/, const Plan& /*p
   return {};
 }
 
+Emitted Backend::emit_family(std::vector<Variant> variants, const EmitOptions& options) const {
+  expect(variants.size() == 1, "a backend that has families");
+  return emit(std::move(variants.front().plan), variants.front().profile, options);
+}
+
 std::optional<OutsideRunner> Backend::outside_runner(const DeviceProfile& /*profile*/,
                                                      const std::string& /*name*/) const {
   return std::nullopt;

@@ -37,6 +37,8 @@ class Backend {
   /// Fills in each step's call. It may add buffers to the plan.
   virtual Emitted emit(Plan plan, const DeviceProfile& profile,
                        const EmitOptions& options) const = 0;
+  /// The same for the variants of a family, in one artifact.
+  virtual Emitted emit_family(std::vector<Variant> variants, const EmitOptions& options) const;
   /// The file of an artifact that its user loads.
   virtual std::string main_file(const std::string& name) const = 0;
 

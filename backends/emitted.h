@@ -3,7 +3,8 @@
 
 #include "backends/source/source_tree.h"
 #include "backends/weight_storage.h"
-#include "plan/memory.h"
+#include "plan/stored_weights.h"
+#include "targets/device_profile.h"
 
 namespace ingot {
 
@@ -22,9 +23,16 @@ enum class WeightFormat : uint8_t {
 
 inline std::string packed_name(BufferId buffer) { return fmt::format("w{}", buffer); }
 
+/// The steps for one profile of a family, or for a target's only one.
+struct Variant {
+  DeviceProfile profile;
+  Plan plan;
+  MemoryPlan memory{};
+};
+
 /// All that goes into an artifact, and how to build it. Paths are relative to its folder.
 struct Emitted {
-  Plan plan;
+  Plan plan;  ///< These two are the first variant's.
   MemoryPlan memory;
   SourceTree tree;
   std::string tree_folder{};
@@ -35,6 +43,8 @@ struct Emitted {
   WeightFormat weight_format = WeightFormat::bare;
   /// Where the tree wants a `mapped` file's header, and then its name.
   std::string header_copy{};
+  StoredWeights weights = StoredWeights::of(plan, memory);
+  std::vector<Variant> later_variants{};  ///< Those that have code of their own.
 };
 
 }  // namespace ingot

@@ -36,6 +36,7 @@ void bench_model(const BenchArguments& arguments) {
                                 {"samples", timing.samples},
                                 {"calls_per_sample", timing.calls_per_sample},
                                 {"target", manifest.target.name},
+                                {"variant", manifest.target.variant},
                                 {"dims", sizes},
                                 {"flops", flops},
                                 {"bytes", bytes},
@@ -57,6 +58,7 @@ void add_bench(CLI::App& app) {
   add_artifact_argument(command, arguments->artifact);
   arguments->inputs.add_to(command);
   add_threads_option(command, arguments->load.threads);
+  add_variant_option(command, arguments->load.max_variant);
   command.add_option("--seconds", arguments->seconds, "How long to measure (default: 1)")
       ->check(seconds_up_to(3600.0))
       ->type_name("S");

@@ -36,6 +36,10 @@ void inspect_artifact(const fs::path& folder, bool json) {
              printable(manifest.target.name), manifest.target.instruction_set,
              manifest.precision ? to_string(*manifest.precision) : "as in the model",
              manifest.target.uses_tf32 ? ", with TF32" : "");
+  if (!manifest.variants.empty())
+    fmt::print("variants: {}; this machine takes {}\n",
+               printable(fmt::format("{}", fmt::join(manifest.variants, ", "))),
+               printable(manifest.target.variant));
   std::vector<Port> inputs;
   inputs.reserve(manifest.inputs.size());
   for (const Manifest::Input& input : manifest.inputs) inputs.push_back(input.port);
@@ -98,6 +102,21 @@ void print_outline(const OnnxOutline& outline, bool json) {
   print_counts("operators", outline.operators);
 }
 
+/// For the Python package, which has no reader of its own.
+void print_declarations(const fs::path& path) {
+  const std::optional<OnnxOutline> outline = outline_onnx(path);
+  if (!outline) {
+    load_model(path);  // It says what is wrong.
+    fail("{} is no ONNX model", path.string());
+  }
+  fmt::print("{}", json_text({{"inputs", declared_json(outline->inputs)},
+                              {"outputs", declared_json(outline->outputs)},
+                              {"texts", outline->texts},
+                              {"metadata", outline->metadata},
+                              {"version", outline->version},
+                              {"data_files", outline->data_files}}));
+}
+
 /// Before a refusal, prints what the file declares.
 Graph load_or_outline(const fs::path& path, bool json) try {
   return load_model(path);
@@ -146,7 +165,7 @@ void inspect_model(const fs::path& path, bool json) {
 
 struct InspectArguments {
   std::string path;
-  bool json = false;
+  bool json = false, declared = false;
 };
 
 }  // namespace
@@ -158,7 +177,9 @@ void add_inspect(CLI::App& app) {
       ->required()
       ->type_name("");
   command.add_flag("--json", arguments->json, "Print JSON; for an artifact, its manifest");
+  command.add_flag("--declared", arguments->declared)->group("");
   command.callback([arguments] {
+    if (arguments->declared) return print_declarations(arguments->path);
     (fs::is_directory(arguments->path) ? inspect_artifact : inspect_model)(arguments->path,
                                                                            arguments->json);
   });

@@ -54,6 +54,14 @@ void add_threads_option(CLI::App& command, int& threads) {
       ->type_name("N");
 }
 
+void add_variant_option(CLI::App& command, std::string& max_variant) {
+  command
+      .add_option("--max-variant", max_variant,
+                  "Of a library for a family: the last variant that it may choose")
+      ->check(not_empty())
+      ->type_name("NAME");
+}
+
 CLI::Option* add_dim_option(CLI::App& command, DimRanges& dims, bool takes_ranges) {
   const auto parse = [&dims, takes_ranges](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) parse_dim_option(text, takes_ranges, dims);

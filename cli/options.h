@@ -9,6 +9,7 @@ namespace ingot::cli {
 
 void add_artifact_argument(CLI::App& command, std::string& folder);
 void add_threads_option(CLI::App& command, int& threads);
+void add_variant_option(CLI::App& command, std::string& max_variant);
 /// `--dim NAME=N`, and with `takes_ranges` also `--dim NAME=MIN:MAX`.
 CLI::Option* add_dim_option(CLI::App& command, DimRanges& dims, bool takes_ranges);
 

@@ -11,7 +11,7 @@ using profiling::Baseline, profiling::Change, profiling::Comparison, profiling::
 constexpr size_t most_rows = 25;
 
 struct ProfileArguments {
-  std::string artifact;
+  std::string artifact, max_variant;
   InputOptions inputs;
   profiling::Options profile;
   std::vector<std::string> outputs;
@@ -129,7 +129,8 @@ void profile_model(const ProfileArguments& arguments) {
   std::optional<Baseline> baseline;
   if (arguments.baseline) baseline = profiling::read_baseline(*arguments.baseline);
 
-  const Session session(arguments.artifact, {.threads = arguments.profile.threads});
+  const Session session(arguments.artifact, {.threads = arguments.profile.threads,
+                                             .max_variant = arguments.max_variant});
   const Report report =
       profiling::profile(session, arguments.inputs.load(session.manifest()), arguments.profile);
   std::optional<Comparison> comparison;
@@ -155,6 +156,7 @@ void add_profile(CLI::App& app) {
   add_artifact_argument(command, arguments->artifact);
   arguments->inputs.add_to(command);
   add_threads_option(command, arguments->profile.threads);
+  add_variant_option(command, arguments->max_variant);
   command.add_option("--seconds", arguments->profile.seconds, "How long to measure (default: 1)")
       ->check(seconds_up_to(60.0))
       ->type_name("S");

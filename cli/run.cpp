@@ -46,6 +46,7 @@ void add_run(CLI::App& app) {
       ->check(not_empty())
       ->type_name("FOLDER");
   add_threads_option(command, arguments->load.threads);
+  add_variant_option(command, arguments->load.max_variant);
   command.add_option("--seed", arguments->load.seed, "Of the model's random numbers (default: 0)")
       ->type_name("N");
   command.add_flag("--find-nan", arguments->finds_nan,

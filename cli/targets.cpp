@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "graph/format.h"
 #include "profiler/ceilings.h"
+#include "targets/families.h"
 
 namespace ingot::cli {
 namespace {
@@ -13,6 +14,13 @@ void list_targets() {
     const DeviceProfile profile = find_target(name);
     fmt::print("{:<16} {:<9} {} [{}]\n", name, profile.instruction_set, profile.description,
                usability(profile));
+  }
+  for (const std::string& name : family_names()) {
+    const std::vector<DeviceProfile> variants = find_variants(name);
+    std::vector<std::string> names;
+    std::ranges::transform(variants, std::back_inserter(names), &DeviceProfile::variant);
+    fmt::print("{:<16} {:<9} {}, in one library: {} [{}]\n", name, "family",
+               variants.front().description, fmt::join(names, ", "), usability(variants.front()));
   }
 }
 

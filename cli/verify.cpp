@@ -9,6 +9,7 @@ namespace {
 struct VerifyArguments {
   std::string model, artifact, calibration;
   InputOptions inputs;
+  LoadOptions load;
 };
 
 void print_worst_layers(std::span<const LayerError> layers) {
@@ -28,7 +29,8 @@ void verify_model(const VerifyArguments& arguments) {
   const Artifact artifact(arguments.artifact);
   const NamedTensors inputs = arguments.inputs.load(manifest);
   bool passed = true;
-  const Verification found = verify_in_full(graph, artifact, inputs, {}, arguments.calibration);
+  const Verification found =
+      verify_in_full(graph, artifact, inputs, arguments.load, arguments.calibration);
   for (const OutputCheck& check : found.checks) {
     fmt::print("{} {}: {}\n", check.passed ? "ok  " : "FAIL", printable(check.name), check.detail);
     passed &= check.passed;
@@ -36,7 +38,7 @@ void verify_model(const VerifyArguments& arguments) {
   if (passed) return print_worst_layers(found.layers);
   std::fflush(stdout);
   fail("{} does not compute what {} says\n{}", arguments.artifact, arguments.model,
-       locate_difference(graph, artifact, inputs));
+       locate_difference(graph, artifact, inputs, arguments.load));
 }
 
 }  // namespace
@@ -50,6 +52,7 @@ void add_verify(CLI::App& app) {
       ->type_name("");
   add_artifact_argument(command, arguments->artifact);
   arguments->inputs.add_to(command);
+  add_variant_option(command, arguments->load.max_variant);
   command
       .add_option("--calibrate", arguments->calibration,
                   "The samples of the compile, if they have moved")

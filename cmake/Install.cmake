@@ -1,5 +1,6 @@
-# `cmake --install`, and CPack's .deb and tarball. A Python wheel takes the program alone.
+# `cmake --install`, and CPack's .deb and tarball. A Python wheel takes the program and its module.
 if(SKBUILD)
+  add_subdirectory(python/native)
   install(TARGETS ingot RUNTIME DESTINATION ingot/bin)
   return()
 endif()

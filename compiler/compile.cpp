@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "artifact/build/build.h"
+#include "artifact/build/progress_bar.h"
+#include "artifact/build/toolchain.h"
 #include "artifact/manifest.h"
 #include "artifact/staging.h"
 #include "artifact/weights/checksums.h"
@@ -15,7 +17,7 @@
 #include "passes/pipeline.h"
 #include "profiler/tuning/tuner.h"
 #include "runtime/float_mode.h"
-#include "targets/targets.h"
+#include "targets/families.h"
 
 namespace ingot {
 namespace {
@@ -90,6 +92,26 @@ Manifest with_choices(const CompileOptions& options, const Graph& graph,
   return manifest;
 }
 
+std::vector<DeviceProfile> profiles_of(const CompileOptions& options) {
+  std::vector<DeviceProfile> profiles = find_variants(options.target);
+  for (DeviceProfile& profile : profiles) {
+    profile = with_installed_compiler(profile);
+    profile.uses_tf32 = options.allow_tf32 && backend_of(profile).has_tf32();
+    profile.uses_winograd = options.winograd;
+  }
+  return profiles;
+}
+
+std::vector<Manifest> for_each_variant(Manifest first, const Emitted& emitted) {
+  if (!first.family.empty()) first.variants = {first.target.variant};
+  for (const Variant& later : emitted.later_variants)
+    first.variants.push_back(later.profile.variant);
+  std::vector<Manifest> all{first};
+  for (const auto& [profile, plan, memory] : emitted.later_variants)
+    all.push_back(with_steps(first, profile, plan, memory));
+  return all;
+}
+
 PassObserver dump_into(const fs::path& folder) {
   if (folder.empty()) return {};
   fs::create_directories(folder);
@@ -112,9 +134,11 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   select_outputs(graph, options.keep, options.last);
   check_complete(graph);
   announce_constant_inputs(graph);
-  DeviceProfile target = find_target(options.target);
-  target.uses_tf32 = options.allow_tf32 && backend_of(target).has_tf32();
-  target.uses_winograd = options.winograd;
+  const std::vector<DeviceProfile> profiles = profiles_of(options);
+  const DeviceProfile& target = profiles.front();
+  const bool is_family = profiles.size() > 1;
+  if (is_family && (options.tuning.seconds > 0 || !options.tuning.database.empty()))
+    fail("a family cannot be tuned, since a machine measures only its own variant");
   StagedArtifact staged(options.output);
   if (const fs::path& database = options.tuning.database; staged.redirect(database) != database)
     fail("the tuning database {} lies in the output folder, which a compile replaces",
@@ -131,22 +155,33 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
   }
   const Narrowing narrowing = narrowing_of(manifest, samples);
   announce_limits(narrowing, target);
-  optimize(graph, manifest.precision, dump_into(staged.redirect(options.dump_passes)),
-           options.replaceable, narrowing);
-  Plan plan = make_plan(graph, target);
-  if (options.cache_type &&
-      std::ranges::count(plan.states, options.cache_type, &StateLayout::dtype) == 0)
+  ProgressBar bar;
+  const auto observe = [&, dump = dump_into(staged.redirect(options.dump_passes))](
+                           std::string_view pass, const Graph& so_far) {
+    if (dump) dump(pass, so_far);
+    bar.show(0, fmt::format("optimising: {} is done", pass));
+  };
+  optimize(graph, manifest.precision, observe, options.replaceable, narrowing);
+  std::vector<Variant> variants;
+  variants.reserve(profiles.size());
+  for (const DeviceProfile& profile : profiles)
+    variants.push_back({profile, make_plan(graph, profile)});
+  if (options.cache_type && std::ranges::count(variants.front().plan.states, options.cache_type,
+                                               &StateLayout::dtype) == 0)
     spdlog::warn(
         "no state is kept in {}: only f32 caches that attention reads outside of a branch can be",
         *options.cache_type);
-  const StepTrials trials = tune(plan, graph, target, options.tuning);
+  const StepTrials trials =
+      is_family ? StepTrials{} : tune(variants.front().plan, graph, target, options.tuning);
   const EmitOptions wanted{options.name,
                            options.replaceable ? WeightStorage::external : options.weights,
                            options.static_library};
-  Emitted emitted = emit(std::move(plan), target, wanted);
+  Emitted emitted = backend_of(target).emit_family(std::move(variants), wanted);
 
-  manifest = describe_artifact(options.name, graph, emitted, target, manifest);
-  for (const auto& [step, list] : trials) manifest.steps[step].trials = list;
+  if (is_family) manifest.family = profiles;
+  std::vector<Manifest> manifests =
+      for_each_variant(describe_artifact(options.name, graph, emitted, target, manifest), emitted);
+  for (const auto& [step, list] : trials) manifests.front().steps[step].trials = list;
   std::string recipes_hash;
   Checksums checksums;
   if (options.replaceable) {
@@ -155,11 +190,15 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
     announce_fixed_weights(graph);
   }
   graph = {};  // The plan alone now holds the weights, so the build can free them.
-  build_artifact(std::move(emitted), target, wanted, staged.path(), recipes_hash);
-  if (options.replaceable) checksums.write(staged.path(), manifest);
-  manifest.files = staged.files();
-  manifest.files.emplace_back(Manifest::file_name);
-  write_manifest(staged.path(), manifest);
+  build_artifact(std::move(emitted), target, wanted, staged.path(), recipes_hash,
+                 std::bind_front(&ProgressBar::show, &bar));
+  if (options.replaceable) checksums.write(staged.path(), manifests.front());
+  std::vector<std::string> files = staged.files();
+  std::ranges::transform(manifests, std::back_inserter(files), &Manifest::own_file);
+  for (Manifest& one : manifests) {
+    one.files = files;
+    write_manifest(staged.path(), one);
+  }
   staged.publish();
   return Artifact(options.output);
 } catch (const fs::filesystem_error& error) {

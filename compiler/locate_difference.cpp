@@ -126,7 +126,7 @@ class Locator {
   const Artifact& artifact_;
   const NamedTensors& inputs_;
   const LoadOptions& options_;
-  const Manifest manifest_ = read_manifest(artifact_.folder());
+  const Manifest manifest_ = read_manifest(artifact_.folder(), options_.max_variant);
   std::map<std::string, Precision> precisions_;
   NamedTensors want_;
   std::vector<Stage> stages_;
@@ -136,7 +136,7 @@ class Locator {
 
 std::string locate_difference(const Graph& graph, const Artifact& artifact,
                               const NamedTensors& inputs, const LoadOptions& options) try {
-  const Manifest manifest = read_manifest(artifact.folder());
+  const Manifest manifest = read_manifest(artifact.folder(), options.max_variant);
   Graph selected = graph;
   choose_as_compiled(selected, manifest);
   if (manifest.quantize || rounds_activations(selected))

@@ -9,7 +9,7 @@ namespace ingot {
 Verification verify_in_full(const Graph& model, const Artifact& artifact,
                             const NamedTensors& inputs, const LoadOptions& options,
                             const fs::path& calibration) {
-  const Manifest manifest = read_manifest(artifact.folder());
+  const Manifest manifest = read_manifest(artifact.folder(), options.max_variant);
   Graph graph = model;
   choose_as_compiled(graph, manifest);
   for (const NamedValue& wanted : graph.inputs()) {

@@ -135,7 +135,7 @@ bool rounds_activations(const Graph& model) {
 Verification verify_quantized(const Graph& model, const Artifact& artifact,
                               const NamedTensors& inputs, const LoadOptions& options,
                               const fs::path& calibration) {
-  const Manifest manifest = read_manifest(artifact.folder());
+  const Manifest manifest = read_manifest(artifact.folder(), options.max_variant);
   const NamedTensors got = run_whole(artifact.folder(), inputs, options);
   const std::optional<Samples> samples = samples_of(manifest, model, calibration);
   Verification verdict;

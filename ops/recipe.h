@@ -103,6 +103,8 @@ class Recipe {
   void for_each_block(const std::function<void(const Tensor&)>& visit) const;
   Tensor evaluate() const;
 
+  /// Without a last step that only changes the shape.
+  const Recipe& unreshaped() const;
   /// Whether both list the same elements, in whatever shape. False may also mean "could not tell".
   bool has_elements_of(const Recipe& other) const;
   /// Equal if they do.
@@ -118,7 +120,6 @@ class Recipe {
     int64_t depth = 1, tree_size = 1;
   };
 
-  const Recipe& unreshaped() const;
   /// All that tells the last step from others, bar a source's elements.
   std::string description() const;
 

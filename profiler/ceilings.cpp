@@ -6,6 +6,7 @@
 
 #include "artifact/build/jobs.h"
 #include "artifact/build/process.h"
+#include "artifact/build/toolchain.h"
 #include "artifact/outside_run.h"
 #include "backends/backend.h"
 #include "targets/dot_products.h"
@@ -81,8 +82,7 @@ std::string run_probe(const DeviceProfile& profile) {
   SourceTree tree;
   tree.add("probe.cpp", std::string(probe_source));
   tree.jobs.push_back(job);
-  std::vector<std::string> link{profile.toolchain.compiler, job.output, "-o", "probe"};
-  link.insert(link.end(), profile.toolchain.flags.begin(), profile.toolchain.flags.end());
+  const std::vector<std::string> link = profile.toolchain.command({job.output, "-o", "probe"});
 
   const TemporaryFolder folder;
   write_sources(tree, folder.path());
@@ -108,7 +108,7 @@ DeviceProfile with_rates(DeviceProfile profile, const std::string& rates) {
 }  // namespace
 
 DeviceProfile with_measured_peak(DeviceProfile profile) {
-  const std::string rates = measure_rates(profile);
+  const std::string rates = measure_rates(with_installed_compiler(profile));
   return with_rates(std::move(profile), rates);
 }
 

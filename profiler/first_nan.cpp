@@ -33,7 +33,7 @@ std::optional<std::string> find_first_nan(const Artifact& artifact, const NamedT
   for (const auto& [name, tensor] : inputs) {
     if (has_nan("input " + in_quotes(name), tensor)) return nan;
   }
-  const Manifest manifest = read_manifest(artifact.folder());
+  const Manifest manifest = read_manifest(artifact.folder(), options.max_variant);
   visit_step_results(artifact, inputs, options, [&](int step, const Tensor& result) {
     return !has_nan(step_label(manifest, step), result);
   });

@@ -127,7 +127,7 @@ class StepReader {
   const fs::path& folder_;
   const NamedTensors& inputs_;
   const LoadOptions& options_;
-  const Manifest manifest_ = read_manifest(folder_);
+  const Manifest manifest_ = read_manifest(folder_, options_.max_variant);
   const Sizes sizes_ = sizes_of(manifest_, inputs_);
 };
 

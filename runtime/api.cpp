@@ -6,19 +6,27 @@
 #include "runtime/float_mode.h"
 #include "runtime/heap.h"
 #include "runtime/state.h"
+#include "runtime/variant.h"
 
 struct ingot_model {
+  const ingot::rt::Variant* variant = nullptr;
   ingot::rt::Device* device = nullptr;
+  ingot::rt::ArrangedWeights arranged;
+  const char* weights = nullptr;
 };
 
 struct ingot_context {
-  const char* weights = nullptr;
+  explicit ingot_context(const ingot_model& model)
+      : program(*model.variant->program), weights(model.weights) {}
+
+  const ingot::rt::Program& program;
+  const char* weights;
   ingot::rt::Executor* executor = nullptr;
-  ingot::rt::Shapes shapes{&ingot::rt::main_program};
+  ingot::rt::Shapes shapes{&program};
   void* workspace = nullptr;
   ingot::Index workspace_bytes = 0;
-  ingot::rt::Flow flow{&ingot::rt::main_program};
-  ingot::rt::State state{&ingot::rt::main_program, flow};
+  ingot::rt::Flow flow{&program};
+  ingot::rt::State state{&program, flow};
   bool holds_state = false;               ///< See tools.h.
   const ingot_output* outputs = nullptr;  ///< Of the run that is under way.
   ingot_output* spare_outputs = nullptr;  ///< The flow's own, while it has those of a caller.
@@ -38,8 +46,9 @@ ingot_status read_options(const Given* given, Known& options, ingot_error* error
   if (!given) return INGOT_OK;
   if (given->size < sizeof given->size || given->size > most_bytes)
     return report(error, INGOT_INVALID_ARGUMENT, "the options' first field must be their sizeof");
-  const size_t whole = given->size >= sizeof(Known) ? sizeof(Known) : sizeof(Given);
-  const size_t known = given->size < whole ? given->size : whole;
+  // Each later field takes eight bytes, and a part of one is none.
+  const size_t whole = given->size <= sizeof(Given) ? given->size : given->size / 8 * 8;
+  const size_t known = whole < sizeof(Known) ? whole : sizeof(Known);
   memcpy(&options, given, known);
   for (size_t at = known; at < given->size; ++at) {
     if (reinterpret_cast<const char*>(given)[at] == 0) continue;
@@ -56,15 +65,24 @@ void close_model(ingot_model* model) {
   destroy(model);
 }
 
+ingot_status load(const ingot_model_options_3& options, ingot_model& model, ingot_error* error) {
+  INGOT_TRY(choose_variant(options.max_variant, model.variant, error));
+  INGOT_TRY(open_device(options.base, model.device, error));
+  model.weights = device_weights(*model.device);
+  if (model.arranged.arrange(model.variant->weights, model.weights)) return INGOT_OK;
+  return report(error, INGOT_OUT_OF_MEMORY, "cannot allocate %lld bytes for the weights",
+                static_cast<long long>(model.variant->weights.bytes));
+}
+
 ingot_status open_model(const ingot_model_options* given, ingot_model** result,
                         ingot_error* error) {
   INGOT_TRY(not_null(static_cast<void*>(result), "the place for the model", error));
   *result = nullptr;
-  ingot_model_options_2 options{};
+  ingot_model_options_3 options{};
   INGOT_TRY(read_options(given, options, error));
   auto* model = create<ingot_model>();
   if (!model) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
-  const ingot_status status = open_device(options, model->device, error);
+  const ingot_status status = load(options, *model, error);
   if (status == INGOT_OK)
     *result = model;
   else
@@ -90,14 +108,14 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
   INGOT_TRY(not_null(model, "the model", error));
   ingot_context_options_2 options{};
   INGOT_TRY(read_options(given, options, error));
-  auto* context = create<ingot_context>();
+  auto* context = create_from<ingot_context>(*model);
   const auto no_memory = [&] {
     return report(error, INGOT_OUT_OF_MEMORY, "no memory for the context");
   };
-  ingot_status status =
-      context && context->shapes.is_allocated()
-          ? create_executor(*model->device, &main_program, options.base, context->executor, error)
-          : no_memory();
+  ingot_status status = context && context->shapes.is_allocated()
+                            ? create_executor(*model->device, &context->program, options.base,
+                                              context->executor, error)
+                            : no_memory();
   if (context) context->spare_outputs = create<ingot_output>(main_program.of_calls.output_count);
   if (status == INGOT_OK &&
       (!context->flow.prepare(*context->executor, context->shapes, options.seed) ||
@@ -107,7 +125,6 @@ ingot_status create_context(ingot_model* model, const ingot_context_options* giv
     destroy_context(context);
     return status;
   }
-  context->weights = device_weights(*model->device);
   *result = context;
   return INGOT_OK;
 }
@@ -170,13 +187,14 @@ ingot_status reserve(ingot_context* context, const ingot_input* inputs, ingot_er
 
 ingot_status run_into(ingot_context* context, const ingot_input* inputs,
                       const ingot_output* outputs, int32_t first, int32_t end, ingot_error* error) {
-  if (first < 0 || end > main_program.step_count)
-    return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", main_program.step_count);
-  if (main_program.action_count > 0 && (first != 0 || end != main_program.step_count))
+  const Program& program = context->program;
+  if (first < 0 || end > program.step_count)
+    return report(error, INGOT_INVALID_ARGUMENT, "the model has %d steps", program.step_count);
+  if (program.action_count > 0 && (first != 0 || end != program.step_count))
     return report(error, INGOT_INVALID_ARGUMENT, "a model with branches or loops runs only whole");
   const Shapes& shapes = context->shapes;
   INGOT_TRY(shapes.check_memory(inputs, outputs, error));
-  const Frame frame{&shapes.program(),
+  const Frame frame{&program,
                     *context->executor,
                     shapes.sizes(),
                     inputs,
@@ -187,8 +205,8 @@ ingot_status run_into(ingot_context* context, const ingot_input* inputs,
   const StandardFloatMode mode;
   context->outputs = outputs;
   INGOT_TRY(begin_run(frame, first == 0 && end > 0, error));
-  const ingot_status status = main_program.action_count == 0 ? execute(frame, first, end, error)
-                                                             : context->flow.run(frame, error);
+  const ingot_status status = program.action_count == 0 ? execute(frame, first, end, error)
+                                                        : context->flow.run(frame, error);
   if (status != INGOT_OK) {
     abandon_run(frame.executor);
     context->state.add_length_to(error);
@@ -232,7 +250,7 @@ ingot_status run_held(ingot_context* context, const ingot_input* inputs, ingot_r
   const int count = main_program.of_calls.output_count;
   for (int i = 0; i < count; ++i)
     INGOT_TRY(flow.reserve_output(i, context->shapes.output_bytes(i), error));
-  INGOT_TRY(run_into(context, inputs, flow.outputs(), 0, main_program.step_count, error));
+  INGOT_TRY(run_into(context, inputs, flow.outputs(), 0, context->program.step_count, error));
   for (int i = 0; i < count; ++i)
     results[i] = {flow.outputs()[i].data, context->shapes.output_shape(i)};
   return INGOT_OK;
@@ -244,7 +262,8 @@ void stop(ingot_context* context) {
 
 ingot_status run(ingot_context* context, const ingot_input* inputs, const ingot_output* outputs,
                  ingot_error* error) {
-  return run_steps(context, inputs, outputs, 0, main_program.step_count, error);
+  INGOT_TRY(not_null(context, "the context", error));
+  return run_steps(context, inputs, outputs, 0, context->program.step_count, error);
 }
 
 ingot_status wait(ingot_context* context, ingot_error* error) {
@@ -288,13 +307,13 @@ ingot_status next_state(ingot_context* context, int32_t number, ingot_shape* sha
 }
 
 void* buffer(ingot_context* context, int32_t number) {
-  if (number < 0 || number >= main_program.buffer_count || !context->workspace) return nullptr;
+  if (number < 0 || number >= context->program.buffer_count || !context->workspace) return nullptr;
   return static_cast<char*>(context->workspace) + context->shapes.offsets()[number];
 }
 
 ingot_output memory(ingot_context* context, bool is_output, int32_t number) {
   if (is_output) return context->outputs[number];
-  const BufferInfo& info = main_program.buffers[number];
+  const BufferInfo& info = context->program.buffers[number];
   if (info.cell >= 0) return context->flow.cell(info.cell);
   return {buffer(context, number), static_cast<size_t>(context->shapes.byte_count(info.bytes))};
 }
@@ -321,8 +340,8 @@ constexpr ingot_tools tools{
       context->flow.watch(watcher, user);
     },
     [](ingot_context* context, int32_t* count) {
-      *count = main_program.late_count;
-      return context->shapes.sizes() + main_program.symbol_count - *count;
+      *count = context->program.late_count;
+      return context->shapes.sizes() + context->program.symbol_count - *count;
     },
     memory,
     late_output,
@@ -330,12 +349,10 @@ constexpr ingot_tools tools{
     next_state,
 };
 
-}  // namespace
-
-constexpr ingot_api_3 api{
-    {{sizeof(ingot_api_3), &main_program.of_calls, open_model, close_model, create_context,
+constexpr ingot_api_3 without_variants{
+    {{sizeof(ingot_api_4), &main_program.of_calls, open_model, close_model, create_context,
       destroy_context, output_shapes, reserve, run, wait, &tools},
-     sizeof(ingot_model_options_2),
+     sizeof(ingot_model_options_3),
      sizeof(ingot_context_options_2),
      run_held,
      stop},
@@ -352,5 +369,10 @@ constexpr ingot_api_3 api{
     state_shapes,
     get_state,
     set_state};
+
+}  // namespace
+
+constexpr ingot_api_4 api{
+    without_variants, [](const ingot_model* model) { return model ? model->variant->name : ""; }};
 
 }  // namespace ingot::rt

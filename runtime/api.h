@@ -4,10 +4,10 @@
 
 namespace ingot::rt {
 
-/// The program that the C interface runs. The emitted code defines it.
+/// That of the first variant, whose ports are those of all. The emitted code defines it.
 extern const Program main_program;
 
 /// The emitted code exports these entries under the model's name.
-extern const ingot_api_3 api;
+extern const ingot_api_4 api;
 
 }  // namespace ingot::rt

@@ -23,6 +23,13 @@ T* create(size_t count = 1) {
   return objects;
 }
 
+/// One object; null if there is no memory.
+template <class T, class Argument>
+T* create_from(const Argument& argument) {
+  void* memory = allocate_aligned(sizeof(T));
+  return memory ? new (memory) T(argument) : nullptr;
+}
+
 template <class T>
 void destroy(T* object) {
   if (object) object->~T();

@@ -168,3 +168,23 @@ typedef struct ingot_api_3 {
 /* NOLINTEND(modernize-*) */
 
 #endif
+
+/* Version 4 adds variants. */
+#ifndef INGOT_INTERFACE_4
+#define INGOT_INTERFACE_4
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+/* Give `open` the address of `base.base`, whose `size` is the sizeof of the whole. */
+typedef struct ingot_model_options_3 {
+  ingot_model_options_2 base;
+  const char* max_variant; /* The name of the last variant that `open` may choose. */
+} ingot_model_options_3;
+
+/* What the table is if its `size` is at least this. */
+typedef struct ingot_api_4 {
+  ingot_api_3 base;
+  const char* (*variant)(const ingot_model*);
+} ingot_api_4;
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -27,6 +27,19 @@ std::vector<std::string_view> keys_of_any(const std::vector<ProfileForm>& forms)
 
 }  // namespace
 
+bool DeviceProfile::Toolchain::is_zig() const {
+  return compiler == "zig" || compiler.ends_with("/zig");
+}
+
+std::vector<std::string> DeviceProfile::Toolchain::command(
+    const std::vector<std::string>& arguments) const {
+  std::vector<std::string> words{compiler};
+  if (is_zig()) words.emplace_back("c++");
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
+
 DeviceProfile parse_profile(std::string_view yaml) {
   const YAML::Node root = parse_yaml(yaml);
   if (!root.IsMap()) fail("a profile is a YAML map; `ingot targets host` prints one");

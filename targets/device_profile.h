@@ -19,6 +19,11 @@ struct DeviceProfile {
     std::vector<std::string> flags;
     std::string kernel_compiler;  ///< By default `compiler`.
     std::vector<std::string> kernel_flags;
+
+    /// Zig brings all that it needs, the C library's headers too.
+    bool is_zig() const;
+    /// The compiler, its flags, and these.
+    std::vector<std::string> command(const std::vector<std::string>& arguments) const;
   };
 
   struct Triton {
@@ -32,6 +37,7 @@ struct DeviceProfile {
   };
 
   std::string name, description;
+  std::string variant;          ///< If it is one of a family: its own name. No file has that.
   std::string backend = "cpu";  ///< Also says which keys the file has.
   std::string instruction_set;
   std::string dot_product;  ///< A CPU's further instructions for products of bytes, if it has any.

@@ -1,5 +1,7 @@
 #include "targets/instruction_sets.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <array>
 
@@ -28,6 +30,12 @@ const InstructionSet& instruction_set_of(const DeviceProfile& profile) {
   const auto* set = std::ranges::find(known_sets, profile.instruction_set, &InstructionSet::name);
   expect(set != known_sets.end(), "the profile of a CPU");
   return *set;
+}
+
+std::string host_architecture() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
 }
 
 bool has_instructions(const DeviceProfile& profile) {

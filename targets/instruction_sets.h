@@ -19,6 +19,9 @@ struct InstructionSet {
 std::span<const InstructionSet> instruction_sets();
 const InstructionSet& instruction_set_of(const DeviceProfile& profile);
 
+/// As `uname -m` names that of this machine.
+std::string host_architecture();
+
 /// Whether this machine's processor has the instructions of a CPU's profile.
 bool has_instructions(const DeviceProfile& profile);
 /// What such a processor must have, as in "AVX2, FMA and F16C".

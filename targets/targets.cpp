@@ -10,6 +10,7 @@
 #include "runtime/cpu/cores.h"
 #include "runtime/cpu/features.h"
 #include "targets/dot_products.h"
+#include "targets/families.h"
 #include "targets/processor.h"
 #include "targets/this_gpu.h"
 
@@ -95,8 +96,13 @@ DeviceProfile find_target(const std::string& target) {
   if (target == "cuda") return detect_gpu();
   if (std::ranges::count(names, target) > 0) return builtin_profile(target);
   if (std::error_code ignored; !fs::exists(target, ignored)) {
+    std::vector<std::string> all = family_names();
+    if (std::ranges::count(all, target) > 0)
+      fail("{} is a family of profiles, from which a library chooses as it opens",
+           in_quotes(target));
+    all.insert(all.begin(), names.begin(), names.end());
     fail("the target {} is neither a file nor one of: {}{}", in_quotes(target),
-         fmt::join(names, ", "), did_you_mean(target, {names.begin(), names.end()}));
+         fmt::join(all, ", "), did_you_mean(target, {all.begin(), all.end()}));
   }
   return in_context(target, [&] { return parse_profile(read_yaml_text(target)); });
 }

@@ -5,10 +5,14 @@
 
 namespace ingot {
 
+using Progress = std::function<void(double share_done, std::string_view doing)>;
+
 /// Writes all files but the manifest into the folder, and runs the toolchain. It lets go of the
 /// weights before that starts, since a linker needs as much memory for them again.
 /// The library knows its external weights by `recipes_hash`, or without that by their own hash.
-void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,
-                    const fs::path& folder, const std::string& recipes_hash = "");
+void build_artifact(
+    Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,
+    const fs::path& folder, const std::string& recipes_hash = "",
+    const Progress& progress = [](double, std::string_view) {});
 
 }  // namespace ingot

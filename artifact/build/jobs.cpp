@@ -53,7 +53,8 @@ void write_sources(const SourceTree& tree, const fs::path& folder) {
   }
 }
 
-void run_jobs(const SourceTree& tree, const fs::path& folder, const BuildCache& cache) {
+void run_jobs(const SourceTree& tree, const fs::path& folder, const BuildCache& cache,
+              const std::function<void(size_t, size_t)>& observe) {
   std::vector<std::pair<const CompileJob*, std::string>> missing;
   for (const CompileJob& job : tree.jobs) {
     const std::string key = cache_key(job, tree);
@@ -66,13 +67,15 @@ void run_jobs(const SourceTree& tree, const fs::path& folder, const BuildCache& 
                 tree.jobs.size());
   if (missing.empty()) return;
 
-  std::atomic<size_t> next = 0;
+  if (observe) observe(0, missing.size());
+  std::atomic<size_t> next = 0, done = 0;
   const auto work = [&] {
     try {
       for (size_t i = next++; i < missing.size(); i = next++) {
         const auto& [job, key] = missing[i];
         run_command(launched(*job), folder);
         cache.store(key, read_file(folder / job->output));
+        if (observe) observe(++done, missing.size());
       }
     } catch (...) {
       next = missing.size();

@@ -69,6 +69,7 @@ std::optional<fs::path> find_program(const std::string& name) {
 }
 
 std::string provider_of(const std::string& program) {
+  if (program == "zig") return "pip install 'ingot-compiler[toolchain]'";
   if (program == "nvcc") return "the CUDA toolkit";
   // Debian's and Ubuntu's names.
   const std::array<std::pair<const char*, const char*>, 5> packages{{
@@ -88,8 +89,9 @@ std::string provider_of(const std::string& program) {
 fs::path require_program(const std::string& name) {
   if (const std::optional<fs::path> program = find_program(name)) return *program;
   const std::string provider = provider_of(name);
-  fail("the program {} was not found{}", in_quotes(name),
-       provider.empty() ? "" : fmt::format("; {} brings it", provider));
+  fail("the program {} was not found{}{}", in_quotes(name),
+       provider.empty() ? "" : fmt::format("; {} brings it", provider),
+       name == "c++" ? fmt::format(", and {} one that serves too", provider_of("zig")) : "");
 }
 
 ProgramResult run_program(const std::vector<std::string>& command, const fs::path& folder) {

@@ -32,15 +32,13 @@ WeightFile WeightFile::of(const Emitted& emitted, const std::string& hash) {
   WeightFile file;
   if (emitted.weight_format == WeightFormat::mapped) {
     rt::WeightsHeader header;
-    header.weight_bytes = emitted.memory.weight_bytes;
+    header.weight_bytes = emitted.weights.bytes;
     hash.copy(header.hash, sizeof header.hash);
     file.header.assign(reinterpret_cast<const char*>(&header), sizeof header);
   }
-  file.bytes = std::ssize(file.header) + emitted.memory.weight_bytes;
-  for (const auto& [id, offset] : emitted.memory.weight_offsets) {
-    const Recipe& recipe = emitted.plan.buffers[id].recipe.value();
-    if (recipe.size() > 0) file.packed.emplace(std::ssize(file.header) + offset, recipe);
-  }
+  file.bytes = std::ssize(file.header) + emitted.weights.bytes;
+  for (const auto& [offset, recipe] : emitted.weights.by_offset)
+    file.packed.emplace(std::ssize(file.header) + offset, recipe);
   return file;
 }
 

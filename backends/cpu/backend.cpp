@@ -44,8 +44,13 @@ class CpuBackend final : public Backend {
   }
 
   Emitted emit(Plan plan, const DeviceProfile& profile, const EmitOptions& options) const override {
-    SourceTree kernels = emit_kernels(plan, profile);
-    return emit_library(std::move(plan), std::move(kernels), profile, options, /*has_runner=*/true);
+    std::vector<Variant> one;
+    one.push_back({profile, std::move(plan)});
+    return emit_family(std::move(one), options);
+  }
+
+  Emitted emit_family(std::vector<Variant> variants, const EmitOptions& options) const override {
+    return emit_library(emit_kernels(std::move(variants)), options, /*has_runner=*/true);
   }
 
   std::string main_file(const std::string& name) const override { return library_file(name); }

@@ -7,7 +7,6 @@ namespace ingot::cpu {
 /// Compiles a file that includes the kernels.
 CompileJob kernel_job(const std::string& source, const DeviceProfile& profile);
 
-/// For `emit_library`.
-SourceTree emit_kernels(Plan& plan, const DeviceProfile& profile);
+Kernels emit_kernels(std::vector<Variant> variants);
 
 }  // namespace ingot::cpu

@@ -24,6 +24,18 @@ Recipe less(const Recipe& x, int number) {
                       {x.cast(DType::f32), Tensor::of<float>({}, {static_cast<float>(number)})});
 }
 
+/// Less the middle code, as the bits of signed bytes. It is one step, which a library can take too.
+Recipe as_signed(const Recipe& codes) {
+  ScalarBuilder builder;
+  const Register code = builder.cast(builder.input(DType::u8), DType::f32),
+                 middle = builder.constant(static_cast<double>(middle_code(8)), DType::f32);
+  const Extents flat{codes.size()};
+  const Recipe bytes =
+      Recipe::map(builder.finish(builder.cast(builder.call(Fn::sub, {code, middle}), DType::i8)),
+                  {codes.reshaped(flat)}, flat);
+  return Recipe(Recipe::Reinterpret{}, DType::u8, flat, {bytes}).reshaped(codes.shape());
+}
+
 Written write_rounding(KernelWriter& out, const CodedProductTask& task,
                        const DeviceProfile& profile, const ProductEnds& ends) {
   const DotProduct& dot = dot_product_of(profile);
@@ -35,11 +47,7 @@ Written write_rounding(KernelWriter& out, const CodedProductTask& task,
   Recipe codes =
       padded_to_multiple(matrix_of(out.plan(), task.codes, task.n, task.k), 1, code_block);
   const bool is_signed = bits == 8 && (!dot.mixes_signs || dot.sums_pairs());
-  if (is_signed) {
-    const Recipe bytes = less(codes, middle_code(bits)).cast(DType::i8).reshaped({codes.size()});
-    codes =
-        Recipe(Recipe::Reinterpret{}, DType::u8, bytes.shape(), {bytes}).reshaped(codes.shape());
-  }
+  if (is_signed) codes = as_signed(codes);
   const BufferId packed = out.plan().add_constant(in_panels_of_runs(
       bits == 4 ? in_nibbles(codes, dot.depth) : codes, config.columns, dot.depth));
   if (bits != 4 && !is_signed)

@@ -32,9 +32,9 @@ class CudaBackend final : public Backend {
   }
 
   Emitted emit(Plan plan, const DeviceProfile& profile, const EmitOptions& options) const override {
-    SourceTree kernels = emit_kernels(plan, profile);
-    return emit_library(std::move(plan), std::move(kernels), profile, options,
-                        /*has_runner=*/false);
+    Kernels kernels{emit_kernels(plan, profile)};
+    kernels.variants.push_back({{profile, std::move(plan)}});
+    return emit_library(std::move(kernels), options, /*has_runner=*/false);
   }
 
   std::string main_file(const std::string& name) const override { return library_file(name); }

@@ -4,6 +4,7 @@
 
 #include "backends/source/c_interface.h"
 #include "backends/source/makefile.h"
+#include "backends/source/old_glibc.h"
 #include "backends/source/program_source.h"
 
 namespace ingot {
@@ -33,8 +34,7 @@ std::string data_assembly(std::vector<Blob> blobs) {
 
 LinkJob link_job(const std::string& output, const std::vector<CompileJob>& jobs,
                  const DeviceProfile& profile, const std::vector<std::string>& flags) {
-  std::vector<std::string> command{profile.toolchain.compiler, "-o", output};
-  command.insert(command.end(), profile.toolchain.flags.begin(), profile.toolchain.flags.end());
+  std::vector<std::string> command = profile.toolchain.command({"-o", output});
   for (const CompileJob& job : jobs) {
     if (job.output.ends_with(".o")) command.push_back(job.output);
   }
@@ -42,11 +42,16 @@ LinkJob link_job(const std::string& output, const std::vector<CompileJob>& jobs,
   return {output, jobs, {}, command};
 }
 
-LinkJob library_job(const SourceTree& tree, const DeviceProfile& profile, const std::string& file) {
+LinkJob library_job(SourceTree& tree, const DeviceProfile& profile, const std::string& file) {
   std::vector<std::string> flags(tree.libraries.begin(), tree.libraries.end());
-  flags.insert(flags.end(),
-               {std::string(data_source), "-shared", "-nodefaultlibs",
-                "-Wl,-z,defs,--as-needed,--gc-sections,-soname," + file, "-lm", "-lc", "-lgcc"});
+  flags.insert(flags.end(), {std::string(data_source), "-shared",
+                             "-Wl,-z,defs,--as-needed,--gc-sections,-soname," + file});
+  if (profile.toolchain.is_zig()) {
+    flags.emplace_back("-nostdlib++");
+  } else {
+    std::ranges::copy(add_glibc_stand_ins(tree, profile), std::back_inserter(flags));
+    flags.insert(flags.end(), {"-nodefaultlibs", "-Wl,--no-as-needed", "-lm", "-lc", "-lgcc"});
+  }
   LinkJob job = link_job(file, tree.jobs, profile, flags);
   job.other_inputs = {std::string(data_source), std::string(weights_file)};
   return job;
@@ -61,6 +66,36 @@ LinkJob runner_job(SourceTree& tree, const DeviceProfile& profile) {
   }
   return link_job(std::string(runner_file), jobs, profile,
                   {"-s", "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections", "-ldl"});
+}
+
+/// Adds each variant's program, and the table of them all.
+Emitted with_programs(Kernels kernels) {
+  std::vector<WrittenVariant>& variants = kernels.variants;
+  const auto add_source = [&](const std::string& path, std::string text) {
+    kernels.tree.add(path, std::move(text));
+    kernels.tree.jobs.push_back(host_job(path, variants.front().profile));
+  };
+  std::vector<StoredWeights> packed;
+  for (WrittenVariant& variant : variants) {
+    if (!variant.has_code) continue;
+    variant.memory = plan_memory(variant.plan);
+    const VariantNames names(variant.profile, packed.empty());
+    add_source(names.file("program.cpp"), program_source(variant.plan, variant.memory, names));
+    packed.push_back(StoredWeights::of(variant.plan, variant.memory));
+  }
+  SharedWeights shared = share_weights(packed);
+  add_source("variants.cpp",
+             variants_source(variants, shared.arrangements, kernels.processor_header));
+
+  Emitted library{.plan = std::move(variants.front().plan),
+                  .memory = std::move(variants.front().memory),
+                  .tree = std::move(kernels.tree),
+                  .tree_folder = "src",
+                  .weights = std::move(shared.stored)};
+  for (WrittenVariant& later : std::span(variants).subspan(1)) {
+    if (later.has_code) library.later_variants.push_back(static_cast<Variant&&>(later));
+  }
+  return library;
 }
 
 }  // namespace
@@ -99,18 +134,19 @@ struct Executor;
 CompileJob host_job(const std::string& source, const DeviceProfile& profile) {
   std::string output = source.substr(0, source.rfind('.')) + ".o";
   std::ranges::replace(output, '/', '_');
-  std::vector<std::string> command{profile.toolchain.compiler,
-                                   "-std=c++20",
-                                   "-O2",
-                                   "-fPIC",
-                                   "-fvisibility=hidden",
-                                   "-fno-exceptions",
-                                   "-fno-rtti",
-                                   "-fno-threadsafe-statics",
-                                   "-ffunction-sections",
-                                   "-I."};
-  command.insert(command.end(), profile.toolchain.flags.begin(), profile.toolchain.flags.end());
-  command.insert(command.end(), {"-c", source, "-o", output});
+  const std::vector<std::string> usual{"-std=c++20",
+                                       "-O2",
+                                       "-fPIC",
+                                       "-fvisibility=hidden",
+                                       "-fno-exceptions",
+                                       "-fno-rtti",
+                                       "-fno-threadsafe-statics",
+                                       "-ffunction-sections",
+                                       "-I."};
+  std::vector<std::string> command = profile.toolchain.command({"-c", source, "-o", output});
+  // The profile's own flags come later, and so prevail.
+  command.insert(command.begin() + (profile.toolchain.is_zig() ? 2 : 1), usual.begin(),
+                 usual.end());
   return {source, output, command};
 }
 
@@ -127,25 +163,24 @@ LinkJob whole_object_job(const Emitted& emitted, const DeviceProfile& profile) {
                   {std::string(data_source), "-r", "-nostdlib", "-Wl,--force-group-allocation"});
 }
 
-Emitted emit_library(Plan plan, SourceTree kernels, const DeviceProfile& profile,
-                     const EmitOptions& options, bool has_runner) {
+Emitted emit_library(Kernels kernels, const EmitOptions& options, bool has_runner) {
   const std::string& name = options.name;
-  MemoryPlan memory = plan_memory(plan);
-  Emitted library{std::move(plan), std::move(memory), std::move(kernels), "src"};
+  const DeviceProfile profile = kernels.variants.front().profile;
+  const bool is_family = kernels.variants.size() > 1;
+  Emitted library = with_programs(std::move(kernels));
   const bool is_external =
-      choose_storage(options.weights, library.memory.weight_bytes) == WeightStorage::external;
+      choose_storage(options.weights, library.weights.bytes) == WeightStorage::external;
   const std::string included = fmt::format("src/{}", weights_file);
   library.weights_file = is_external ? name + ".weights" : included;
   library.weight_format = is_external ? WeightFormat::mapped : WeightFormat::bare;
   if (is_external) library.header_copy = included;
-  library.other_files[name + ".h"] = c_header(name, library.plan);
+  library.other_files[name + ".h"] = c_header(name, library.plan, is_family);
 
   SourceTree& tree = library.tree;
-  tree.add("program.cpp", program_source(library.plan, library.memory));
-  tree.add("exports.cpp", c_exports(name, library.plan));
+  tree.add("exports.cpp", c_exports(name, library.plan, is_family));
   add_host_jobs(tree,
-                {"program.cpp", "exports.cpp", "runtime/api.cpp", "runtime/flow.cpp",
-                 "runtime/shapes.cpp", "runtime/state.cpp",
+                {"exports.cpp", "runtime/api.cpp", "runtime/flow.cpp", "runtime/moves.cpp",
+                 "runtime/shapes.cpp", "runtime/state.cpp", "runtime/variant.cpp",
                  is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp"},
                 profile);
   library.products = {library_job(tree, profile, library_file(name))};

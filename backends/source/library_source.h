@@ -1,8 +1,7 @@
 // What all backends share that make a native library.
 #pragma once
 
-#include "backends/emitted.h"
-#include "targets/device_profile.h"
+#include "backends/source/variant_source.h"
 
 namespace ingot {
 
@@ -26,10 +25,16 @@ void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
 /// Links the library's parts into one object.
 LinkJob whole_object_job(const Emitted& emitted, const DeviceProfile& profile);
 
-/// The library around a backend's kernels. Their tree holds "kernels.h", which declares what the
-/// steps call, and the jobs that build that and the backend's implementation of runtime/device.h.
+/// A backend's part of a library.
+struct Kernels {
+  /// For each variant with code it holds "kernels.h", which declares what the steps call. Its jobs
+  /// build that, and the backend's implementation of runtime/device.h.
+  SourceTree tree{};
+  std::vector<WrittenVariant> variants{};
+  std::string processor_header{};  ///< Declares what their tests call.
+};
+
 /// With `has_runner`, the Makefile also builds the runner.
-Emitted emit_library(Plan plan, SourceTree kernels, const DeviceProfile& profile,
-                     const EmitOptions& options, bool has_runner);
+Emitted emit_library(Kernels kernels, const EmitOptions& options, bool has_runner);
 
 }  // namespace ingot

@@ -163,7 +163,7 @@ std::string steps_source(const Plan& plan, const MemoryPlan& memory, SizeTable& 
 
 }  // namespace
 
-std::string program_source(const Plan& plan, const MemoryPlan& memory) {
+std::string program_source(const Plan& plan, const MemoryPlan& memory, const VariantNames& names) {
   std::vector<std::string> symbols;
   symbols.reserve(plan.symbols.size());
   for (const Symbol& symbol : plan.symbols)
@@ -185,7 +185,7 @@ std::string program_source(const Plan& plan, const MemoryPlan& memory) {
       late_outputs.push_back(i);
   }
   return fmt::format(R"(// The model's signature, shapes, buffers and steps. Emitted by ingot.
-#include "kernels.h"
+{}#include "{}"
 #include "runtime/api.h"
 #include "runtime/element_types.h"
 
@@ -227,7 +227,7 @@ constexpr Program main_program{{
 
 }}  // namespace ingot::rt
 )",
-                     ports_source("input", plan.inputs),
+                     names.preamble(), names.file("kernels.h"), ports_source("input", plan.inputs),
                      ports_source("output", plan.outputs) + states_source(plan),
                      array_source("const char*", "constant_inputs", constant_inputs),
                      array_source("SymbolInfo", "symbols", symbols),

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <variant>
 
 #include "graph/files.h"
@@ -18,6 +19,9 @@ struct OnnxOutline {
 
   std::vector<Port> inputs, outputs;
   std::map<std::string, int> operators;  ///< With those inside subgraphs and functions.
+  std::map<std::string, std::string> texts, metadata;  ///< Its own fields, and its makers'.
+  int64_t version = 0;
+  std::set<std::string> data_files;  ///< Relative to its folder.
 };
 
 /// Nothing if this is no ONNX file, or a damaged one.

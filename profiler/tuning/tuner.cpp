@@ -3,12 +3,12 @@
 #include <spdlog/spdlog.h>
 
 #include "artifact/build/cache.h"
+#include "artifact/build/progress_bar.h"
 #include "artifact/outside_run.h"
 #include "backends/search/keys.h"
 #include "profiler/blas_baseline.h"
 #include "profiler/tuning/database.h"
 #include "profiler/tuning/measure.h"
-#include "profiler/tuning/progress_bar.h"
 #include "runtime/cpu/cores.h"
 
 namespace ingot {
@@ -69,7 +69,7 @@ class Tuner {
   void measure_open_searches() {
     const Deadline deadline =
         start_ + std::chrono::duration_cast<Clock::duration>(Seconds(options_.seconds));
-    const ProgressBar bar;
+    ProgressBar bar;
     size_t next = 0;
     for (size_t batch_size = std::max(available_cores(), 2); next < searches_.size();
          batch_size *= 2) {

@@ -1,33 +1,20 @@
-"""Starts the command-line compiler, which a wheel carries."""
+"""The compiler's commands, as functions."""
 
 import os
-import subprocess
-import sys
+import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal
 
 from ingot._error import Error
+from ingot._program import StrPath, run
 
-StrPath = str | os.PathLike[str]
-BUNDLED_PROGRAM = Path(__file__).with_name("bin") / "ingot"
-
-
-def _run(name: str, *arguments: StrPath) -> None:
-    program = BUNDLED_PROGRAM if BUNDLED_PROGRAM.exists() else "ingot"
-    command: list[StrPath] = [program, name, "--quiet", *arguments]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    except OSError as error:
-        raise Error(f"cannot start the compiler: {error}") from error
-    if done.returncode != 0:
-        message = done.stderr.strip().removeprefix("error: ")
-        raise Error(message or f"the compiler ended with status {done.returncode}")
-    sys.stderr.write(done.stderr)
+if TYPE_CHECKING:
+    import torch
 
 
 def compile(
-    path: StrPath,
+    path: "StrPath | torch.nn.Module",
     output: StrPath,
     *,
     target: StrPath = "host",
@@ -47,12 +34,17 @@ def compile(
     keep_float: Collection[str] = (),
     state: Literal["auto"] | Mapping[str, str] | None = None,
     cache_type: Literal["f32", "f16", "bf16"] | None = None,
+    example_inputs: Any = None,
+    dynamic_shapes: Any = None,
 ) -> Path:
-    """Compiles an ONNX or YAML model into the folder `output`, and returns that folder.
+    """Compiles an ONNX or YAML file, or a PyTorch module, into the folder `output`, and returns that.
 
     The options are those of `ingot compile`. `dims` fixes a dimension with a number, or bounds it
     with a pair. The axes that have a name in `split_dims` may differ in size. If this raises, the
     folder is as it was.
+
+    A module needs `example_inputs`: a tensor, a tuple of arguments or a dict of them by name.
+    `dynamic_shapes` names the axes whose sizes vary, as in `{"x": {0: "batch"}}`.
     """
     options = {
         "output": os.fspath(output),
@@ -84,16 +76,19 @@ def compile(
         flags.append(f"--state={state}")
     else:
         flags += [f"--state={past}={following}" for past, following in (state or {}).items()]
-    _run("compile", *flags, "--", path)
+    if isinstance(path, str | bytes | os.PathLike):
+        if example_inputs is not None or dynamic_shapes is not None:
+            raise Error("example_inputs and dynamic_shapes are for a module; a file has its shapes")
+        run("compile", *flags, "--", os.fsdecode(path))
+        return Path(output)
+    from ingot._torch_export import export  # It imports torch.
+
+    with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
+        run("compile", *flags, "--", export(path, example_inputs, dynamic_shapes, Path(folder)))
     return Path(output)
 
 
 def replace_weights(folder: StrPath, source: StrPath, output: StrPath) -> Path:
     """Writes a replaceable artifact again with the weights of `source`, as `ingot weights` does."""
-    _run("weights", f"--output={os.fspath(output)}", "--", folder, source)
+    run("weights", f"--output={os.fspath(output)}", "--", folder, source)
     return Path(output)
-
-
-def main() -> NoReturn:
-    """The `ingot` command."""
-    os.execv(BUNDLED_PROGRAM, ["ingot", *sys.argv[1:]])

@@ -10,6 +10,7 @@ _CUDA_DEVICES = {2, 13}  # Plain and managed memory.
 _HOST_DEVICES = {1, 3}  # Plain and pinned memory.
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _BOOL = 6
+_READ_ONLY_OR_COPIED = 3
 # A context's own stream is ordered with this one.
 _LEGACY_DEFAULT_STREAM = 1
 
@@ -29,7 +30,18 @@ class _Tensor(ct.Structure):
     )
 
 
-_open_capsule = ct.PYFUNCTYPE(ct.POINTER(_Tensor), ct.py_object, ct.c_char_p)(
+class _VersionedTensor(ct.Structure):
+    _fields_ = (
+        ("version", ct.c_uint32 * 2),
+        ("manager", ct.c_void_p),
+        ("deleter", ct.c_void_p),
+        ("flags", ct.c_uint64),
+        ("tensor", _Tensor),
+    )
+
+
+_capsule_name = ct.PYFUNCTYPE(ct.c_char_p, ct.py_object)(("PyCapsule_GetName", ct.pythonapi))
+_capsule_address = ct.PYFUNCTYPE(ct.c_void_p, ct.py_object, ct.c_char_p)(
     ("PyCapsule_GetPointer", ct.pythonapi)
 )
 
@@ -44,6 +56,7 @@ class Memory:
     owner: object
     gpu: int | None = None
     is_dense: bool = True
+    is_writable: bool = True
 
 
 def _is_dense(tensor: _Tensor) -> bool:
@@ -63,6 +76,26 @@ def _as_current(gpu: int, producer: Any) -> AbstractContextManager[Any]:
     return torch.cuda.device(gpu) if torch and isinstance(producer, torch.Tensor) else nullcontext()
 
 
+def _export(producer: Any, stream: int | None) -> object:
+    """Only a capsule of version 1 can hold a read-only tensor. Older producers know no versions."""
+    try:
+        return producer.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        return producer.__dlpack__(stream=stream)
+
+
+def _open(capsule: object) -> tuple[_Tensor, int]:
+    """The tensor and its flags."""
+    name = _capsule_name(capsule)
+    address = _capsule_address(capsule, name)
+    if name == b"dltensor":
+        return _Tensor.from_address(address), 0
+    if name != b"dltensor_versioned" or _VersionedTensor.from_address(address).version[0] != 1:
+        raise ValueError("its version of DLPack is not known")
+    versioned = _VersionedTensor.from_address(address)
+    return versioned.tensor, versioned.flags
+
+
 def borrow(producer: Any) -> Memory:
     """On a GPU, the work that makes the tensor is ordered before ingot's."""
     device_type, device_id = producer.__dlpack_device__()
@@ -71,8 +104,8 @@ def borrow(producer: Any) -> Memory:
         raise ValueError("it lies neither in the host's memory nor on a CUDA device")
     # The capsule is not consumed, so it lets go of the tensor when it dies.
     with _as_current(device_id, producer) if is_on_gpu else nullcontext():
-        capsule = producer.__dlpack__(stream=_LEGACY_DEFAULT_STREAM if is_on_gpu else None)
-    tensor = _open_capsule(capsule, b"dltensor").contents
+        capsule = _export(producer, _LEGACY_DEFAULT_STREAM if is_on_gpu else None)
+    tensor, flags = _open(capsule)
     return Memory(
         (tensor.data or 0) + tensor.byte_offset,
         tuple(tensor.shape[: tensor.rank]),
@@ -80,4 +113,5 @@ def borrow(producer: Any) -> Memory:
         capsule,
         device_id if is_on_gpu else None,
         _is_dense(tensor),
+        not flags & _READ_ONLY_OR_COPIED,
     )

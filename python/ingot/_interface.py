@@ -53,9 +53,14 @@ class Shape(ct.Structure):
 
 
 class ModelOptions(ct.Structure):
-    """ingot_model_options_2. A library whose table is no larger than `Api` ignores `weights`."""
+    """ingot_model_options_3. A library whose table is no larger than `Api` ignores the last two."""
 
-    _fields_ = (("size", ct.c_size_t), ("device", ct.c_int32), ("weights", ct.c_char_p))
+    _fields_ = (
+        ("size", ct.c_size_t),
+        ("device", ct.c_int32),
+        ("weights", ct.c_char_p),
+        ("max_variant", ct.c_char_p),
+    )
 
 
 class ContextOptions(ct.Structure):
@@ -83,6 +88,8 @@ class Tools(ct.Structure):
         ("allocate", ct.CFUNCTYPE(ct.c_int, ct.c_void_p, ct.c_size_t, ct.c_void_p, ct.c_void_p)),
         ("release", ct.CFUNCTYPE(None, ct.c_void_p, ct.c_void_p)),
         ("copy", ct.CFUNCTYPE(ct.c_int, *[ct.c_void_p] * 3, ct.c_size_t, ct.c_void_p)),
+        ("for_the_compiler", ct.c_void_p * 8),
+        ("late_output", ct.CFUNCTYPE(ct.c_char_p)),  # Only where the table is an `Api2`.
     )
 
 
@@ -124,3 +131,7 @@ class Api3(ct.Structure):
         ("get_state", _takes_pointers(3)),
         ("set_state", _takes_pointers(3)),
     )
+
+
+class Api4(ct.Structure):
+    _fields_ = (("base", Api3), ("variant", ct.CFUNCTYPE(ct.c_char_p, ct.c_void_p)))

@@ -4,8 +4,7 @@ import ctypes as ct
 import itertools
 import json
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +15,7 @@ from ingot._interface import (
     Api,
     Api2,
     Api3,
+    Api4,
     ContextOptions,
     ModelOptions,
 )
@@ -64,16 +64,22 @@ def _path_unique_to_file(path: Path, inode: int) -> str:
 
 class Library:
     def __init__(
-        self, folder: Path, threads: int, device: int, weights: Path | None, seed: int
+        self,
+        folder: Path,
+        threads: int,
+        device: int,
+        weights: Path | None,
+        seed: int,
+        max_variant: str | None,
     ) -> None:
         self._threads, self._process = threads, os.getpid()
         self._seeds = itertools.count(seed)
-        self.busy: set[int | None] = set()  # The contexts that are running.
-        self._idle: list[ct.c_void_p] = []
+        self.busy: set[int] = set()  # The contexts that are running.
+        self._idle: list[int] = []
         # They stay open, so that a pickle holds this model whatever becomes of its folder.
         self._files: dict[str, BinaryIO] = {}
         with ExitStack() as self._undo:
-            self._open(folder, device, weights)
+            self._open(folder, device, weights, max_variant)
             self._undo = self._undo.pop_all()
 
     def _open_file(self, path: Path) -> BinaryIO:
@@ -85,7 +91,9 @@ class Library:
             ) from error
         return file
 
-    def _open(self, folder: Path, device: int, weights: Path | None) -> None:
+    def _open(
+        self, folder: Path, device: int, weights: Path | None, max_variant: str | None
+    ) -> None:
         manifest = self._open_file(folder / MANIFEST)
         name, target, backend, self.constant_inputs, has_flow = _read_manifest(folder, manifest)
         if backend == "triton":
@@ -115,6 +123,8 @@ class Library:
         # Only a model with flow needs the later calls.
         is_later = has_flow and self.api.size >= ct.sizeof(Api2)
         self.flow_api = Api2.from_address(ct.addressof(self.api)) if is_later else None
+        late = self.api.tools.contents.late_output() if self.flow_api else None
+        self.late_output = None if late is None else os.fsdecode(late)
         latest = (
             Api3.from_address(ct.addressof(self.api)) if self.api.size >= ct.sizeof(Api3) else None
         )
@@ -125,35 +135,42 @@ class Library:
             if self.api.size <= ct.sizeof(Api):
                 raise Error(f"{path} is too old to take another file of weights; compile it again")
             options.weights = os.fsencode(weights)
+        has_variants = self.api.size >= ct.sizeof(Api4)
+        if max_variant is not None:
+            if not has_variants:
+                raise Error(f"{path} is too old to have variants; compile it again")
+            options.max_variant = os.fsencode(max_variant)
         call(self.api.open, ct.byref(options), ct.byref(self._model))
         self._undo.callback(self.api.close, self._model)
+        self.variant = target
+        if has_variants:
+            chosen = Api4.from_address(ct.addressof(self.api)).variant(self._model)
+            self.variant = os.fsdecode(chosen)
 
     def _forget_the_parent(self) -> None:
         """A stored library may be one whose contexts do not survive a fork."""
         if self._process != os.getpid():
             self._process, self._idle = os.getpid(), []
 
-    def new_context(self) -> ct.c_void_p:
+    def new_context(self) -> int:
         """The caller destroys it, before this library is closed."""
         context = ct.c_void_p()
         options = ContextOptions(ct.sizeof(ContextOptions), self._threads, None, next(self._seeds))
         call(self.api.create_context, self._model, ct.byref(options), ct.byref(context))
-        return context
+        return context.value or 0
 
-    @contextmanager
-    def context(self) -> Iterator[ct.c_void_p]:
+    def take_context(self) -> int:
         """One that no other thread is using, and whose state is as it starts."""
         self._forget_the_parent()
         try:
-            context = self._idle.pop()
+            return self._idle.pop()
         except IndexError:
-            context = self.new_context()
-        try:
-            yield context
-        finally:
-            if self.state_api:
-                self.state_api.reset(context)
-            self._idle.append(context)
+            return self.new_context()
+
+    def give_back(self, context: int) -> None:
+        if self.state_api:
+            self.state_api.reset(context)
+        self._idle.append(context)
 
     def stop(self) -> None:
         if self.flow_api:

@@ -21,25 +21,37 @@ class Model:
         device: int = 0,
         weights: str | os.PathLike[str] | None = None,
         seed: int = 0,
+        max_variant: str | None = None,
     ) -> None:
-        self._options = threads, device, seed
+        self._options = threads, device, seed, max_variant
         self._library = Library(
-            Path(folder), threads, device, None if weights is None else Path(weights), seed
+            Path(folder),
+            threads,
+            device,
+            None if weights is None else Path(weights),
+            seed,
+            max_variant,
         )
         # Not at exit, when a daemon thread may still be running.
         weakref.finalize(self, self._library.close).atexit = False
         self._runner = Runner(self._library)
         self.inputs, self.outputs = self._runner.inputs, self._runner.outputs
         self.states = self._runner.states
+        self.variant = self._library.variant
 
-    def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    def run(
+        self, inputs: Mapping[str, Any], outputs: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
         """Takes NumPy arrays or DLPack tensors by name, and returns the outputs when they are done.
 
         If an input is a torch tensor, so are the outputs, on its device. Otherwise they are arrays.
-        A state starts anew in each call; a session keeps it.
+        Those in `outputs` are written in place. A state starts anew in each call.
         """
-        with self._library.context() as context:
-            return self._runner.run(context, inputs)
+        context = self._library.take_context()
+        try:
+            return self._runner.run(context, inputs, outputs)
+        finally:
+            self._library.give_back(context)
 
     def session(self) -> Session:
         """A state of its own, over this model's weights. Sessions may run at the same time."""
@@ -53,11 +65,17 @@ class Model:
         return _from_files, (self._library.file_contents(), *self._options)
 
 
-def _from_files(files: Mapping[str, bytes], threads: int, device: int, seed: int = 0) -> Model:
+def _from_files(
+    files: Mapping[str, bytes],
+    threads: int,
+    device: int,
+    seed: int = 0,
+    max_variant: str | None = None,
+) -> Model:
     with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
-        return Model(folder, threads=threads, device=device, seed=seed)
+        return Model(folder, threads=threads, device=device, seed=seed, max_variant=max_variant)
 
 
 def load(
@@ -67,10 +85,13 @@ def load(
     device: int = 0,
     weights: str | os.PathLike[str] | None = None,
     seed: int = 0,
+    max_variant: str | None = None,
 ) -> Model:
     """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`.
 
     `weights` is a file of external weights to use in place of the artifact's own. `seed` starts
-    the model's random numbers.
+    the model's random numbers. Of a library for a family, `max_variant` is the last that it may choose.
     """
-    return Model(folder, threads=threads, device=device, weights=weights, seed=seed)
+    return Model(
+        folder, threads=threads, device=device, weights=weights, seed=seed, max_variant=max_variant
+    )

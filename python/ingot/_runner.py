@@ -3,16 +3,30 @@
 import ctypes as ct
 import math
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ingot import _interface as c
 from ingot._dlpack import Memory
 from ingot._error import Error
 from ingot._library import Library, call
-from ingot._tensors import finished_output, input_memory, is_torch, new_output
+from ingot._tensors import (
+    as_arrays,
+    finished_output,
+    input_memory,
+    is_torch,
+    new_output,
+    output_memory,
+)
+
+if TYPE_CHECKING:
+    from ingot._native import ArrayRunner
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,23 @@ def as_inputs(given: Sequence[Memory]) -> Any:
     return table
 
 
+def _overlap(a: Memory, b: Memory) -> bool:
+    ends = a.address + byte_count(a), b.address + byte_count(b)
+    return a.gpu == b.gpu and max(a.address, b.address) < min(ends)
+
+
+def _array_runner(library: Library, ports: Sequence[TensorInfo]) -> "ArrayRunner | None":
+    """The short way, for a CPU and the types that NumPy has. A plain checkout has not built it."""
+    is_plain = library.gpu is None and all(port.dtype != "bfloat16" for port in ports)
+    if not is_plain or not find_spec("ingot._native"):
+        return None
+    from ingot._native import ArrayRunner
+
+    names, dtypes = [port.name for port in ports], [np.dtype(port.dtype) for port in ports]
+    is_held = library.late_output is not None
+    return ArrayRunner(ct.addressof(library.api), is_held, names, dtypes, Error)
+
+
 class Runner:
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -50,27 +81,76 @@ class Runner:
         self.outputs = tuple(map(_describe, signature.outputs[: signature.output_count]))
         states = library.state_api.states.contents if library.state_api else c.Signature()
         self.states = tuple(_describe(states.inputs[i]) for i in range(states.input_count))
+        self._arrays = _array_runner(library, self.inputs + self.outputs)
 
-    def run(self, context: ct.c_void_p, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    def run(
+        self, context: int, inputs: Mapping[str, Any], outputs: Mapping[str, Any] | None
+    ) -> dict[str, Any]:
+        self._library.busy.add(context)
+        try:
+            if self._arrays:
+                if (results := self._arrays.run(context, inputs, outputs)) is not None:
+                    return results
+                views = None if outputs else as_arrays(inputs)
+                if views and (results := self._arrays.run(context, views, None)) is not None:
+                    as_tensor = sys.modules["torch"].from_numpy
+                    return {name: as_tensor(array) for name, array in results.items()}
+            return self._run_any(context, inputs, outputs or {})
+        finally:
+            self._library.busy.discard(context)
+
+    def _run_any(
+        self, context: int, inputs: Mapping[str, Any], outputs: Mapping[str, Any]
+    ) -> dict[str, Any]:
         given = self._memory_of(inputs)
         torch_inputs = [value for value in inputs.values() if is_torch(value)]
         like = max(torch_inputs, key=lambda tensor: tensor.is_cuda, default=None)
+        late, flow_api = self._library.late_output, self._library.flow_api
+        if outputs and late is not None:
+            raise Error(f"the shape of output {late!r} depends on data, so a run takes no outputs")
         with ExitStack() as copies:
-            self._library.busy.add(context.value)
-            copies.callback(self._library.busy.discard, context.value)
             table = as_inputs(given)
             for entry, memory in zip(table, given, strict=True):
                 entry.data = self._on_device(memory, context, copies)
                 self._copy(context, entry.data, memory.address, memory)
 
-            if self._library.flow_api:
-                results = self._run_held(self._library.flow_api, context, table, like)
+            if flow_api and not outputs:
+                results = self._run_held(flow_api, context, table, like)
             else:
-                results = self._run_into_outputs(context, table, like, copies)
+                shapes = (c.Shape * len(self.outputs))()
+                call(self._library.api.output_shapes, context, table, shapes)
+                results = self._callers_or_new(outputs, shapes, like, given)
+                self._run_into(context, table, [memory for _, memory in results], copies)
         return {
-            info.name: finished_output(output, info.dtype)
+            info.name: output if info.name in outputs else finished_output(output, info.dtype)
             for info, (output, _) in zip(self.outputs, results, strict=True)
         }
+
+    def _callers_or_new(
+        self,
+        outputs: Mapping[str, Any],
+        shapes: Iterable[c.Shape],
+        like: Any,
+        inputs: Sequence[Memory],
+    ) -> list[tuple[Any, Memory]]:
+        names = [info.name for info in self.outputs]
+        if unknown := [name for name in outputs if name not in names]:
+            raise Error(f"the model has no output {unknown[0]!r}, but only {names}")
+        results: list[tuple[Any, Memory]] = []
+        for info, shape in zip(self.outputs, shapes, strict=True):
+            sizes = tuple(shape.dims[: shape.rank])
+            if info.name not in outputs:
+                results.append(new_output(sizes, info.dtype, like))
+                continue
+            try:
+                memory = output_memory(outputs[info.name], sizes, info.dtype)
+            except (ValueError, BufferError) as error:
+                raise Error(f"output {info.name!r}: {error}") from None
+            self._check_device(f"output {info.name!r}", memory)
+            if any(_overlap(memory, other) for other in [*inputs, *(m for _, m in results)]):
+                raise Error(f"output {info.name!r} overlaps an input or another output")
+            results.append((outputs[info.name], memory))
+        return results
 
     def _new_outputs(self, shapes: Iterable[c.Shape], like: Any) -> list[tuple[Any, Memory]]:
         return [
@@ -78,23 +158,19 @@ class Runner:
             for info, shape in zip(self.outputs, shapes, strict=True)
         ]
 
-    def _run_into_outputs(
-        self, context: ct.c_void_p, table: Any, like: Any, copies: ExitStack
-    ) -> list[tuple[Any, Memory]]:
-        api, shapes = self._library.api, (c.Shape * len(self.outputs))()
-        call(api.output_shapes, context, table, shapes)
-        results = self._new_outputs(shapes, like)
-        places = (c.Output * len(results))(
-            *(c.Output(self._on_device(y, context, copies), byte_count(y)) for _, y in results)
+    def _run_into(
+        self, context: int, table: Any, outputs: Sequence[Memory], copies: ExitStack
+    ) -> None:
+        places = (c.Output * len(outputs))(
+            *(c.Output(self._on_device(y, context, copies), byte_count(y)) for y in outputs)
         )
-        call(api.run, context, table, places)
-        call(api.wait, context)
-        for place, (_, memory) in zip(places, results, strict=True):
+        call(self._library.api.run, context, table, places)
+        call(self._library.api.wait, context)
+        for place, memory in zip(places, outputs, strict=True):
             self._copy(context, memory.address, place.data, memory)
-        return results
 
     def _run_held(
-        self, api: c.Api2, context: ct.c_void_p, table: Any, like: Any
+        self, api: c.Api2, context: int, table: Any, like: Any
     ) -> list[tuple[Any, Memory]]:
         held = (c.Result * len(self.outputs))()
         call(api.run_held, context, table, held)
@@ -125,16 +201,19 @@ class Runner:
                 memory = input_memory(info.name, inputs[info.name], info.dtype)
             except (ValueError, BufferError) as error:
                 raise Error(f"input {info.name!r}: {error}") from None
-            if memory.gpu not in (None, self._library.gpu):
-                home = "the CPU" if self._library.gpu is None else f"GPU {self._library.gpu}"
-                raise Error(f"input {info.name!r} is on GPU {memory.gpu}, but the model on {home}")
+            self._check_device(f"input {info.name!r}", memory)
             given.append(memory)
         return given
+
+    def _check_device(self, label: str, memory: Memory) -> None:
+        if memory.gpu not in (None, self._library.gpu):
+            home = "the CPU" if self._library.gpu is None else f"GPU {self._library.gpu}"
+            raise Error(f"{label} is on GPU {memory.gpu}, but the model on {home}")
 
     def _is_copied(self, memory: Memory) -> bool:
         return memory.gpu != self._library.gpu and byte_count(memory) > 0
 
-    def _on_device(self, memory: Memory, context: ct.c_void_p, copies: ExitStack) -> int | None:
+    def _on_device(self, memory: Memory, context: int, copies: ExitStack) -> int | None:
         """The memory itself, or as much of the model's device."""
         if not self._is_copied(memory):
             return memory.address
@@ -143,6 +222,6 @@ class Runner:
         copies.callback(tools.release, context, address)
         return address.value
 
-    def _copy(self, context: ct.c_void_p, to: int, source: int, memory: Memory) -> None:
+    def _copy(self, context: int, to: int, source: int, memory: Memory) -> None:
         if self._is_copied(memory):
             call(self._library.api.tools.contents.copy, context, to, source, byte_count(memory))

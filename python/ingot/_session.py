@@ -1,4 +1,3 @@
-import ctypes as ct
 import operator
 import threading
 import weakref
@@ -13,7 +12,7 @@ from ingot._runner import Runner, TensorInfo, as_inputs, byte_count
 from ingot._tensors import finished_output, input_memory, is_torch, new_output
 
 
-def _destroy(_model: object, library: Library, context: ct.c_void_p) -> None:
+def _destroy(_model: object, library: Library, context: int) -> None:
     """It holds the model until then, so that the library stays open."""
     library.api.destroy_context(context)
 
@@ -46,10 +45,12 @@ class Session:
     def __reduce__(self) -> NoReturn:
         raise Error("a session cannot be copied or pickled; give its get_state to a new one")
 
-    def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    def run(
+        self, inputs: Mapping[str, Any], outputs: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
         """As `Model.run`, and the state goes on. If it raises, the state is as it was."""
         with self._lock:
-            return self._runner.run(self._context, inputs)
+            return self._runner.run(self._context, inputs, outputs)
 
     @property
     def length(self) -> int:

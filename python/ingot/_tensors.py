@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,15 +37,25 @@ def _checked_cast(values: Array, dtype: str) -> Array:
     return cast
 
 
+def _in_place(values: Array, dtype: str) -> Memory:
+    is_dense = values.flags.c_contiguous and values.flags.aligned
+    return Memory(
+        values.ctypes.data, values.shape, dtype, values, None, is_dense, values.flags.writeable
+    )
+
+
 def _from_array(name: str, values: Array, dtype: str, given: str | None = None) -> Memory:
     held = "float32" if dtype == "bfloat16" else dtype  # NumPy has no bfloat16.
+    if values.dtype.name == "bfloat16":  # That of ml_dtypes.
+        if dtype == "bfloat16":
+            return _in_place(np.require(values, requirements=["C_CONTIGUOUS", "ALIGNED"]), dtype)
+        given, values = "bfloat16", values.astype(np.float32)
     if given or values.dtype != held:
         given, values = given or values.dtype.name, _checked_cast(values, held)
-        warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=6)
+        warnings.warn(f"input {name!r} is converted from {given} to {dtype}", stacklevel=7)
     if dtype == "bfloat16":
         values = _bfloat16_bits(values)
-    values = np.require(values, requirements=["C_CONTIGUOUS", "ALIGNED"])
-    return Memory(values.ctypes.data, values.shape, dtype, values)
+    return _in_place(np.require(values, requirements=["C_CONTIGUOUS", "ALIGNED"]), dtype)
 
 
 def input_memory(name: str, value: Any, dtype: str) -> Memory:
@@ -63,6 +74,37 @@ def input_memory(name: str, value: Any, dtype: str) -> Memory:
     if memory.dtype != dtype:
         raise ValueError(f"it holds {memory.dtype}, but the model takes {dtype}")
     raise ValueError("it is not contiguous")
+
+
+def output_memory(value: Any, shape: tuple[int, ...], dtype: str) -> Memory:
+    """Of a caller's output, which is never converted. Raises ValueError with the cause."""
+    if isinstance(value, np.ndarray):
+        memory = _in_place(value, value.dtype.name if value.dtype.isnative else value.dtype.str)
+    elif hasattr(value, "__dlpack__"):
+        memory = borrow(value)
+    else:
+        raise ValueError(f"it is a {type(value).__name__}, and no array or tensor")
+    if (memory.dtype, memory.shape) != (dtype, shape):
+        raise ValueError(
+            f"it is {memory.dtype}{list(memory.shape)}, but the model gives {dtype}{list(shape)}"
+        )
+    if not memory.is_dense or not memory.is_writable:
+        raise ValueError("it is read-only" if memory.is_dense else "it is not contiguous")
+    return memory
+
+
+def as_arrays(tensors: Mapping[str, Any]) -> dict[str, Array] | None:
+    """Views of them, if all are torch's, in the host's memory and of types that NumPy has."""
+    torch = sys.modules.get("torch")
+    if torch is None or not tensors:
+        return None
+    for value in tensors.values():
+        if type(value) is not torch.Tensor or not value.is_cpu:
+            return None
+    try:
+        return {name: value.numpy() for name, value in tensors.items()}
+    except (TypeError, RuntimeError):
+        return None
 
 
 def new_output(shape: tuple[int, ...], dtype: str, like: Any) -> tuple[Any, Memory]:

@@ -22,8 +22,9 @@ struct Numbers {
     FILE* file = fopen(text, "re");
     if (!file) return;
     if (char* end = nullptr; fgets(text, sizeof text, file)) {
-      first = strtoll(text, &end, 10);
-      second = strtoll(end, nullptr, 10);
+      // Not strtoll, which the headers of glibc 2.38 turn into a symbol that older ones lack.
+      first = static_cast<Index>(strtod(text, &end));
+      second = static_cast<Index>(strtod(end, nullptr));
     }
     fclose(file);
   }

@@ -32,12 +32,6 @@ void ask_for_huge_pages(const HostWeights& weights) {
 
 ingot_status open_device(const ingot_model_options_2& options, Device*& device,
                          ingot_error* error) {
-  if (const char* missing = missing_instructions()) {
-    return report(error, INGOT_DEVICE_ERROR,
-                  "this model was compiled for a processor with %s, which this one lacks; compile "
-                  "it with --target portable, or on this machine",
-                  missing);
-  }
   device = create<Device>();
   if (!device) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
   INGOT_TRY(device->weights.open(options.weights, error));

@@ -23,8 +23,4 @@ struct Executor {
   Executor* sides[2] = {};  ///< Of one thread each, for `run_side_by_side`.
 };
 
-/// The name of an instruction set that the kernels use and this processor lacks, or null.
-/// Defined by the emitted code.
-const char* missing_instructions();
-
 }  // namespace ingot::rt

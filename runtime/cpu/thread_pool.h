@@ -84,7 +84,8 @@ class ThreadPool {
   using Task = void (*)(const void* closure, int part);
   struct Worker;
 
-  void run(int parts, Task task, const void* closure);
+  /// Its name is the same in the namespace of every variant.
+  void run(int parts, Task task, const void* closure) asm("ingot_run_parts");
   bool start_workers();
 
   int threads_ = 1;

@@ -26,10 +26,11 @@ constexpr const char* usage = R"(usage: runner LIBRARY --inputs FOLDER [OPTION].
   --seconds S        Time calls for this long
   --threads N        (default: one per core)
   --seed N           Of the model's random numbers (default: 0)
+  --max-variant NAME Of a library for a family: the last that it may choose
 )";
 
 struct Options {
-  std::string library, inputs, outputs, expected, trace, watch;
+  std::string library, inputs, outputs, expected, trace, watch, max_variant;
   double tolerance = -1, seconds = 0, threads = 0;  // A negative tolerance goes by the type.
   uint64_t seed = 0;
 };
@@ -49,6 +50,7 @@ bool parse_option(const std::string& flag, const char* value, Options& options) 
     options.seed = strtoull(value, &end, 10);
     return end != value && *end == 0;
   }
+  if (flag == "--max-variant") return !(options.max_variant = value).empty();
   if (flag == "--watch") return !(options.watch = value).empty();
   if (flag == "--inputs") return !(options.inputs = value).empty();
   if (flag == "--outputs") return !(options.outputs = value).empty();
@@ -95,7 +97,12 @@ class Call {
     ingot_model* model = nullptr;
     const ingot_context_options_2 wishes{
         {sizeof wishes, static_cast<int>(options.threads), nullptr}, options.seed};
-    check(api.open(nullptr, &model, &error_));
+    const ingot_model_options_3 cap{
+        {{sizeof cap, 0}, nullptr},
+        options.max_variant.empty() ? nullptr : options.max_variant.c_str()};
+    check(api.open(&cap.base.base, &model, &error_));
+    if (options.seconds > 0 && api.size >= sizeof(ingot_api_4))
+      printf("variant %s\n", reinterpret_cast<const ingot_api_4&>(api).variant(model));
     check(api.create_context(model, &wishes.base, &context_, &error_));
 
     const ingot_signature& signature = *api.signature;

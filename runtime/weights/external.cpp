@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/weights.h"
@@ -49,11 +48,10 @@ ingot_status refuse(const char* cause, const char* path, ingot_error* error) {
 /// The weights themselves are not read: that would take longer than the first run.
 ingot_status check_file(int file, const char* path, const WeightsHeader& wanted,
                         ingot_error* error) {
-  struct stat status{};
   WeightsHeader found;
-  if (fstat(file, &status) != 0 || pread(file, &found, sizeof found, 0) < 0)
-    return refuse(strerror(errno), path, error);
-  const auto size = static_cast<size_t>(status.st_size),
+  if (pread(file, &found, sizeof found, 0) < 0) return refuse(strerror(errno), path, error);
+  // Not fstat, which is a symbol only since glibc 2.33.
+  const auto size = static_cast<size_t>(lseek(file, 0, SEEK_END)),
              whole = sizeof wanted + wanted.weight_bytes;
   if (memcmp(found.magic, wanted.magic, sizeof found.magic) != 0)
     return refuse("this is no file of ingot's weights", path, error);

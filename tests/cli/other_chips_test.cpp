@@ -107,7 +107,7 @@ TEST_F(WithDigits, AnOlderX86SaysWhatItLacks) {
     GTEST_SKIP() << "this needs an x86 processor and qemu-user";
   succeeds("ingot compile digits/model.onnx -o out --target x86-avx512");
   fails("qemu-x86_64 -cpu Haswell \"$(command -v ingot)\" verify digits/model.onnx out", 1,
-        "AVX-512");
+        "AVX-512 (F, DQ, BW and VL), which this one lacks; compile it with --target x86-64");
 }
 
 }  // namespace

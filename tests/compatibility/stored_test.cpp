@@ -51,6 +51,23 @@ TEST_F(Version1, AStateServesTheCClientAndEveryCommand) {
       testing::AllOf(testing::HasSubstr(R"("old": 70)"), testing::HasSubstr(R"("new": 1)")));
 }
 
+TEST_F(Version1, AFamilyServesTheCClientsAndEveryCommand) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "the client is for x86-64";
+#endif
+  succeeds("ingot compile sample.yaml -o named --name sample --target x86-64 --static");
+  run_c_client("portable", "named/libsample.a");
+  succeeds("ingot compile sample.yaml -o new --target x86-64");
+  const std::string chosen = succeeds(
+      "cc -std=c99 -pedantic -Wall -Werror clients/family.c -Inew new/libmodel.so -o client && "
+      "LD_LIBRARY_PATH=new ./client");
+  EXPECT_THAT(succeeds("ingot inspect new"), testing::HasSubstr("this machine takes " + chosen));
+  succeeds("ingot verify sample.yaml new --dim n=9 --max-variant baseline");
+  succeeds("ingot profile new --seconds 0.01");
+  EXPECT_THAT(succeeds("ingot bench new --seconds 0.01 --max-variant baseline --json"),
+              testing::HasSubstr(R"("variant": "baseline")"));
+}
+
 TEST_F(Version1, AnOldAndANewHeaderGoTogetherInEitherOrder) {
   succeeds("ingot compile sample.yaml -o new --name recent");
   write_file(folder.path() / "both.c",

@@ -40,12 +40,26 @@ class Artifacts : public testing::Test {
   fs::path out = folder.path() / "it's öut";
 };
 
+TEST_F(Artifacts, NeedNoGlibcAfter228) {
+  Graph g;
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    const Value x = g.input(to_string(dtype), {g.dim("n")}, dtype);
+    g.output("of " + to_string(dtype), pow(exp(x), log(x)) + fmod(sin(x), sqrt(x)) + erf(x));
+  }
+  compile(g, {.output = out, .weights = WeightStorage::external});
+  const std::string versions = shell(out, "readelf -V libmodel.so | grep -o 'GLIBC_[0-9.]*'").out;
+  EXPECT_THAT(versions, testing::HasSubstr("GLIBC_2."));
+  EXPECT_THAT(versions, testing::Not(testing::ContainsRegex("GLIBC_2\\.(29|[3-9][0-9])")));
+  EXPECT_THAT(shell(out, "readelf -d libmodel.so").out, testing::HasSubstr("[libdl.so.2]"));
+}
+
 TEST_F(Artifacts, NeedsOnlyLibcAndExportsOnlyItsName) {
   Graph g;
   g.output("y", sin(g.input("x", {g.dim("n")})));
   compile(g, {.output = out, .name = "wave"});
   EXPECT_EQ(shell(out, "readelf -d libwave.so | grep -o 'Shared library: .*' | sort").out,
-            "Shared library: [libc.so.6]\nShared library: [libm.so.6]\n");
+            "Shared library: [libc.so.6]\nShared library: [libm.so.6]\n"
+            "Shared library: [libpthread.so.0]\n");
   EXPECT_EQ(shell(out, "nm -D --defined-only libwave.so | grep -vc ' wave_'").out, "0\n");
   EXPECT_EQ(shell(out, "cc -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c wave.h").err,
             "");

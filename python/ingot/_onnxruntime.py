@@ -1,0 +1,210 @@
+"""What a program that was written for ONNX Runtime calls, under the same names."""
+
+import ctypes.util
+import enum
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ingot._error import Error
+from ingot._model import Model
+from ingot._model_cache import open_cached
+from ingot._program import StrPath
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+Provider = str | tuple[str, Mapping[str, Any]]
+_TYPE_NAMES = {"f32": "float", "f64": "double", "f16": "float16", "bf16": "bfloat16"} | {
+    f"{short}{bits}": f"{kind}{bits}"
+    for short, kind in (("i", "int"), ("u", "uint"))
+    for bits in (8, 16, 32, 64)
+}
+
+
+class GraphOptimizationLevel(enum.IntEnum):
+    ORT_DISABLE_ALL = 0
+    ORT_ENABLE_BASIC = 1
+    ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
+    ORT_ENABLE_ALL = 99
+
+
+class ExecutionMode(enum.IntEnum):
+    ORT_SEQUENTIAL = 0
+    ORT_PARALLEL = 1
+
+
+class SessionOptions:
+    """Only `intra_op_num_threads` has an effect. Any other setting is taken, and changes nothing."""
+
+    def __init__(self) -> None:
+        self.intra_op_num_threads = self.inter_op_num_threads = 0
+        self.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_ALL
+        self.execution_mode = ExecutionMode.ORT_SEQUENTIAL
+
+    def add_session_config_entry(self, key: str, value: str) -> None:
+        """Has no effect."""
+
+
+class RunOptions:
+    """Any setting is taken, and changes nothing."""
+
+
+@dataclass(frozen=True)
+class NodeArg:
+    name: str
+    type: str
+    shape: list[int | str | None]
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+def get_available_providers() -> list[str]:
+    can_compile = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    return [CUDA, CPU] if can_compile and ctypes.util.find_library("cuda") else [CPU]
+
+
+def get_device() -> str:
+    return "GPU" if CUDA in get_available_providers() else "CPU"
+
+
+def disable_telemetry_events() -> None:
+    """ingot has none."""
+
+
+def set_default_logger_severity(severity: int) -> None:
+    """Has no effect."""
+
+
+def _node_arg(port: Mapping[str, Any]) -> NodeArg:
+    shape = [
+        None if size == "?" or (isinstance(size, int) and size < 0) else size
+        for size in port["shape"] or ()
+    ]
+    return NodeArg(port["name"], f"tensor({_TYPE_NAMES.get(port['dtype'], port['dtype'])})", shape)
+
+
+def _wanted_gpu(providers: Sequence[Provider], options: Sequence[Mapping[str, Any]]) -> int | None:
+    """The ordinal, if CUDA comes before the CPU and can be had. Other providers are passed over."""
+    for i, provider in enumerate(providers):
+        name, own = (provider, (options[i:] or [{}])[0]) if isinstance(provider, str) else provider
+        if name == CPU:
+            break
+        if name == CUDA and CUDA in get_available_providers():
+            return int(own.get("device_id", 0))
+    return None
+
+
+class InferenceSession:
+    """Compiles an ONNX model, or takes it from the cache, and runs it. Threads may share it."""
+
+    def __init__(
+        self,
+        path_or_bytes: StrPath | bytes,
+        sess_options: SessionOptions | None = None,
+        providers: Sequence[Provider] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+        **_: Any,
+    ) -> None:
+        self._options = sess_options or SessionOptions()
+        self._gpu = _wanted_gpu(providers or (), provider_options or ())
+        self._path = self._as_onnx_file(path_or_bytes)
+        self._split_dims: set[str] = set()
+        self._lock = threading.Lock()
+        self._model, self._declared = self._open(self._split_dims)
+        self._dtypes = {info.name: info.dtype for info in self._model.inputs}
+
+    def _as_onnx_file(self, model: StrPath | bytes) -> Path:
+        if not isinstance(model, bytes) and Path(model).suffix.lower() == ".onnx":
+            return Path(model).absolute()
+        folder = tempfile.mkdtemp(prefix="ingot-")
+        maker = os.getpid()
+        weakref.finalize(self, lambda: os.getpid() == maker and shutil.rmtree(folder, True))
+        path = Path(folder, "model.onnx")
+        if isinstance(model, bytes):
+            path.write_bytes(model)
+        elif Path(model).is_file():
+            path.symlink_to(Path(model).absolute())
+        else:
+            raise Error(f"{model}: there is no such file")
+        return path
+
+    def _open(self, split_dims: set[str]) -> tuple[Model, dict[str, Any]]:
+        options = {
+            "target": "host" if self._gpu is None else "cuda",
+            "split_dims": sorted(split_dims),
+        }
+        threads = max(self._options.intra_op_num_threads, 0)
+        return open_cached(self._path, options, threads=threads, device=self._gpu or 0)
+
+    def _split_where_they_differ(self, feeds: Mapping[str, Any]) -> None:
+        """ONNX Runtime lets axes of one name have different sizes, and models rely on that."""
+        sizes: dict[str, set[int]] = {}
+        for port in self.get_inputs():
+            for name, size in zip(port.shape, np.shape(feeds.get(port.name)), strict=False):
+                if isinstance(name, str):
+                    sizes.setdefault(name, set()).add(size)
+        with self._lock:
+            wanted = self._split_dims | {name for name, found in sizes.items() if len(found) > 1}
+            if wanted != self._split_dims:
+                self._model, self._split_dims = self._open(wanted)[0], wanted
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+    ) -> list[Any]:
+        """The outputs of those names, or with None all. A list is taken in the input's type."""
+        feeds = dict(input_feed)
+        for name, value in feeds.items():
+            if isinstance(value, list | tuple) and name in self._dtypes:
+                feeds[name] = np.asarray(value, self._dtypes[name].replace("bfloat16", "float32"))
+        model = self._model
+        try:
+            results = model.run(feeds)
+        except Error:
+            self._split_where_they_differ(feeds)
+            if self._model is model:
+                raise
+            results = self._model.run(feeds)
+        try:
+            return [results[name] for name in output_names or results]
+        except KeyError as unknown:
+            raise Error(f"the model has no output {unknown}, but only {list(results)}") from None
+
+    def get_inputs(self) -> list[NodeArg]:
+        return [_node_arg(port) for port in self._declared["inputs"]]
+
+    def get_outputs(self) -> list[NodeArg]:
+        return [_node_arg(port) for port in self._declared["outputs"]]
+
+    def get_modelmeta(self) -> ModelMetadata:
+        declared = self._declared
+        return ModelMetadata(
+            **declared["texts"],
+            version=declared["version"],
+            custom_metadata_map=dict(declared["metadata"]),
+        )
+
+    def get_providers(self) -> list[str]:
+        return [CPU] if self._gpu is None else [CUDA, CPU]
+
+    def get_session_options(self) -> SessionOptions:
+        return self._options

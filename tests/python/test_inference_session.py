@@ -1,0 +1,107 @@
+"""A program for ONNX Runtime, with one import changed."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnx
+import pytest
+from conftest import DIGITS
+
+import ingot as ort
+
+JOIN = """<ir_version: 9, opset_import: ["": 18], producer_name: "pen", model_version: 7,
+           metadata_props: ["letters": "äb"]>
+    join (int32[n] a, int32[n] b, float[?, 2] c) => (int32[m] y, float[?, 2] z) {
+      y = Concat<axis = 0>(a, b)
+      z = Neg(c)
+    }"""
+
+
+@pytest.fixture
+def entries(tmp_path, monkeypatch):
+    """The cached models, beside the objects of all tests."""
+    from ingot import _model_cache
+
+    monkeypatch.setattr(_model_cache, "_cache_folder", lambda: tmp_path / "models")
+    return lambda: sorted((tmp_path / "models").iterdir())
+
+
+def save_scaling(path, gain):
+    model = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 18]>
+        scale (float[1024] x) => (float[1024] y) { y = Mul(x, gain) }""")
+    model.graph.initializer.append(
+        onnx.numpy_helper.from_array(gain + np.arange(1024, dtype="f"), "gain")
+    )
+    path.with_suffix(".data").unlink(missing_ok=True)
+    onnx.save(model, path, save_as_external_data=True, location=path.with_suffix(".data").name)
+    return path
+
+
+def first_gain(path):
+    return ort.InferenceSession(path).run(None, {"x": np.ones(1024, np.float32)})[0][0]
+
+
+def test_the_usual_program(entries):
+    options = ort.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    ort.disable_telemetry_events()
+    ort.set_default_logger_severity(3)
+    providers = ["CoreMLExecutionProvider", (ort.get_available_providers()[-1], {})]
+    session = ort.InferenceSession(str(DIGITS / "model.onnx"), options, providers=providers)
+    assert session.get_providers() == ["CPUExecutionProvider"]
+    assert ort.get_device() in ("CPU", "GPU")
+    (port,) = session.get_inputs()
+    assert (port.name, port.type, port.shape) == ("pixels", "tensor(float)", ["batch", 64])
+    feeds = {port.name: np.load(DIGITS / "inputs" / "pixels.npy")}
+    logits, digit = session.run(None, feeds, ort.RunOptions())
+    assert (digit == np.load(DIGITS / "labels.npy")).sum() == 444
+    assert (session.run(["digit", "logits"], feeds)[1] == logits).all()
+    with pytest.raises(ort.Error, match="no output 'digits'"):
+        session.run(["digits"], feeds)
+
+
+@pytest.mark.filterwarnings("error")
+def test_bytes_lists_metadata_and_one_name_for_two_sizes(entries):
+    session = ort.InferenceSession(onnx.parser.parse_model(JOIN).SerializeToString())
+    about = session.get_modelmeta()
+    assert (about.producer_name, about.graph_name, about.version) == ("pen", "join", 7)
+    assert about.custom_metadata_map == {"letters": "äb"}
+    assert [port.shape for port in session.get_outputs()] == [["m"], [None, 2]]
+    assert session.run(["y"], {"a": [1], "b": [2, 3], "c": [[1, 2]]})[0].tolist() == [1, 2, 3]
+    with pytest.raises(ort.Error, match="takes the inputs"):
+        session.run(None, {"a": [1]})
+
+
+def test_a_model_is_compiled_once_and_again_when_its_data_changes(entries, tmp_path):
+    path = save_scaling(tmp_path / "model.onnx", 2)
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(first_gain, [path] * 3)) == [2, 2, 2]
+    (entry,) = entries()
+    library = entry / "artifact" / "libmodel.so"
+    inode = library.stat().st_ino
+    assert first_gain(shutil.copy(path, tmp_path / "copy.bin")) == 2
+    assert (entries(), library.stat().st_ino) == ([entry], inode)
+    library.write_bytes(b"damaged")
+    assert first_gain(path) == 2
+    assert first_gain(save_scaling(path, 3)) == 3
+
+
+def test_the_cache_is_bounded(entries, tmp_path, monkeypatch):
+    monkeypatch.setenv("INGOT_MODEL_CACHE_MB", "1")
+    for gain in range(4):
+        assert first_gain(save_scaling(tmp_path / "model.onnx", gain)) == gain
+    assert 0 < len(entries()) < 4
+    monkeypatch.setenv("INGOT_MODEL_CACHE_MB", "0")
+    assert first_gain(save_scaling(tmp_path / "model.onnx", 5)) == 5
+    assert entries() == []
+
+
+def test_bad_models_are_named(entries, tmp_path):
+    with pytest.raises(ort.Error, match=r"absent\.onnx: No such file"):
+        ort.InferenceSession(tmp_path / "absent.onnx")
+    with pytest.raises(ort.Error, match="not an ONNX model"):
+        ort.InferenceSession(b"\xff" * 9)
