@@ -3,10 +3,17 @@
 
 #include "runtime/status.h"
 
-/// What the library holds: the weights, or else a `WeightsHeader` and the name of their file.
-extern "C" const char ingot_weights_begin[], ingot_weights_end[];
+/// The distance from here to what the library holds, and its bytes.
+extern "C" const int64_t ingot_weights_place[2];
 
 namespace ingot::rt {
+
+/// The weights, or else a `WeightsHeader` and the name of their file.
+inline const char* held_by_library() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it lies in another object.
+  return reinterpret_cast<const char*>(reinterpret_cast<intptr_t>(ingot_weights_place) +
+                                       ingot_weights_place[0]);
+}
 
 class HostWeights {
  public:

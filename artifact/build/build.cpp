@@ -5,11 +5,12 @@
 #include <cmath>
 #include <fstream>
 
+#include "artifact/build/append_weights.h"
 #include "artifact/build/jobs.h"
-#include "artifact/build/paged_file.h"
 #include "artifact/build/process.h"
 #include "artifact/weights/weight_file.h"
 #include "backends/source/c_interface.h"
+#include "backends/source/data_sections.h"
 #include "backends/source/library_source.h"
 
 namespace ingot {
@@ -107,8 +108,13 @@ void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOpt
   if (options.also_static)
     build_archive(whole_object_job(emitted, profile), profile, options.name, source);
 
-  for (const LinkJob& product : emitted.products)
-    move_in_pages(source / product.output, folder / product.output);
+  for (const LinkJob& product : emitted.products) {
+    if (product.lacks_weights)
+      append_weights(source / product.output, source / weights_file, folder / product.output);
+    else
+      fs::rename(source / product.output, folder / product.output);
+    fs::remove(source / product.output);
+  }
   for (const CompileJob& job : tree.jobs) fs::remove(source / job.output);
   if (emitted.weight_format == WeightFormat::bare) fs::remove(folder / emitted.weights_file);
   if (!emitted.header_copy.empty()) fs::remove(folder / emitted.header_copy);

@@ -8,7 +8,7 @@ namespace ingot {
 using Progress = std::function<void(double share_done, std::string_view doing)>;
 
 /// Writes all files but the manifest into the folder, and runs the toolchain. It lets go of the
-/// weights before that starts, since a linker needs as much memory for them again.
+/// weights before that starts, since the compilers need memory too.
 /// The library knows its external weights by `recipes_hash`, or without that by their own hash.
 void build_artifact(
     Emitted emitted, const DeviceProfile& profile, const EmitOptions& options,

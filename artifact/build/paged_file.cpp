@@ -25,10 +25,10 @@ void PagedFile::append(std::string_view bytes) {
 
 void PagedFile::pad_to(int64_t size) { append(std::string(size - size_, '\0')); }
 
-void PagedFile::append_from(const fs::path& other, int64_t size) {
+void PagedFile::append_from(const fs::path& other, int64_t size, int64_t shift) {
   for (std::string part; size_ < size; append(part)) {
     part.resize(std::min<size_t>(size - size_, huge_page));
-    read_file_part(other, size_, part);
+    read_file_part(other, size_ - shift, part);
   }
 }
 
@@ -53,12 +53,6 @@ void copy_in_pages(const fs::path& from, const fs::path& to) {
   target.append_from(from, static_cast<int64_t>(fs::file_size(from)));
   target.close();
   fs::permissions(to, fs::status(from).permissions());
-}
-
-void move_in_pages(const fs::path& from, const fs::path& to) {
-  if (fs::file_size(from) < huge_page) return fs::rename(from, to);
-  copy_in_pages(from, to);
-  fs::remove(from);
 }
 
 }  // namespace ingot

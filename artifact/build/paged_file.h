@@ -15,8 +15,8 @@ class PagedFile {
   void append(std::string_view bytes);
   /// Appends zeros up to that size.
   void pad_to(int64_t size);
-  /// Up to that size, appends the bytes that another file has in the same places.
-  void append_from(const fs::path& other, int64_t size);
+  /// Up to that size, appends the bytes that another file has in the same places, less `shift`.
+  void append_from(const fs::path& other, int64_t size, int64_t shift = 0);
   int64_t size() const { return size_; }
   /// Throws if anything could not be written.
   void close();
@@ -32,7 +32,5 @@ class PagedFile {
 };
 
 void copy_in_pages(const fs::path& from, const fs::path& to);
-/// Moves a file by way of a `PagedFile`.
-void move_in_pages(const fs::path& from, const fs::path& to);
 
 }  // namespace ingot

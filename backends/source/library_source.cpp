@@ -3,34 +3,13 @@
 #include <spdlog/spdlog.h>
 
 #include "backends/source/c_interface.h"
+#include "backends/source/data_sections.h"
 #include "backends/source/makefile.h"
 #include "backends/source/old_glibc.h"
 #include "backends/source/program_source.h"
 
 namespace ingot {
 namespace {
-
-constexpr std::string_view data_source = "data.s";
-
-/// Assembly that includes the weights and the blobs, each in a section of its own.
-std::string data_assembly(std::vector<Blob> blobs) {
-  blobs.push_back({std::string(weights_section.substr(1)), std::string(weights_file)});
-  std::string text = "/* The data inside the library. Emitted by ingot. */\n";
-  for (const Blob& blob : blobs) {
-    text += fmt::format(R"(  .section .{0}, "a", %progbits
-  .balign 256
-  .globl {0}_begin, {0}_end
-  .hidden {0}_begin, {0}_end
-{0}_begin:
-  .incbin "{1}"
-{0}_end:
-  .byte 0
-
-)",
-                        blob.name, blob.file);
-  }
-  return text + "  .section .note.GNU-stack, \"\", %progbits\n";
-}
 
 LinkJob link_job(const std::string& output, const std::vector<CompileJob>& jobs,
                  const DeviceProfile& profile, const std::vector<std::string>& flags) {
@@ -39,21 +18,21 @@ LinkJob link_job(const std::string& output, const std::vector<CompileJob>& jobs,
     if (job.output.ends_with(".o")) command.push_back(job.output);
   }
   command.insert(command.end(), flags.begin(), flags.end());
-  return {output, jobs, {}, command};
+  return {output, jobs, command};
 }
 
 LinkJob library_job(SourceTree& tree, const DeviceProfile& profile, const std::string& file) {
   std::vector<std::string> flags(tree.libraries.begin(), tree.libraries.end());
-  flags.insert(flags.end(), {std::string(data_source), "-shared",
+  flags.insert(flags.end(), {std::string(data_but_weights), "-shared",
                              "-Wl,-z,defs,--as-needed,--gc-sections,-soname," + file});
   if (profile.toolchain.is_zig()) {
-    flags.emplace_back("-nostdlib++");
+    flags.insert(flags.end(), {"-nostdlib++", "-s"});
   } else {
     std::ranges::copy(add_glibc_stand_ins(tree, profile), std::back_inserter(flags));
     flags.insert(flags.end(), {"-nodefaultlibs", "-Wl,--no-as-needed", "-lm", "-lc", "-lgcc"});
   }
   LinkJob job = link_job(file, tree.jobs, profile, flags);
-  job.other_inputs = {std::string(data_source), std::string(weights_file)};
+  job.lacks_weights = true;
   return job;
 }
 
@@ -160,7 +139,7 @@ void add_host_jobs(SourceTree& tree, const std::vector<std::string>& sources,
 
 LinkJob whole_object_job(const Emitted& emitted, const DeviceProfile& profile) {
   return link_job("whole_model.o", emitted.products.front().jobs, profile,
-                  {std::string(data_source), "-r", "-nostdlib", "-Wl,--force-group-allocation"});
+                  {std::string(whole_data), "-r", "-nostdlib", "-Wl,--force-group-allocation"});
 }
 
 Emitted emit_library(Kernels kernels, const EmitOptions& options, bool has_runner) {
@@ -185,7 +164,7 @@ Emitted emit_library(Kernels kernels, const EmitOptions& options, bool has_runne
                 profile);
   library.products = {library_job(tree, profile, library_file(name))};
   if (has_runner) library.products.push_back(runner_job(tree, profile));
-  tree.files[std::string(data_source)] = data_assembly(tree.blobs);
+  add_data_sections(tree);
   tree.files["Makefile"] = makefile(tree, library.products, profile.toolchain);
   // Where ingot can load the library itself, the runner is left to `make`.
   if (profile.emulator.empty()) library.products.resize(1);

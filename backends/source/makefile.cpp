@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "backends/source/data_sections.h"
 #include "graph/format.h"
 
 namespace ingot {
@@ -28,15 +29,19 @@ std::string makefile(const SourceTree& tree, const std::vector<LinkJob>& product
   std::vector<std::string> outputs;
   std::string links, compiles;
   for (const LinkJob& product : products) {
-    std::vector<std::string> inputs = product.other_inputs;
+    std::vector<std::string> inputs, command = product.command;
+    if (product.lacks_weights) {
+      inputs = {std::string(whole_data), std::string(weights_file)};
+      std::ranges::replace(command, data_but_weights, std::string(whole_data));
+    }
     for (const CompileJob& job : product.jobs) {
       inputs.push_back(job.output);
       compiles += fmt::format("\n{}: {}\n\t{}\n", job.output,
                               fmt::join(tree.dependencies(job.source), " "), recipe(job.command));
     }
     outputs.push_back(product.output);
-    links += fmt::format("\n{}: {}\n\t{}\n", product.output, fmt::join(inputs, " "),
-                         recipe(product.command));
+    links +=
+        fmt::format("\n{}: {}\n\t{}\n", product.output, fmt::join(inputs, " "), recipe(command));
   }
   return fmt::format(R"(# `make` builds {0} in this folder, without ingot. Emitted by ingot.
 # Where a compiler has another name, say so, as in `make CXX=g++`.

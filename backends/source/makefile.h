@@ -5,8 +5,6 @@
 
 namespace ingot {
 
-inline constexpr std::string_view weights_file = "weights.bin", weights_section = ".ingot_weights";
-
 /// Builds the products, of which the first is the library, in an artifact's `src/`.
 std::string makefile(const SourceTree& tree, const std::vector<LinkJob>& products,
                      const DeviceProfile::Toolchain& toolchain);

@@ -18,7 +18,8 @@ struct CompileJob {
 struct LinkJob {
   std::string output;
   std::vector<CompileJob> jobs;
-  std::vector<std::string> other_inputs, command;
+  std::vector<std::string> command;
+  bool lacks_weights = false;  ///< See data_sections.h.
 };
 
 /// A file whose bytes the library holds between the symbols NAME_begin and NAME_end.

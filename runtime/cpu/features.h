@@ -14,17 +14,26 @@
 namespace ingot::rt {
 
 #ifdef __x86_64__
-/// Older versions of Clang have no name for it in `__builtin_cpu_supports`.
-inline bool has_f16c() {
+/// Not by `__builtin_cpu_supports`, whose library differs between toolchains, and fails in Zig's.
+struct Cpuid {
   unsigned a = 0, b = 0, c = 0, d = 0;
-  return __get_cpuid(1, &a, &b, &c, &d) != 0 && (c & bit_F16C) != 0;
+
+  Cpuid(unsigned leaf, unsigned part) { __get_cpuid_count(leaf, part, &a, &b, &c, &d); }
+};
+
+inline bool has_all(unsigned long long bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+/// A bit for each kind of register that the system saves.
+[[gnu::target("xsave")]] inline unsigned long long saved_registers() {
+  return has_all(Cpuid(1, 0).c, bit_OSXSAVE) ? __builtin_ia32_xgetbv(0) : 0;
 }
 #endif
 
 inline bool has_avx2() {
 #ifdef __x86_64__
-  __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+  constexpr unsigned up_to_256_bits = 0x6;
+  return has_all(Cpuid(1, 0).c, bit_AVX | bit_FMA | bit_F16C) && has_all(Cpuid(7, 0).b, bit_AVX2) &&
+         has_all(saved_registers(), up_to_256_bits);
 #else
   return false;
 #endif
@@ -32,8 +41,10 @@ inline bool has_avx2() {
 
 inline bool has_avx512() {
 #ifdef __x86_64__
-  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  constexpr unsigned masks_and_512_bits = 0xe0;
+  return has_avx2() &&
+         has_all(Cpuid(7, 0).b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL) &&
+         has_all(saved_registers(), masks_and_512_bits);
 #else
   return false;
 #endif
@@ -49,8 +60,7 @@ inline bool has_neon() {
 
 inline bool has_avx_vnni() {
 #ifdef __x86_64__
-  unsigned a = 0, b = 0, c = 0, d = 0;
-  return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && (a & 1U << 4) != 0;
+  return has_avx2() && Cpuid(7, 0).a >= 1 && has_all(Cpuid(7, 1).a, 1U << 4);
 #else
   return false;
 #endif
@@ -58,7 +68,7 @@ inline bool has_avx_vnni() {
 
 inline bool has_avx512_vnni() {
 #ifdef __x86_64__
-  return has_avx512() && __builtin_cpu_supports("avx512vnni");
+  return has_avx512() && has_all(Cpuid(7, 0).c, bit_AVX512VNNI);
 #else
   return false;
 #endif
@@ -69,9 +79,7 @@ inline bool has_amx() {
 #ifdef __x86_64__
   constexpr unsigned tiles_and_bytes = 3U << 24;
   constexpr long request_permission = 0x1023, tile_data = 18;
-  unsigned a = 0, b = 0, c = 0, d = 0;
-  return has_avx512_vnni() && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
-         (d & tiles_and_bytes) == tiles_and_bytes &&
+  return has_avx512_vnni() && has_all(Cpuid(7, 0).d, tiles_and_bytes) &&
          syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
 #else
   return false;

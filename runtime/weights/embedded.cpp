@@ -9,8 +9,8 @@ ingot_status HostWeights::open(const char* path, ingot_error* error) {
                   "this library holds its weights, so it takes no file of them; compile it with "
                   "--replaceable");
   }
-  data_ = ingot_weights_begin;
-  bytes_ = ingot_weights_end - ingot_weights_begin;
+  data_ = held_by_library();
+  bytes_ = ingot_weights_place[1];
   return INGOT_OK;
 }
 

@@ -23,7 +23,7 @@ bool look_beside(const char* library) {
   const char* slash = strrchr(library, '/');
   snprintf(folder, sizeof folder, "%.*s.", slash ? static_cast<int>(slash - library + 1) : 0,
            library);
-  const char* name = ingot_weights_begin + sizeof(WeightsHeader);
+  const char* name = held_by_library() + sizeof(WeightsHeader);
   return realpath(folder, absolute) &&
          snprintf(weights_path, PATH_MAX, "%s/%s", absolute, name) < PATH_MAX &&
          access(weights_path, F_OK) == 0;
@@ -75,7 +75,7 @@ ingot_status map_file(int file, const char* path, size_t size, void*& mapping, i
 
 ingot_status HostWeights::open(const char* given_path, ingot_error* error) {
   const char* path = given_path ? given_path : weights_path;
-  const auto& header = *reinterpret_cast<const WeightsHeader*>(ingot_weights_begin);
+  const auto& header = *reinterpret_cast<const WeightsHeader*>(held_by_library());
   const int file = ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0 && errno == ENOENT && !given_path)
     return refuse("the file is missing; it must lie beside the library", path, error);

@@ -43,10 +43,9 @@ TEST(PagedFile, KeepsEveryByteAcrossPages) {
   file.append(content);
   file.close();
   fs::permissions(folder.path() / "first", fs::perms::owner_all);
-  move_in_pages(folder.path() / "first", folder.path() / "second");
+  copy_in_pages(folder.path() / "first", folder.path() / "second");
   EXPECT_TRUE(read_file(folder.path() / "second") == std::string("a\0\0", 3) + content);
   EXPECT_EQ(fs::status(folder.path() / "second").permissions(), fs::perms::owner_all);
-  EXPECT_FALSE(fs::exists(folder.path() / "first"));
   EXPECT_REFUSED(PagedFile(folder.path() / "no/such"), "no/such: No such file");
 }
 

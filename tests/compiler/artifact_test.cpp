@@ -1,5 +1,6 @@
 // What `compile` leaves on disk, also when it fails.
 #include <future>
+#include <numeric>
 
 #include "artifact/manifest.h"
 #include "artifact/staging.h"
@@ -51,6 +52,21 @@ TEST_F(Artifacts, NeedNoGlibcAfter228) {
   EXPECT_THAT(versions, testing::HasSubstr("GLIBC_2."));
   EXPECT_THAT(versions, testing::Not(testing::ContainsRegex("GLIBC_2\\.(29|[3-9][0-9])")));
   EXPECT_THAT(shell(out, "readelf -d libmodel.so").out, testing::HasSubstr("[libdl.so.2]"));
+}
+
+TEST_F(Artifacts, KeepTheirWeightsThroughStrip) {
+  for (const int64_t size : {3, 3 << 20}) {
+    Graph g;
+    Tensor weights(DType::f32, {size});
+    std::iota(weights.values<float>().begin(), weights.values<float>().end(), 1);
+    g.output("y", gather(g.constant(weights), g.input("i", {}, DType::i64)));
+    const Artifact artifact = compile(g, {.output = out});
+    const Finished stripped = shell(out, "strip libmodel.so && readelf -a libmodel.so");
+    EXPECT_EQ(stripped.err, "");
+    EXPECT_EQ(
+        artifact.load().run({{"i", Tensor::of<int64_t>({}, {-1})}}).at("y").values<float>()[0],
+        static_cast<float>(size));
+  }
 }
 
 TEST_F(Artifacts, NeedsOnlyLibcAndExportsOnlyItsName) {

@@ -37,8 +37,7 @@ DeviceProfile with_modelled_dots(DeviceProfile profile) {
     profile = find_target(runnable("x86-avx512"));
     profile.dot_product = "vnni";
   }
-  profile.toolchain.flags = {"-D__builtin_cpu_supports(feature)=1", "-include",
-                             INGOT_SOURCE_DIR "/tests/support/all_features.h"};
+  profile.toolchain.flags = {"-include", INGOT_SOURCE_DIR "/tests/support/all_features.h"};
   profile.toolchain.kernel_flags.insert(
       profile.toolchain.kernel_flags.end(),
       {"-include", INGOT_SOURCE_DIR "/tests/support/x86_bytes.h"});
