@@ -3,6 +3,7 @@
 
 #include "ops/coded_gemm.h"
 #include "ops/integer_product.h"
+#include "ops/pool.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {
@@ -43,6 +44,20 @@ TEST_P(Quantized, SumsOfBytesAreExact) {
   check("all zero points", transpose(c.input({2, 5, m}, DType::u8, integers(0, 255))),
         c.input({m, 1}, DType::u8, integers(0, 255)), c.weight({3, 5}, DType::u8, integers(0, 255)),
         c.weight({3}, DType::u8, integers(0, 255)));
+  c.run(GetParam());
+}
+
+TEST_P(Quantized, PoolsCompareCodes) {
+  if (GetParam() == "nvidia-h100") GTEST_SKIP() << "only a CPU pools bytes";
+  Cases c;
+  const Dim batch = c.dim({1, 2}), side = c.dim({1, 6});
+  for (const DType dtype : {DType::u8, DType::i8}) {
+    const Value x = c.input({batch, side, side, 75}, dtype,
+                            dtype == DType::u8 ? integers(0, 255) : integers(-128, 127));
+    c.check("strided", x.graph().add(Pool{Pool::Kind::max, Window::of(2, {3}, {2}, {}, {1})}, {x}));
+    c.check("with empty windows",
+            x.graph().add(Pool{Pool::Kind::max, Window::of(2, {2}, {1}, {2}, {1})}, {x}));
+  }
   c.run(GetParam());
 }
 

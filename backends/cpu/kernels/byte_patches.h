@@ -35,6 +35,15 @@ struct BytePatches {
     const TapRange inside = images.x.taps_inside(x);
     const bool is_one_run = inside.count() == X::taps && X::dilation * images.x.pitch == inputs;
     if (terms < pitch) fill<chunk_terms>(to + pitch - chunk_terms, zero);
+    if (Source::Z::taps == 1 && is_one_run && images.holds_row(row, 0, 0) &&
+        images.holds_row(row, 0, Source::Y::taps - 1)) {
+      const auto* from = reinterpret_cast<const uint8_t*>(images.input_row(row, 0, 0)) +
+                         group * inputs + images.x.input(x, 0) * images.x.pitch;
+#pragma GCC unroll 8
+      for (Index y = 0; y < Source::Y::taps; ++y)
+        copy<line>(to + y * line, from + y * Source::Y::dilation * images.y.pitch);
+      return;
+    }
     for (Index z = 0; z < Source::Z::taps; ++z) {
       for (Index y = 0; y < Source::Y::taps; ++y, to += line) {
         if (!images.holds_row(row, z, y)) {
@@ -65,8 +74,11 @@ struct BytePatches {
       auto some = load_bits<ChunkRow>(from + i);
       __builtin_memcpy(to + i, &some, chunk_terms);
     }
-    constexpr Index rest = bytes % chunk_terms;
-    __builtin_memcpy(to + bytes - rest, from + bytes - rest, rest);
+    // What is left goes in at most two pieces, which overlap.
+    constexpr Index rest = bytes % chunk_terms,
+                    piece = Index{1} << (63 - __builtin_clzll(rest | 1));
+    if constexpr (rest > 0) __builtin_memcpy(to + bytes - rest, from + bytes - rest, piece);
+    if constexpr (rest > piece) __builtin_memcpy(to + bytes - piece, from + bytes - piece, piece);
   }
 
   template <Index bytes>

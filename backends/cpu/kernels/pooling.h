@@ -51,6 +51,32 @@ INGOT_KERNEL_INLINE void pool_channels(const Source& images, OutputRow row, Inde
   }
 }
 
+/// Bytes are compared as they are, four packs of them in a register. False for an empty window.
+template <class Source, class Sink>
+INGOT_KERNEL_INLINE bool pool_bytes(const Source& images, OutputRow row, Index x, WholeLanes first,
+                                    const Sink& sink) {
+  using Byte = typename Source::Element;
+  typedef Byte Bytes __attribute__((vector_size(4 * width)));  // NOLINT(modernize-use-using): GCC.
+  const TapRange along_x = images.x.taps_inside(x);
+  Bytes largest = Bytes{} + least_of<Byte>;
+  bool is_empty = true;
+  images.for_rows_inside(row, [&](const Byte* start, Index /*number*/) INGOT_INLINE_LAMBDA {
+    for (Index tap = along_x.begin; tap < along_x.end; ++tap) {
+      const auto next =
+          load_bits<Bytes>(start + images.x.input(x, tap) * images.x.pitch + first.column);
+      largest = next > largest ? next : largest;
+      is_empty = false;
+    }
+  });
+  if (is_empty) return false;
+  Byte results[4 * width];
+  __builtin_memcpy(results, &largest, sizeof results);
+#pragma GCC unroll 4
+  for (int i = 0; i < 4 * width; i += width)
+    sink(cast<float>(load(results + i)), WholeLanes(0, first.row, first.column + i));
+  return true;
+}
+
 template <Pooling kind, class Source, class Channels, class Sink>
 void pooling(ThreadPool& pool, Source source, Channels channels, Sink sink) {
   constexpr int packs = 4;
@@ -63,8 +89,13 @@ void pooling(ThreadPool& pool, Source source, Channels channels, Sink sink) {
     for (Index pixel = begin; pixel < end; ++pixel) {
       const OutputRow row = images.output_row(pixel / images.x.outputs);
       const Index x = pixel % images.x.outputs, rest = channels - channels % (packs * width);
-      for (Index channel = 0; channel < rest; channel += packs * width)
-        pool_channels<kind, packs>(images, row, x, WholeLanes(0, pixel, channel), own_sink);
+      for (Index channel = 0; channel < rest; channel += packs * width) {
+        const WholeLanes first(0, pixel, channel);
+        if constexpr (NarrowInteger<typename Source::Element>) {
+          if (pool_bytes(images, row, x, first, own_sink)) continue;
+        }
+        pool_channels<kind, packs>(images, row, x, first, own_sink);
+      }
       for_lanes(0, pixel, rest, channels, [&](auto at) INGOT_INLINE_LAMBDA {
         pool_channels<kind, 1>(images, row, x, at, own_sink);
       });
