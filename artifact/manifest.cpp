@@ -147,7 +147,7 @@ Manifest describe_artifact(const std::string& name, const Graph& graph, const Em
   for (const auto& [label, weight] : graph.weights())
     manifest.weights.push_back({{label, weight.value.type()}, !weight.is_fixed});
   manifest.weight_bytes = emitted.weights.bytes;
-  if (emitted.weight_format != WeightFormat::bare) manifest.weights_file = emitted.weights_file;
+  if (!emitted.links_weights()) manifest.weights_file = emitted.weights_file;
   manifest.declined = declined_fusions(graph);
   return with_steps(std::move(manifest), target, emitted.plan, emitted.memory);
 }

@@ -66,7 +66,8 @@ bool describes(const Manifest& manifest, const ingot_signature& signature) {
 Session::Session(const fs::path& artifact, const LoadOptions& options)
     : manifest_(read_manifest(artifact, options.max_variant)), options_(options) {
   require_real_device(manifest_.target);
-  const fs::path path = artifact / backend_of(manifest_.target).main_file(manifest_.name);
+  const fs::path path =
+      artifact / backend_of(manifest_.target).main_file(manifest_.name, manifest_.target);
   library_ = open_library(path, manifest_.target);
   // Version 1 has all that is used here, so artifacts of any age load.
   const auto table = reinterpret_cast<const ingot_api* (*)(uint32_t)>(

@@ -40,7 +40,7 @@ class Backend {
   /// The same for the variants of a family, in one artifact.
   virtual Emitted emit_family(std::vector<Variant> variants, const EmitOptions& options) const;
   /// The file of an artifact that its user loads.
-  virtual std::string main_file(const std::string& name) const = 0;
+  virtual std::string main_file(const std::string& name, const DeviceProfile& profile) const = 0;
 
   /// Nothing if ingot loads the artifact itself.
   virtual std::optional<OutsideRunner> outside_runner(const DeviceProfile& profile,

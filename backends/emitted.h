@@ -18,6 +18,7 @@ struct EmitOptions {
 enum class WeightFormat : uint8_t {
   bare,         ///< As the steps expect them, with nothing around them.
   mapped,       ///< The same after a header; see runtime/weights/header.h.
+  object,       ///< The same in a COFF object, for the linker of a DLL.
   safetensors,  ///< One tensor for each buffer, named by `packed_name`.
 };
 
@@ -45,6 +46,10 @@ struct Emitted {
   std::string header_copy{};
   StoredWeights weights = StoredWeights::of(plan, memory);
   std::vector<Variant> later_variants{};  ///< Those that have code of their own.
+
+  bool links_weights() const {
+    return weight_format == WeightFormat::bare || weight_format == WeightFormat::object;
+  }
 };
 
 }  // namespace ingot

@@ -130,7 +130,8 @@ void compile_model(CompileArguments arguments) {
               options);
 
   const Manifest manifest = read_manifest(artifact.folder());
-  const fs::path library = artifact.folder() / backend_of(manifest.target).main_file(manifest.name);
+  const fs::path library =
+      artifact.folder() / backend_of(manifest.target).main_file(manifest.name, manifest.target);
   std::error_code is_replaced;  // By another compile, a moment ago.
   const uintmax_t bytes = fs::file_size(library, is_replaced);
   std::string size = is_replaced ? "since replaced" : human_bytes(static_cast<double>(bytes));

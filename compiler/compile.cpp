@@ -154,7 +154,7 @@ Artifact compile(Graph graph, const CompileOptions& options) try {
     spdlog::info("calibrating on {} sample{}", samples->count(), samples->count() == 1 ? "" : "s");
   }
   const Narrowing narrowing = narrowing_of(manifest, samples);
-  announce_limits(narrowing, target);
+  announce_limits(narrowing, profiles.back());
   ProgressBar bar;
   const auto observe = [&, dump = dump_into(staged.redirect(options.dump_passes))](
                            std::string_view pass, const Graph& so_far) {

@@ -6,16 +6,21 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <limits>
 #include <random>
 #include <vector>
 
 #include "profiler/timing.h"
 #include "profiler/tuning/child_process.h"
-#include "runtime/cpu/clock.h"
 
 namespace ingot {
 namespace {
+
+double now_microseconds() {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration<double, std::micro>(now).count();
+}
 
 std::vector<float> random_floats(int64_t count) {
   std::vector<float> values(count);
@@ -80,14 +85,14 @@ double time_here(int64_t batch, int64_t m, int64_t n, int64_t k, int threads, do
   const OpenBlas blas(threads);
   if (!blas.is_loaded()) return 0;
   const auto time = [&](int calls) {
-    const double start = rt::now_microseconds();
+    const double start = now_microseconds();
     for (int call = 0; call < calls; ++call) {
       for (int64_t i = 0; i < batch; ++i) {
         blas.multiply(static_cast<int>(m), static_cast<int>(n), static_cast<int>(k), &a[i * m * k],
                       &b[i * k * n], &c[i * m * n]);
       }
     }
-    return rt::now_microseconds() - start;
+    return now_microseconds() - start;
   };
   return sample_calls(time, seconds).median;
 }

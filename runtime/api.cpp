@@ -95,7 +95,7 @@ void destroy_context(ingot_context* context) {
   if (context) {
     context->state.release_memory();
     context->flow.release_cells();
-    free(context->spare_outputs);
+    free_aligned(context->spare_outputs);
   }
   if (context && context->executor) destroy_executor(context->executor);
   destroy(context);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <stdlib.h>
-
 #include "runtime/device.h"
 #include "runtime/seeds.h"
 #include "runtime/shapes.h"
+#include "runtime/system.h"
 #include "runtime/tools.h"
 
 namespace ingot::rt {
@@ -15,7 +14,7 @@ class Flow {
   explicit Flow(const Program* program) : twin_shapes_(program) {}
   Flow(const Flow&) = delete;
   Flow& operator=(const Flow&) = delete;
-  ~Flow() { free(cells_); }
+  ~Flow() { free_aligned(cells_); }
 
   /// False if there is no memory.
   bool prepare(Executor& executor, Shapes& shapes, uint64_t seed);

@@ -1,19 +1,11 @@
 // `new` and `delete` without the C++ library, which an artifact does not link.
 #pragma once
 
-#include <stdlib.h>
-
 #include <new>
 
+#include "runtime/system.h"
+
 namespace ingot::rt {
-
-inline constexpr size_t cache_line = 64;
-
-/// Aligned to a cache line; null if there is no memory.
-inline void* allocate_aligned(size_t bytes) {
-  void* memory = nullptr;
-  return posix_memalign(&memory, cache_line, bytes == 0 ? 1 : bytes) == 0 ? memory : nullptr;
-}
 
 /// An array of value-initialised objects; null if there is no memory.
 template <class T>
@@ -33,7 +25,7 @@ T* create_from(const Argument& argument) {
 template <class T>
 void destroy(T* object) {
   if (object) object->~T();
-  free(object);
+  free_aligned(object);
 }
 
 }  // namespace ingot::rt

@@ -1,7 +1,6 @@
 #include "runtime/moves.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "runtime/float_mode.h"
 
@@ -80,16 +79,14 @@ void carry_out(const Move& move, Byte* to, const Byte* from, const Byte* factors
 }  // namespace
 
 bool ArrangedWeights::arrange(const Arrangement& arrangement, const char*& weights) {
-  constexpr Index huge_page = Index{2} << 20;
   if (arrangement.moves.size() == 0) return true;
-  const Index kept = ceil_div(arrangement.bytes, huge_page) * huge_page,
-              all = kept + arrangement.scratch_bytes + huge_page;
-  void* mapping = mmap(nullptr, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) return false;
-  mapping_ = mapping;
-  bytes_ = all;
-  Byte* own = static_cast<Byte*>(mapping) + -reinterpret_cast<uintptr_t>(mapping) % huge_page;
-  if (arrangement.bytes >= huge_page) madvise(own, kept, MADV_HUGEPAGE);
+  constexpr Index page = huge_page;
+  const Index all = arrangement.bytes + arrangement.scratch_bytes,
+              kept = ceil_div(arrangement.bytes, page) * page;
+  memory_ = allocate_aligned(all, all >= page ? page : 256);
+  if (!memory_) return false;
+  Byte* const own = static_cast<Byte*>(memory_);
+  prefer_huge_pages(own, arrangement.bytes);
 
   const StandardFloatMode mode;
   const auto at = [&](Move::Place place) {
@@ -97,13 +94,9 @@ bool ArrangedWeights::arrange(const Arrangement& arrangement, const char*& weigh
   };
   for (const Move& move : arrangement.moves)
     carry_out(move, own + move.to, at(move.from), at(move.factors));
-  madvise(own + kept, arrangement.scratch_bytes, MADV_DONTNEED);
+  if (all > kept) discard_pages(own + kept, (all - kept) / page * page);
   weights = reinterpret_cast<const char*>(own);
   return true;
-}
-
-ArrangedWeights::~ArrangedWeights() {
-  if (mapping_) munmap(mapping_, bytes_);
 }
 
 }  // namespace ingot::rt

@@ -1,11 +1,10 @@
 // How a variant makes its packed weights from those that the library stores for all variants.
 #pragma once
 
-#include <stddef.h>
-
 #include <initializer_list>
 
 #include "runtime/index_math.h"
+#include "runtime/system.h"
 
 namespace ingot::rt {
 
@@ -49,14 +48,13 @@ class ArrangedWeights {
   ArrangedWeights() = default;
   ArrangedWeights(const ArrangedWeights&) = delete;
   ArrangedWeights& operator=(const ArrangedWeights&) = delete;
-  ~ArrangedWeights();
+  ~ArrangedWeights() { free_aligned(memory_); }
 
   /// Replaces the stored weights by the arranged ones. False if there is no memory.
   bool arrange(const Arrangement& arrangement, const char*& weights);
 
  private:
-  void* mapping_ = nullptr;
-  size_t bytes_ = 0;
+  void* memory_ = nullptr;
 };
 
 }  // namespace ingot::rt

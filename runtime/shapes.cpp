@@ -95,8 +95,8 @@ Shapes::Shapes(const Program* program) : program_(program) {
 }
 
 Shapes::~Shapes() {
-  free(indices_);
-  free(sizes_);
+  free_aligned(indices_);
+  free_aligned(sizes_);
 }
 
 ingot_status Shapes::bind(const ingot_input* inputs, ingot_error* error) {

@@ -1,5 +1,6 @@
 #include "runtime/state.h"
 
+#include <stdlib.h>
 #include "runtime/heap.h"
 #include "runtime/state_copy.h"
 
@@ -36,8 +37,8 @@ struct Staging {
 }  // namespace
 
 State::~State() {
-  free(slots_);
-  free(inputs_);
+  free_aligned(slots_);
+  free_aligned(inputs_);
 }
 
 bool State::prepare(Executor& executor) {

@@ -31,6 +31,10 @@ bool DeviceProfile::Toolchain::is_zig() const {
   return compiler == "zig" || compiler.ends_with("/zig");
 }
 
+bool DeviceProfile::Toolchain::is_for_windows() const {
+  return is_zig() && std::ranges::count(flags, "x86_64-windows-gnu") > 0;
+}
+
 std::vector<std::string> DeviceProfile::Toolchain::command(
     const std::vector<std::string>& arguments) const {
   std::vector<std::string> words{compiler};

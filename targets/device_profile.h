@@ -22,6 +22,7 @@ struct DeviceProfile {
 
     /// Zig brings all that it needs, the C library's headers too.
     bool is_zig() const;
+    bool is_for_windows() const;
     /// The compiler, its flags, and these.
     std::vector<std::string> command(const std::vector<std::string>& arguments) const;
   };

@@ -18,18 +18,23 @@ struct Member {
 struct TargetFamily {
   std::string name, description, architecture;
   std::vector<Member> members;
+  bool is_for_windows = false;
 };
 
+const std::vector<Member> x86_members{{"baseline", "portable", ""},
+                                      {"avx2", "x86-avx2", ""},
+                                      {"avx-vnni", "x86-avx-vnni", "vnni"},
+                                      {"avx512", "x86-avx512", ""},
+                                      {"avx512-vnni", "x86-avx512-vnni", "vnni"},
+                                      {"amx", "x86-amx", "amx"}};
+
 const std::vector<TargetFamily> families{
-    {"x86-64",
-     "every x86-64 processor",
+    {"x86-64", "every x86-64 processor", "x86_64", x86_members},
+    {"windows-x86-64",
+     "Windows on every x86-64 processor",
      "x86_64",
-     {{"baseline", "portable", ""},
-      {"avx2", "x86-avx2", ""},
-      {"avx-vnni", "x86-avx-vnni", "vnni"},
-      {"avx512", "x86-avx512", ""},
-      {"avx512-vnni", "x86-avx512-vnni", "vnni"},
-      {"amx", "x86-amx", "amx"}}},
+     {x86_members.begin(), x86_members.end() - 1},
+     true},
     {"arm64",
      "every 64-bit Arm processor",
      "aarch64",
@@ -44,6 +49,12 @@ DeviceProfile profile_of(const Member& member, const TargetFamily& family) {
   profile.description = family.description;
   profile.variant = member.name;
   profile.dot_product = member.dot_product;
+  if (family.is_for_windows) {
+    profile.toolchain.compiler = profile.toolchain.kernel_compiler = "zig";
+    profile.toolchain.flags = {"-target", "x86_64-windows-gnu", "-g0"};
+    profile.emulator = {"wine"};
+    return profile;
+  }
   const std::string system = family.architecture + "-linux-gnu";
   const bool is_native = family.architecture == host_architecture();
   profile.toolchain.compiler = profile.toolchain.kernel_compiler =
@@ -55,7 +66,8 @@ DeviceProfile profile_of(const Member& member, const TargetFamily& family) {
 
 bool runs_here(const DeviceProfile& profile) {
   const DotProduct& dot = dot_product_of(profile);
-  return is_emulated(profile) || (has_instructions(profile) && (!dot.is_here || dot.is_here()));
+  const bool emulates_all = profile.instruction_set == "neon" && is_emulated(profile);
+  return emulates_all || (has_instructions(profile) && (!dot.is_here || dot.is_here()));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ std::vector<std::string> family_names();
 std::vector<DeviceProfile> find_variants(const std::string& target);
 
 /// Which of them a library takes here, up to the one that `cap` names, unless that is empty.
-/// An emulator runs all.
+/// QEMU runs all of Arm's.
 size_t choose_variant(const std::vector<DeviceProfile>& variants, const std::string& cap = "");
 
 }  // namespace ingot

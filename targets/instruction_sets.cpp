@@ -49,7 +49,8 @@ std::string needed_instructions(const DeviceProfile& profile) {
 bool is_emulated(const DeviceProfile& profile) {
   // Portable code is for whatever its compiler builds for, so only the profile can tell.
   return !profile.emulator.empty() &&
-         (profile.instruction_set == "portable" || !has_instructions(profile));
+         (profile.instruction_set == "portable" || profile.toolchain.is_for_windows() ||
+          !has_instructions(profile));
 }
 
 }  // namespace ingot

@@ -69,6 +69,7 @@ target_link_libraries(all_tests PRIVATE random_graphs reader_fuzzing CLI11::CLI1
 
 # Nothing links this. It puts the runtime in front of the warnings and the linter.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/*.cpp)
+list(FILTER runtime_sources EXCLUDE REGEX "/windows.cpp$")
 add_library(ingot_runtime_check OBJECT ${runtime_sources})
 ingot_own_target(ingot_runtime_check)
 set_target_properties(ingot_runtime_check PROPERTIES UNITY_BUILD OFF) # The devices are alternatives.

@@ -96,8 +96,12 @@ void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOpt
   malloc_trim(0);
 
   tree.jobs.clear();
-  for (const LinkJob& product : emitted.products)
-    tree.jobs.insert(tree.jobs.end(), product.jobs.begin(), product.jobs.end());
+  for (const LinkJob& product : emitted.products) {
+    for (const CompileJob& job : product.jobs) {
+      if (std::ranges::count(tree.jobs, job.output, &CompileJob::output) == 0)
+        tree.jobs.push_back(job);
+    }
+  }
   run_jobs(tree, source, BuildCache(), [&](size_t done, size_t all) {
     progress(
         std::lerp(after_weights, after_jobs, static_cast<double>(done) / static_cast<double>(all)),
@@ -114,9 +118,10 @@ void build_artifact(Emitted emitted, const DeviceProfile& profile, const EmitOpt
     else
       fs::rename(source / product.output, folder / product.output);
     fs::remove(source / product.output);
+    for (const std::string& file : product.other_outputs) fs::rename(source / file, folder / file);
   }
   for (const CompileJob& job : tree.jobs) fs::remove(source / job.output);
-  if (emitted.weight_format == WeightFormat::bare) fs::remove(folder / emitted.weights_file);
+  if (emitted.links_weights()) fs::remove(folder / emitted.weights_file);
   if (!emitted.header_copy.empty()) fs::remove(folder / emitted.header_copy);
 }
 

@@ -72,12 +72,13 @@ std::string provider_of(const std::string& program) {
   if (program == "zig") return "pip install 'ingot-compiler[toolchain]'";
   if (program == "nvcc") return "the CUDA toolkit";
   // Debian's and Ubuntu's names.
-  const std::array<std::pair<const char*, const char*>, 5> packages{{
+  const std::array<std::pair<const char*, const char*>, 6> packages{{
       {R"([cg]\+\+)", "g++"},
       {R"((\w+)-linux-gnu-g\+\+)", "g++-$1-linux-gnu"},
       {R"(clang\+\+(-\d+)?)", "clang$1"},
       {R"(qemu-(aarch64|riscv64|x86_64))", "qemu-user"},
       {"python3", "python3"},
+      {"wine", "wine"},
   }};
   for (const auto& [pattern, package] : packages) {
     if (std::smatch match; std::regex_match(program, match, std::regex(pattern)))

@@ -1,6 +1,7 @@
 #include "artifact/weights/weight_file.h"
 
 #include "artifact/build/paged_file.h"
+#include "artifact/weights/coff_header.h"
 #include "frontends/safetensors.h"
 #include "runtime/program.h"
 #include "runtime/weights/header.h"
@@ -36,6 +37,8 @@ WeightFile WeightFile::of(const Emitted& emitted, const std::string& hash) {
     hash.copy(header.hash, sizeof header.hash);
     file.header.assign(reinterpret_cast<const char*>(&header), sizeof header);
   }
+  if (emitted.weight_format == WeightFormat::object)
+    file.header = coff_header(emitted.weights.bytes);
   file.bytes = std::ssize(file.header) + emitted.weights.bytes;
   for (const auto& [offset, recipe] : emitted.weights.by_offset)
     file.packed.emplace(std::ssize(file.header) + offset, recipe);

@@ -53,19 +53,22 @@ class CpuBackend final : public Backend {
     return emit_library(emit_kernels(std::move(variants)), options, /*has_runner=*/true);
   }
 
-  std::string main_file(const std::string& name) const override { return library_file(name); }
+  std::string main_file(const std::string& name, const DeviceProfile& profile) const override {
+    return library_file(name, profile);
+  }
 
   std::optional<OutsideRunner> outside_runner(const DeviceProfile& profile,
                                               const std::string& name) const override {
     if (!is_emulated(profile)) return std::nullopt;
-    return OutsideRunner{.starter = profile.emulator,
-                         .files = {std::string(runner_file), library_file(name)},
-                         .manner = "emulated",
-                         .why_not_timed = fmt::format(
-                             "{} runs here only under {}, whose times say nothing of the chip; on "
-                             "the real one, use ingot or the artifact's `{}`",
-                             in_quotes(profile.name), profile.emulator.front(), runner_file),
-                         .is_native = true};
+    return OutsideRunner{
+        .starter = profile.emulator,
+        .files = {runner_file(profile), library_file(name, profile)},
+        .manner = "emulated",
+        .why_not_timed =
+            fmt::format("{} runs here only under {}, whose times say nothing of the chip; on "
+                        "the real one, use ingot or the artifact's `{}`",
+                        in_quotes(profile.name), profile.emulator.front(), runner_file(profile)),
+        .is_native = true};
   }
 
   CompileJob kernel_job(const std::string& source, const DeviceProfile& profile) const override {

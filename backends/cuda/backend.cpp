@@ -37,7 +37,9 @@ class CudaBackend final : public Backend {
     return emit_library(std::move(kernels), options, /*has_runner=*/false);
   }
 
-  std::string main_file(const std::string& name) const override { return library_file(name); }
+  std::string main_file(const std::string& name, const DeviceProfile& profile) const override {
+    return library_file(name, profile);
+  }
 };
 
 }  // namespace

@@ -145,18 +145,22 @@ std::vector<std::string> c_symbols(const std::string& name) {
 std::string c_exports(const std::string& name, const Plan& plan, bool is_family) {
   std::string definitions;
   for (const Export& function : exports(!plan.states.empty(), is_family))
-    definitions +=
-        fmt::format("{} {{\n  return {};\n}}\n\n", signature(name, function), function.forwards_to);
+    definitions += fmt::format("VISIBLE {} {{\n  return {};\n}}\n\n", signature(name, function),
+                               function.forwards_to);
   return fmt::format(R"(// The library's only visible symbols. Emitted by ingot.
 #include "runtime/api.h"
 
 using ingot::rt::api;
 
-#pragma GCC visibility push(default)
+#ifdef _WIN32
+#define VISIBLE __declspec(dllexport)
+#else
+#define VISIBLE [[gnu::visibility("default")]]
+#endif
+
 extern "C" {{
 
 {}}}
-#pragma GCC visibility pop
 )",
                      definitions);
 }

@@ -6,6 +6,8 @@
 namespace ingot {
 
 inline constexpr std::string_view weights_file = "weights.bin";
+/// In place of all this for Windows; see `WeightFormat::object`.
+inline constexpr std::string_view weights_object = "weights.obj";
 /// The second holds `ingot_weights_place`; see runtime/weights.h.
 inline constexpr std::string_view weights_section = ".ingot_weights",
                                   place_section = ".ingot_place";

@@ -21,6 +21,21 @@ LinkJob link_job(const std::string& output, const std::vector<CompileJob>& jobs,
   return {output, jobs, command};
 }
 
+std::string system_source(const DeviceProfile& profile) {
+  return profile.toolchain.is_for_windows() ? "runtime/system/windows.cpp"
+                                            : "runtime/system/linux.cpp";
+}
+
+constexpr const char* windows_waits = "-lapi-ms-win-core-synch-l1-2-0";
+
+LinkJob dll_job(const SourceTree& tree, const DeviceProfile& profile, const std::string& name) {
+  LinkJob job = link_job(library_file(name, profile), tree.jobs, profile,
+                         {std::string(weights_object), "-shared", "-nostdlib++", "-s",
+                          windows_waits, "-Wl,--out-implib," + name + ".lib"});
+  job.other_outputs = {name + ".lib"};
+  return job;
+}
+
 LinkJob library_job(SourceTree& tree, const DeviceProfile& profile, const std::string& file) {
   std::vector<std::string> flags(tree.libraries.begin(), tree.libraries.end());
   flags.insert(flags.end(), {std::string(data_but_weights), "-shared",
@@ -39,12 +54,16 @@ LinkJob library_job(SourceTree& tree, const DeviceProfile& profile, const std::s
 /// Adds the runner's source to the tree.
 LinkJob runner_job(SourceTree& tree, const DeviceProfile& profile) {
   std::vector<CompileJob> jobs;
-  for (const char* source : {"runtime/runner/main.cpp", "runtime/runner/arrays.cpp"}) {
+  for (const std::string& source : std::vector<std::string>{
+           "runtime/runner/main.cpp", "runtime/runner/arrays.cpp", system_source(profile)}) {
     tree.add_embedded(source);
     jobs.push_back(host_job(source, profile));
   }
-  return link_job(std::string(runner_file), jobs, profile,
-                  {"-s", "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections", "-ldl"});
+  if (profile.toolchain.is_for_windows())
+    return link_job(runner_file(profile), jobs, profile, {"-s", windows_waits});
+  return link_job(
+      runner_file(profile), jobs, profile,
+      {"-s", "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections", "-ldl", "-pthread"});
 }
 
 /// Adds each variant's program, and the table of them all.
@@ -78,6 +97,14 @@ Emitted with_programs(Kernels kernels) {
 }
 
 }  // namespace
+
+std::string library_file(const std::string& name, const DeviceProfile& profile) {
+  return profile.toolchain.is_for_windows() ? name + ".dll" : "lib" + name + ".so";
+}
+
+std::string runner_file(const DeviceProfile& profile) {
+  return profile.toolchain.is_for_windows() ? "runner.exe" : "runner";
+}
 
 WeightStorage choose_storage(WeightStorage wanted, int64_t weight_bytes) {
   constexpr int64_t most_embedded_bytes = int64_t{2000} << 20;  // Code reaches data by 32 bits.
@@ -157,12 +184,21 @@ Emitted emit_library(Kernels kernels, const EmitOptions& options, bool has_runne
 
   SourceTree& tree = library.tree;
   tree.add("exports.cpp", c_exports(name, library.plan, is_family));
-  add_host_jobs(tree,
-                {"exports.cpp", "runtime/api.cpp", "runtime/flow.cpp", "runtime/moves.cpp",
-                 "runtime/shapes.cpp", "runtime/state.cpp", "runtime/variant.cpp",
-                 is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp"},
-                profile);
-  library.products = {library_job(tree, profile, library_file(name))};
+  add_host_jobs(
+      tree,
+      {"exports.cpp", "runtime/api.cpp", "runtime/flow.cpp", "runtime/moves.cpp",
+       "runtime/shapes.cpp", "runtime/state.cpp", "runtime/variant.cpp", system_source(profile),
+       is_external ? "runtime/weights/external.cpp" : "runtime/weights/embedded.cpp"},
+      profile);
+  if (profile.toolchain.is_for_windows()) {
+    if (is_external || options.also_static)
+      fail("for Windows there is only a DLL that holds its weights, up to 2000 MiB of them");
+    library.weights_file = fmt::format("src/{}", weights_object);
+    library.weight_format = WeightFormat::object;
+    library.products = {dll_job(tree, profile, name), runner_job(tree, profile)};
+    return library;
+  }
+  library.products = {library_job(tree, profile, library_file(name, profile))};
   if (has_runner) library.products.push_back(runner_job(tree, profile));
   add_data_sections(tree);
   tree.files["Makefile"] = makefile(tree, library.products, profile.toolchain);

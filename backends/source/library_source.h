@@ -5,9 +5,9 @@
 
 namespace ingot {
 
-inline std::string library_file(const std::string& name) { return "lib" + name + ".so"; }
+std::string library_file(const std::string& name, const DeviceProfile& profile);
 /// The program of runtime/runner/, which an artifact holds if its profile has an emulator.
-inline constexpr std::string_view runner_file = "runner";
+std::string runner_file(const DeviceProfile& profile);
 
 /// Embedded or external. Throws if the weights do not fit where they are wanted.
 WeightStorage choose_storage(WeightStorage wanted, int64_t weight_bytes);

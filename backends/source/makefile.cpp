@@ -27,6 +27,7 @@ std::string makefile(const SourceTree& tree, const std::vector<LinkJob>& product
     compilers += fmt::format("KERNEL_CXX = {}\n", make_text({&toolchain.kernel_compiler, 1}));
 
   std::vector<std::string> outputs;
+  std::set<std::string> with_rules;
   std::string links, compiles;
   for (const LinkJob& product : products) {
     std::vector<std::string> inputs, command = product.command;
@@ -36,6 +37,7 @@ std::string makefile(const SourceTree& tree, const std::vector<LinkJob>& product
     }
     for (const CompileJob& job : product.jobs) {
       inputs.push_back(job.output);
+      if (!with_rules.insert(job.output).second) continue;
       compiles += fmt::format("\n{}: {}\n\t{}\n", job.output,
                               fmt::join(tree.dependencies(job.source), " "), recipe(job.command));
     }

@@ -20,6 +20,7 @@ struct LinkJob {
   std::vector<CompileJob> jobs;
   std::vector<std::string> command;
   bool lacks_weights = false;  ///< See data_sections.h.
+  std::vector<std::string> other_outputs{};
 };
 
 /// A file whose bytes the library holds between the symbols NAME_begin and NAME_end.

@@ -16,7 +16,9 @@ class TritonBackend final : public Backend {
     return emit_module(std::move(plan), profile, options.name);
   }
 
-  std::string main_file(const std::string& name) const override { return module_file(name); }
+  std::string main_file(const std::string& name, const DeviceProfile& /*profile*/) const override {
+    return module_file(name);
+  }
 
   std::optional<OutsideRunner> outside_runner(const DeviceProfile& profile,
                                               const std::string& /*name*/) const override {

@@ -1,13 +1,16 @@
 // Only some cores of a chip may have an instruction that the kernels use.
 #pragma once
 
+#ifdef __linux__
 #include <sched.h>
+#endif
 
 namespace ingot::rt {
 
 /// How many of the first cores the kernels run on; 0 for all. The compiler emits it.
 int able_cores();
 
+#ifdef __linux__
 /// Keeps this thread, and those that it starts, on those cores for as long as it lives.
 class OnAbleCores {
  public:
@@ -31,5 +34,10 @@ class OnAbleCores {
   cpu_set_t before_;
   bool is_moved_ = false;
 };
+#else
+struct OnAbleCores {
+  bool holds() const { return able_cores() == 0; }
+};
+#endif
 
 }  // namespace ingot::rt

@@ -1,11 +1,8 @@
 #include "runtime/device.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "runtime/cpu/able_cores.h"
-#include "runtime/cpu/clock.h"
-#include "runtime/cpu/cores.h"
 #include "runtime/cpu/executor.h"
 #include "runtime/heap.h"
 #include "runtime/weights.h"
@@ -16,26 +13,13 @@ struct Device {
   HostWeights weights;
 };
 
-namespace {
-
-constexpr size_t huge_page = size_t{2} << 20;
-
-/// Where the kernel can, it then reads those weights that are not cached yet into huge pages.
-void ask_for_huge_pages(const HostWeights& weights) {
-  const size_t skipped = -reinterpret_cast<uintptr_t>(weights.data()) % huge_page;
-  if (weights.bytes() < skipped + huge_page) return;
-  madvise(const_cast<char*>(weights.data()) + skipped,
-          (weights.bytes() - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-}
-
-}  // namespace
-
 ingot_status open_device(const ingot_model_options_2& options, Device*& device,
                          ingot_error* error) {
   device = create<Device>();
   if (!device) return report(error, INGOT_OUT_OF_MEMORY, "no memory for the model");
   INGOT_TRY(device->weights.open(options.weights, error));
-  ask_for_huge_pages(device->weights);
+  // Where the kernel can, it then reads those weights that are not cached yet into huge pages.
+  prefer_huge_pages(device->weights.data(), device->weights.bytes());
   return INGOT_OK;
 }
 
@@ -51,7 +35,7 @@ ingot_status create_executor(Device& /*device*/, const Program* program,
                   options.threads, ThreadPool::max_threads);
   }
   const OnAbleCores cores;
-  const int threads = options.threads > 0 ? options.threads : available_cores();
+  const int threads = options.threads > 0 ? options.threads : usable_cores();
   bool has_sides = false;
   for (int i = 0; threads > 1 && i < program->action_count; ++i)
     has_sides |= program->actions[i].kind == Action::fork;
@@ -118,14 +102,13 @@ ingot_status allocate(Executor& /*executor*/, size_t bytes, void*& memory, ingot
   // On huge pages a large block needs few TLB entries, and spreads evenly over the cache's sets.
   const bool is_large = bytes >= huge_page / 2;
   const size_t padded = is_large ? (bytes + huge_page - 1) / huge_page * huge_page : bytes + 1;
-  if (posix_memalign(&memory, is_large ? huge_page : cache_line, padded) != 0) {
-    return report(error, INGOT_OUT_OF_MEMORY, "cannot allocate %zu bytes", bytes);
-  }
-  if (is_large) madvise(memory, padded, MADV_HUGEPAGE);
+  memory = allocate_aligned(padded, is_large ? huge_page : cache_line);
+  if (!memory) return report(error, INGOT_OUT_OF_MEMORY, "cannot allocate %zu bytes", bytes);
+  prefer_huge_pages(memory, padded);
   return INGOT_OK;
 }
 
-void release(Executor& /*executor*/, void* memory) { free(memory); }
+void release(Executor& /*executor*/, void* memory) { free_aligned(memory); }
 
 ingot_status copy(Executor& /*executor*/, void* to, const void* from, size_t bytes,
                   ingot_error* /*error*/) {

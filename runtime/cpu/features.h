@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifdef __linux__
 #include <sys/auxv.h>
-#ifdef __x86_64__
-#include <cpuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
+#ifdef __x86_64__
+#include <cpuid.h>
 #endif
 
 namespace ingot::rt {
@@ -76,7 +78,7 @@ inline bool has_avx512_vnni() {
 
 /// Linux lets a process use the tile registers once it has asked for them, which this does.
 inline bool has_amx() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__linux__)
   constexpr unsigned tiles_and_bytes = 3U << 24;
   constexpr long request_permission = 0x1023, tile_data = 18;
   return has_avx512_vnni() && has_all(Cpuid(7, 0).d, tiles_and_bytes) &&

@@ -1,13 +1,5 @@
 #include "runtime/cpu/thread_pool.h"
 
-#include <linux/futex.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "runtime/cpu/clock.h"
 #include "runtime/float_mode.h"
 #include "runtime/heap.h"
 
@@ -17,12 +9,6 @@ namespace {
 /// Longer than the gaps between the kernels of a run, and between runs in a loop.
 constexpr double spin_microseconds = 200;
 constexpr int spins_per_look_at_the_clock = 64;
-
-unsigned generation = 0;
-
-[[gnu::constructor]] void count_forks() {
-  pthread_atfork(nullptr, nullptr, [] { ++generation; });
-}
 
 void relax() {
 #if defined(__x86_64__)
@@ -40,11 +26,11 @@ void relax() {
 struct alignas(cache_line) ThreadPool::Worker {
   enum State : uint8_t { idle, asleep, posted, running, quit };
 
-  uint32_t state = asleep;  // A futex.
+  uint32_t state = asleep;
   int part = 0;
   Task task = nullptr;
   const void* closure = nullptr;
-  pthread_t thread{};
+  Thread thread{};
 
   uint32_t look() const { return __atomic_load_n(&state, __ATOMIC_ACQUIRE); }
 
@@ -54,26 +40,7 @@ struct alignas(cache_line) ThreadPool::Worker {
   }
 
   void post() {
-    if (__atomic_exchange_n(&state, posted, __ATOMIC_ACQ_REL) == asleep) wake();
-  }
-
-  /// Linux likes to wake a thread on the waker's core, above all in a virtual machine, and the two
-  /// then take turns for milliseconds. So that core is off limits for the moment of waking.
-  void wake() {
-    cpu_set_t allowed, elsewhere;
-    const int here = sched_getcpu();
-    bool is_steered = here >= 0 && pthread_getaffinity_np(thread, sizeof allowed, &allowed) == 0;
-    if (is_steered) {
-      elsewhere = allowed;
-      CPU_CLR(here, &elsewhere);
-      is_steered = pthread_setaffinity_np(thread, sizeof elsewhere, &elsewhere) == 0;
-    }
-    futex(FUTEX_WAKE_PRIVATE, 1);
-    if (is_steered) pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-  }
-
-  void futex(int operation, uint32_t value) {
-    syscall(SYS_futex, &state, operation, value, nullptr, nullptr, 0);
+    if (__atomic_exchange_n(&state, posted, __ATOMIC_ACQ_REL) == asleep) thread.wake(state);
   }
 
   void wait_for_mail() {
@@ -83,10 +50,10 @@ struct alignas(cache_line) ThreadPool::Worker {
       if (spins % spins_per_look_at_the_clock == 0 && now_microseconds() > deadline)
         change(idle, asleep);
     }
-    while (look() == asleep) futex(FUTEX_WAIT_PRIVATE, asleep);
+    while (look() == asleep) sleep_while(state, asleep);
   }
 
-  static void* serve(void* self) {
+  static void serve(void* self) {
     const StandardFloatMode mode;
     for (Worker& worker = *static_cast<Worker*>(self); worker.look() != quit;
          worker.wait_for_mail()) {
@@ -94,7 +61,6 @@ struct alignas(cache_line) ThreadPool::Worker {
       worker.task(worker.closure, worker.part);
       __atomic_store_n(&worker.state, idle, __ATOMIC_RELEASE);
     }
-    return nullptr;
   }
 };
 
@@ -108,35 +74,30 @@ bool ThreadPool::start(int threads) {
 }
 
 bool ThreadPool::start_workers() {
-  generation_ = generation;
-  // Signals are for the application's own threads.
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  generation_ = fork_count();
   for (started_ = 1; started_ < threads_; ++started_) {
     Worker& worker = workers_[started_] = {.part = started_};
-    if (pthread_create(&worker.thread, nullptr, Worker::serve, &worker) != 0) break;
+    if (!worker.thread.start(Worker::serve, &worker)) break;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   // Nobody tries to wake one that seems awake.
   for (int i = started_; i < threads_; ++i) workers_[i].state = Worker::idle;
   return started_ == threads_;
 }
 
 void ThreadPool::recover_from_fork() {
-  if (generation_ != generation) start_workers();
+  if (generation_ != fork_count()) start_workers();
 }
 
 ThreadPool::~ThreadPool() {
-  if (generation_ != generation) started_ = 1;
+  if (generation_ != fork_count()) started_ = 1;
   for (int i = 1; i < started_; ++i) {
     __atomic_store_n(&workers_[i].state, Worker::quit, __ATOMIC_RELEASE);
-    workers_[i].futex(FUTEX_WAKE_PRIVATE, 1);
+    Thread::wake_anywhere(workers_[i].state);
   }
-  for (int i = 1; i < started_; ++i) pthread_join(workers_[i].thread, nullptr);
-  free(workers_);
-  free(claims_);
-  free(scratch_);
+  for (int i = 1; i < started_; ++i) workers_[i].thread.join();
+  free_aligned(workers_);
+  free_aligned(claims_);
+  free_aligned(scratch_);
 }
 
 void ThreadPool::run(int parts, Task task, const void* closure) {
@@ -152,7 +113,7 @@ void ThreadPool::run(int parts, Task task, const void* closure) {
   for (int part = 1; part < parts; ++part) {
     for (unsigned spins = 1; workers_[part].look() == Worker::running; ++spins) {
       // The worker may be waiting for this very core.
-      if (spins % 1024 == 0) sched_yield();
+      if (spins % 1024 == 0) yield_core();
       relax();
     }
   }

@@ -6,10 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "runtime/element.h"
+#include "runtime/runner/host.h"
 
 namespace ingot::runner {
 namespace {
@@ -71,12 +70,10 @@ Array::Array(int dtype, std::vector<int64_t> sizes) : dtype(dtype), shape(std::m
       quit("a tensor is too large");
   }
   bytes = count * element_types[dtype].bytes;
-  const size_t page = sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
-  void* memory =
-      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) quit("no memory for a tensor of %zu bytes", bytes);
+  const size_t page = page_bytes(), usable = (bytes + page - 1) / page * page;
+  void* memory = allocate_before_fence(usable);
+  if (!memory) quit("no memory for a tensor of %zu bytes", bytes);
   char* end = static_cast<char*>(memory) + usable;
-  mprotect(end, page, PROT_NONE);
   memset(memory, 0xff, usable);  // What is never written, or lies in front, is NaN.
   data = end - bytes;
 }

@@ -1,16 +1,13 @@
 // Runs, checks and times a model's library where ingot is not: on a board, or in an emulator.
-#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 
-#include "runtime/cpu/clock.h"
-#include "runtime/runner/arrays.h"
+#include "runtime/runner/host.h"
+#include "runtime/system.h"
 #include "runtime/tensor_files.h"
 #include "runtime/tolerance.h"
 #include "runtime/tools.h"
@@ -60,13 +57,14 @@ bool parse_option(const std::string& flag, const char* value, Options& options) 
 
 /// The library libNAME.so has the function NAME_api.
 const ingot_api& open_library(const std::string& path) {
-  const std::string file = path.substr(path.rfind('/') + 1);
-  void* library = dlopen((file == path ? "./" + path : path).c_str(), RTLD_NOW);
-  if (!library) quit("%s", dlerror());
-  const bool has_name = file.starts_with("lib") && file.ends_with(".so");
-  const std::string name = has_name ? file.substr(3, file.size() - 6) : "";
-  const auto table =
-      reinterpret_cast<const ingot_api* (*)(uint32_t)>(dlsym(library, (name + "_api").c_str()));
+  const std::string file = path.substr(path.find_last_of("/\\") + 1);
+  const bool has_name = file.starts_with(library_prefix) && file.ends_with(library_suffix);
+  const std::string name =
+      has_name ? file.substr(library_prefix.size(),
+                             file.size() - library_prefix.size() - library_suffix.size())
+               : "";
+  const auto table = reinterpret_cast<const ingot_api* (*)(uint32_t)>(
+      find_symbol(file == path ? "./" + path : path, name + "_api"));
   if (!table) quit("%s is no model's library, or has been renamed", path.c_str());
   return *table(1);
 }
@@ -296,7 +294,7 @@ bool run(const Options& options) {
     call.run();
   else
     call.trace(options.trace);
-  if (!options.outputs.empty()) mkdir(options.outputs.c_str(), 0777);
+  if (!options.outputs.empty()) make_folder(options.outputs);
   // The outputs of the states follow the others in memory.
   const int count = api.signature->output_count + call.states().output_count;
   const auto files = files_of(api.signature->outputs, count);
