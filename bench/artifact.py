@@ -9,7 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from interface import API_VERSION, DTYPES, Api, Api2, ContextOptions, Input, Output, Result, Shape
+from interface import (
+    API_VERSION,
+    DTYPES,
+    Api,
+    Api2,
+    ContextOptions,
+    Input,
+    ModelOptions,
+    Output,
+    Result,
+    Shape,
+)
 from native_call import NativeCall, Tensors
 
 DEFAULT_INGOT = Path(__file__).parent.parent / "build" / "ingot"
@@ -30,14 +41,15 @@ def compile_model(ingot: Path, model: Path, folder: Path, flags: Sequence[str] =
 class Artifact:
     """A CPU artifact with one context. Use it in a `with` statement."""
 
-    def __init__(self, library: Path, threads: int) -> None:
+    def __init__(self, library: Path, threads: int, max_variant: bytes | None = None) -> None:
         find_api = ct.CDLL(str(library))[library.stem.removeprefix("lib") + "_api"]
         find_api.restype = ct.POINTER(Api)
         self._api = find_api(API_VERSION).contents
         self._error = ct.create_string_buffer(512)
         self._model, self._context = ct.c_void_p(), ct.c_void_p()
         options = ContextOptions(ct.sizeof(ContextOptions), threads)
-        self._call(self._api.open, None, ct.byref(self._model))
+        wishes = ModelOptions(ct.sizeof(ModelOptions), max_variant=max_variant)
+        self._call(self._api.open, ct.byref(wishes), ct.byref(self._model))
         self._call(
             self._api.create_context, self._model, ct.byref(options), ct.byref(self._context)
         )

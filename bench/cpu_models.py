@@ -40,9 +40,9 @@ def with_fixed_shapes(model: Path, case: Path, copy: Path) -> Path:
     return copy
 
 
-def time_case(
+def median_times(
     case: Path, artifacts: Mapping[str, Artifact], peers: Mapping[str, Peer], seconds: float | None
-) -> list[str]:
+) -> dict[str, float]:
     inputs = read_tensors(case / "inputs", next(iter(artifacts.values())).input_names)
     bound = {who: artifact.bind(inputs) for who, artifact in artifacts.items()}
     outputs = next(iter(bound.values()))[1]
@@ -56,7 +56,13 @@ def time_case(
         for name, want in read_tensors(case / "expected", results).items():
             check_answer(f"{who} on {case}", results[name], want, l2_limit)
 
-    times = median_microseconds({who: run for who, (run, _) in bound.items()}, seconds)
+    return median_microseconds({who: run for who, (run, _) in bound.items()}, seconds)
+
+
+def time_case(
+    case: Path, artifacts: Mapping[str, Artifact], peers: Mapping[str, Peer], seconds: float | None
+) -> list[str]:
+    times = median_times(case, artifacts, peers, seconds)
     cells = [microseconds(time) for time in times.values()]
     if peers:
         fastest = min(times[who] for who in peers)

@@ -40,7 +40,12 @@ class Shape(ct.Structure):
 
 
 class ModelOptions(ct.Structure):
-    _fields_ = (("size", ct.c_size_t), ("device", ct.c_int32))
+    _fields_ = (
+        ("size", ct.c_size_t),
+        ("device", ct.c_int32),
+        ("weights", ct.c_char_p),
+        ("max_variant", ct.c_char_p),
+    )
 
 
 class ContextOptions(ct.Structure):

@@ -112,7 +112,7 @@ def open_cached(
             with suppress(Error):
                 return Model(artifact, threads=threads, device=device), declared
             shutil.rmtree(artifact, ignore_errors=True)
-            # The linker never sees external weights, which makes the compile faster.
+            # External weights are written once, where embedded ones are copied again.
             compile(path, artifact, **{"weights": "external", **options})
             model = Model(artifact, threads=threads, device=device)
             break

@@ -1,7 +1,10 @@
 """A program for ONNX Runtime, with one import changed."""
 
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -42,26 +45,9 @@ def first_gain(path):
     return ort.InferenceSession(path).run(None, {"x": np.ones(1024, np.float32)})[0][0]
 
 
-def test_the_usual_program(entries):
-    options = ort.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
-    options.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    ort.disable_telemetry_events()
-    ort.set_default_logger_severity(3)
-    providers = ["CoreMLExecutionProvider", (ort.get_available_providers()[-1], {})]
-    session = ort.InferenceSession(str(DIGITS / "model.onnx"), options, providers=providers)
-    assert session.get_providers() == ["CPUExecutionProvider"]
-    assert ort.get_device() in ("CPU", "GPU")
-    (port,) = session.get_inputs()
-    assert (port.name, port.type, port.shape) == ("pixels", "tensor(float)", ["batch", 64])
-    feeds = {port.name: np.load(DIGITS / "inputs" / "pixels.npy")}
-    logits, digit = session.run(None, feeds, ort.RunOptions())
-    assert (digit == np.load(DIGITS / "labels.npy")).sum() == 444
-    assert (session.run(["digit", "logits"], feeds)[1] == logits).all()
-    with pytest.raises(ort.Error, match="no output 'digits'"):
-        session.run(["digits"], feeds)
+def test_the_released_client(tmp_path):
+    client = Path(__file__).parents[1] / "compatibility" / "clients" / "drop_in.py"
+    subprocess.run([sys.executable, client, DIGITS, tmp_path], check=True)
 
 
 @pytest.mark.filterwarnings("error")
@@ -74,6 +60,8 @@ def test_bytes_lists_metadata_and_one_name_for_two_sizes(entries):
     assert session.run(["y"], {"a": [1], "b": [2, 3], "c": [[1, 2]]})[0].tolist() == [1, 2, 3]
     with pytest.raises(ort.Error, match="takes the inputs"):
         session.run(None, {"a": [1]})
+    with pytest.raises(ort.Error, match="no output 'w'"):
+        session.run(["w"], {"a": [1], "b": [2], "c": [[1, 2]]})
 
 
 def test_a_model_is_compiled_once_and_again_when_its_data_changes(entries, tmp_path):
