@@ -45,6 +45,12 @@ void add_targets(CLI::App& app) {
       "Example: ingot targets host --measure > mine.yaml, then ingot compile --target mine.yaml");
   command.callback([arguments] {
     if (arguments->target.empty()) return list_targets();
+    if (const auto variants = find_variants(arguments->target);
+        variants.size() > 1 && !arguments->measure) {
+      for (const DeviceProfile& one : variants)
+        fmt::print("--- # {}\n{}", one.variant, to_yaml(one));
+      return;
+    }
     const DeviceProfile profile = find_target(arguments->target);
     fmt::print("{}", to_yaml(arguments->measure ? with_measured_peak(profile) : profile));
   });

@@ -32,32 +32,47 @@ def _capacity() -> int:
     return int(text) << 20
 
 
-def _key(files: Iterable[Path], options: Mapping[str, Any]) -> str:
-    profile = run("targets", "--", options.get("target", "host"))
-    compiler = program().stat()
-    facts = [
-        [line for line in profile.splitlines() if not line.startswith("workers:")],
-        (compiler.st_size, compiler.st_mtime_ns),
-        sorted(options.items()),
-    ]
-    digest = hashlib.sha256(repr(facts).encode())
+def _digest(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
     for path in files:
         # The compiler names what is wrong with a file.
         with suppress(OSError), path.open("rb") as file:
             while block := file.read(1 << 20):
                 digest.update(block)
-    return digest.hexdigest()[:32]
+    return digest.hexdigest()
+
+
+def _key(digest: str, options: Mapping[str, Any]) -> str:
+    profile = run("targets", "--", options.get("target", "host")).splitlines()
+    compiler = program().stat()
+    samples = Path(options["calibrate"]).rglob("*") if options.get("calibrate") else ()
+    facts = [
+        digest,
+        _digest(sorted(samples)),
+        [line for line in profile if not line.startswith("workers:")],
+        (compiler.st_size, compiler.st_mtime_ns),
+        sorted(options.items()),
+    ]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
 @contextmanager
-def _locked(entry: Path, flags: int = 0) -> Iterator[bool]:
-    """Gives false if the folder was removed during the wait."""
-    descriptor = os.open(entry, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
-        yield os.fstat(descriptor).st_nlink > 0
-    finally:
-        os.close(descriptor)
+def _locked(entry: Path, flags: int = 0) -> Iterator[None]:
+    """Makes the folder, also again if it was removed during the wait."""
+    while True:
+        entry.mkdir(parents=True, exist_ok=True)
+        try:
+            descriptor = os.open(entry, os.O_RDONLY)
+        except FileNotFoundError:
+            continue
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+            if os.fstat(descriptor).st_nlink > 0:
+                yield
+                return
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A forked child may hold the descriptor too.
+            os.close(descriptor)
 
 
 def _trim(folder: Path, capacity: int) -> None:
@@ -94,27 +109,29 @@ def _data_files(path: Path, declared: Mapping[str, Any]) -> list[Path]:
 def open_cached(
     path: Path, options: Mapping[str, Any], *, threads: int, device: int
 ) -> tuple[Model, dict[str, Any]]:
-    """Compiles an ONNX file unless that has been done. Also returns what the file declares."""
+    """Compiles an ONNX file unless that has been done.
+
+    Also returns what the file declares, with the `digest` of it and its data.
+    """
     declared: dict[str, Any] = json.loads(run("inspect", "--declared", "--", path))
+    files = [path, *_data_files(path, declared)]
+    declared["digest"] = _digest(files)
     folder, capacity = _cache_folder(), _capacity()
     if not _is_usable(folder):
         with tempfile.TemporaryDirectory(prefix="ingot-") as own:
             return Model(compile(path, own, **options), threads=threads, device=device), declared
-    entry = folder / _key([path, *_data_files(path, declared)], options)
-    artifact = entry / "artifact"
-    while True:
-        entry.mkdir(parents=True, exist_ok=True)
-        # Replicas that start together wait for one compile.
-        with suppress(FileNotFoundError), _locked(entry) as is_there:
-            if not is_there:
-                continue
-            os.utime(entry)
-            with suppress(Error):
-                return Model(artifact, threads=threads, device=device), declared
-            shutil.rmtree(artifact, ignore_errors=True)
-            # External weights are written once, where embedded ones are copied again.
-            compile(path, artifact, **{"weights": "external", **options})
-            model = Model(artifact, threads=threads, device=device)
-            break
+    entry = folder / _key(declared["digest"], options)
+    artifact, fresh = entry / "artifact", entry / "fresh"
+    with _locked(entry):  # Replicas that start together wait for one compile.
+        os.utime(entry)
+        with suppress(Error):
+            return Model(artifact, threads=threads, device=device), declared
+        # External weights are written once, where embedded ones are copied again.
+        compile(path, fresh, **{"weights": "external", **options})
+        if _digest(files) != declared["digest"]:
+            shutil.rmtree(fresh)
+            raise Error(f"{path} changed while it was being compiled")
+        shutil.rmtree(artifact, ignore_errors=True)
+        model = Model(fresh.rename(artifact), threads=threads, device=device)
     _trim(folder, capacity)
     return model, declared

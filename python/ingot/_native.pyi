@@ -6,6 +6,7 @@ class ArrayRunner:
         self,
         api: int,
         is_held: bool,
+        module: object,
         names: Sequence[str],
         dtypes: Sequence[object],
         error: type[Exception],

@@ -163,7 +163,10 @@ class InferenceSession:
         with self._lock:
             wanted = self._split_dims | {name for name, found in sizes.items() if len(found) > 1}
             if wanted != self._split_dims:
-                self._model, self._split_dims = self._open(wanted)[0], wanted
+                model, declared = self._open(wanted)
+                if declared["digest"] != self._declared["digest"]:
+                    raise Error(f"these sizes need another compile, but {self._path} has changed")
+                self._model, self._split_dims = model, wanted
 
     def run(
         self,

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,6 @@ from ingot._dlpack import Memory
 from ingot._error import Error
 from ingot._library import Library, call
 from ingot._tensors import (
-    as_arrays,
     finished_output,
     input_memory,
     is_torch,
@@ -61,16 +61,16 @@ def _overlap(a: Memory, b: Memory) -> bool:
     return a.gpu == b.gpu and max(a.address, b.address) < min(ends)
 
 
-def _array_runner(library: Library, ports: Sequence[TensorInfo]) -> "ArrayRunner | None":
-    """The short way, for a CPU and the types that NumPy has. A plain checkout has not built it."""
-    is_plain = library.gpu is None and all(port.dtype != "bfloat16" for port in ports)
-    if not is_plain or not find_spec("ingot._native"):
+def _short_way(library: Library, ports: Sequence[TensorInfo], module: Any) -> "ArrayRunner | None":
+    """For a CPU, and the types that NumPy or torch has. A plain checkout has not built it."""
+    lacks_type = module is np and any(port.dtype == "bfloat16" for port in ports)
+    if library.gpu is not None or lacks_type or not find_spec("ingot._native"):
         return None
     from ingot._native import ArrayRunner
 
-    names, dtypes = [port.name for port in ports], [np.dtype(port.dtype) for port in ports]
-    is_held = library.late_output is not None
-    return ArrayRunner(ct.addressof(library.api), is_held, names, dtypes, Error)
+    names, is_held = [port.name for port in ports], library.late_output is not None
+    dtypes = [np.dtype(p.dtype) if module is np else getattr(module, p.dtype) for p in ports]
+    return ArrayRunner(ct.addressof(library.api), is_held, module, names, dtypes, Error)
 
 
 class Runner:
@@ -81,21 +81,21 @@ class Runner:
         self.outputs = tuple(map(_describe, signature.outputs[: signature.output_count]))
         states = library.state_api.states.contents if library.state_api else c.Signature()
         self.states = tuple(_describe(states.inputs[i]) for i in range(states.input_count))
-        self._arrays = _array_runner(library, self.inputs + self.outputs)
+        self._arrays = _short_way(library, self.inputs + self.outputs, np)
+
+    @cached_property
+    def _tensors(self) -> "ArrayRunner | None":
+        return _short_way(self._library, self.inputs + self.outputs, sys.modules["torch"])
 
     def run(
         self, context: int, inputs: Mapping[str, Any], outputs: Mapping[str, Any] | None
     ) -> dict[str, Any]:
         self._library.busy.add(context)
         try:
-            if self._arrays:
-                if (results := self._arrays.run(context, inputs, outputs)) is not None:
-                    return results
-                views = None if outputs else as_arrays(inputs)
-                if views and (results := self._arrays.run(context, views, None)) is not None:
-                    as_tensor = sys.modules["torch"].from_numpy
-                    return {name: as_tensor(array) for name, array in results.items()}
-            return self._run_any(context, inputs, outputs or {})
+            results = self._arrays.run(context, inputs, outputs) if self._arrays else None
+            if results is None and not outputs and any(map(is_torch, inputs.values())):
+                results = self._tensors.run(context, inputs, None) if self._tensors else None
+            return self._run_any(context, inputs, outputs or {}) if results is None else results
         finally:
             self._library.busy.discard(context)
 
@@ -121,6 +121,8 @@ class Runner:
                 call(self._library.api.output_shapes, context, table, shapes)
                 results = self._callers_or_new(outputs, shapes, like, given)
                 self._run_into(context, table, [memory for _, memory in results], copies)
+        for tensor in filter(is_torch, outputs.values()):
+            sys.modules["torch"].autograd.graph.increment_version(tensor)
         return {
             info.name: output if info.name in outputs else finished_output(output, info.dtype)
             for info, (output, _) in zip(self.outputs, results, strict=True)
@@ -152,12 +154,6 @@ class Runner:
             results.append((outputs[info.name], memory))
         return results
 
-    def _new_outputs(self, shapes: Iterable[c.Shape], like: Any) -> list[tuple[Any, Memory]]:
-        return [
-            new_output(tuple(shape.dims[: shape.rank]), info.dtype, like)
-            for info, shape in zip(self.outputs, shapes, strict=True)
-        ]
-
     def _run_into(
         self, context: int, table: Any, outputs: Sequence[Memory], copies: ExitStack
     ) -> None:
@@ -175,7 +171,7 @@ class Runner:
         held = (c.Result * len(self.outputs))()
         call(api.run_held, context, table, held)
         call(api.base.wait, context)
-        results = self._new_outputs((result.shape for result in held), like)
+        results = self._callers_or_new({}, (result.shape for result in held), like, ())
         for result, (_, memory) in zip(held, results, strict=True):
             if size := byte_count(memory):
                 call(api.base.tools.contents.copy, context, memory.address, result.data, size)

@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -91,20 +90,6 @@ def output_memory(value: Any, shape: tuple[int, ...], dtype: str) -> Memory:
     if not memory.is_dense or not memory.is_writable:
         raise ValueError("it is read-only" if memory.is_dense else "it is not contiguous")
     return memory
-
-
-def as_arrays(tensors: Mapping[str, Any]) -> dict[str, Array] | None:
-    """Views of them, if all are torch's, in the host's memory and of types that NumPy has."""
-    torch = sys.modules.get("torch")
-    if torch is None or not tensors:
-        return None
-    for value in tensors.values():
-        if type(value) is not torch.Tensor or not value.is_cpu:
-            return None
-    try:
-        return {name: value.numpy() for name, value in tensors.items()}
-    except (TypeError, RuntimeError):
-        return None
 
 
 def new_output(shape: tuple[int, ...], dtype: str, like: Any) -> tuple[Any, Memory]:

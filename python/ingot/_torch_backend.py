@@ -1,5 +1,6 @@
 """`torch.compile(model, backend="ingot")`."""
 
+import ctypes
 import tempfile
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -37,8 +38,17 @@ def _number(value: Any) -> Any:
     return np.array(value.item())[()] if torch.is_tensor(value) else value
 
 
-def _stamp(weight: torch.Tensor) -> tuple[int, int]:
-    return weight.data_ptr(), 0 if weight.is_inference() else weight._version
+def _stamp(weight: torch.Tensor) -> tuple[int, int, bytes]:
+    """A change through `.data` or in inference mode leaves the version, so some bytes count too."""
+    address, size = weight.data_ptr(), weight.nbytes
+    can_peek = size > 0 and weight.is_cpu and weight.is_contiguous()
+    sample = ctypes.string_at(address + max(size // 2 - 32, 0), min(size, 64)) if can_peek else b""
+    return address, 0 if weight.is_inference() else weight._version, sample
+
+
+def _random_state(tensors: Sequence[torch.Tensor]) -> list[Any]:
+    gpus = {x.device for x in tensors if x.is_cuda}
+    return [s.tolist() for s in (torch.get_rng_state(), *map(torch.cuda.get_rng_state, gpus))]
 
 
 class _Arguments:
@@ -165,13 +175,22 @@ class _CompiledGraph:
         return list(map(_stamp, version.weights)) == version.fixed[: len(version.weights)]
 
     def _results_of(self, arguments: Sequence[Any]) -> list[Any]:
-        """Runs the graph on copies, to see what it gives and whether it changes them."""
+        """Runs the graph on copies, to see what it gives and whether a library can stand in."""
         with torch.inference_mode(False), torch.no_grad():
             copies = [x.detach().clone() if torch.is_tensor(x) else x for x in arguments]
-            before = [x._version for x in copies if torch.is_tensor(x)]
+            given = [x for x in copies if torch.is_tensor(x)]
+            versions, random = [x._version for x in given], _random_state(given)
             results = self._graph(*copies)
-        if before != [x._version for x in copies if torch.is_tensor(x)]:
+        found = [y for y in results if torch.is_tensor(y)]
+        if versions != [x._version for x in given]:
             raise Error("it changes an input or a buffer in place")
+        if random != _random_state(given):
+            raise Error("it draws random numbers, which must follow PyTorch's seed")
+        storages = {x.untyped_storage().data_ptr() for x in given if x.numel() > 0}
+        if any(y.untyped_storage().data_ptr() in storages for y in found):
+            raise Error("one of its results is a view of an input")
+        if any(y.dtype == torch.float64 for y in found):
+            raise Error("it computes in float64, and the exporter rounds its numbers to float32")
         if not all(y is None or torch.is_tensor(y) or type(y) is int for y in results):
             raise Error("one of its results is neither a tensor nor a size")
         return [y.device if torch.is_tensor(y) else y if y is None else int for y in results]

@@ -1,4 +1,5 @@
-// The usual call from Python: NumPy arrays that a CPU's library can take as they lie.
+// The usual call from Python: NumPy arrays or torch tensors that a CPU's library can take as they
+// lie.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
 
@@ -15,7 +16,7 @@ namespace {
 
 static_assert(sizeof(Py_ssize_t) == sizeof(int64_t));
 
-/// The memory of an array, which cannot be resized while this lives.
+/// The memory of an array or a tensor, which the caller holds.
 class Borrowed {
  public:
   Borrowed() = default;
@@ -23,12 +24,26 @@ class Borrowed {
   Borrowed& operator=(const Borrowed&) = delete;
   ~Borrowed() { PyBuffer_Release(&view_); }
 
-  /// False unless it is dense and aligned.
-  bool take(nb::handle array, bool is_written) {
+  /// These two give false unless it is dense and aligned.
+  bool take_array(nb::handle array, bool is_written) {
     const int wishes = PyBUF_C_CONTIGUOUS | (is_written ? PyBUF_WRITABLE : 0);
     if (PyObject_GetBuffer(array.ptr(), &view_, wishes) == 0) return begin() % view_.itemsize == 0;
     PyErr_Clear();
     return false;
+  }
+
+  /// Not through `numpy()`, after which a tensor could never be resized.
+  bool take_tensor(nb::handle tensor) {
+    if (!nb::cast<bool>(tensor.attr("is_cpu")) || !nb::cast<bool>(tensor.attr("is_contiguous")()) ||
+        nb::cast<bool>(tensor.attr("is_neg")()))
+      return false;
+    view_.len = view_.itemsize = nb::cast<Py_ssize_t>(tensor.attr("itemsize"));
+    for (const nb::handle size : tensor.attr("shape"))
+      view_.len *= sizes_.emplace_back(nb::cast<Py_ssize_t>(size));
+    view_.ndim = static_cast<int>(sizes_.size());
+    view_.shape = sizes_.data();
+    view_.buf = PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
+    return begin() % view_.itemsize == 0;
   }
 
   ingot_input as_input() const { return {view_.buf, view_.ndim, shape().data()}; }
@@ -43,6 +58,7 @@ class Borrowed {
   uintptr_t end() const { return begin() + view_.len; }
 
   Py_buffer view_{};
+  std::vector<Py_ssize_t> sizes_;  // Of a tensor.
 };
 
 std::span<const int64_t> sizes_of(const ingot_shape& shape) {
@@ -52,14 +68,17 @@ std::span<const int64_t> sizes_of(const ingot_shape& shape) {
 class ArrayRunner {
  public:
   /// `api` is the address of the library's table. With `is_held`, an output's shape depends on
-  /// data.
-  ArrayRunner(uintptr_t api, bool is_held, std::vector<nb::object> names,
+  /// data. `module` is numpy or torch, and the types are its own.
+  ArrayRunner(uintptr_t api, bool is_held, const nb::object& module, std::vector<nb::object> names,
               std::vector<nb::object> dtypes, nb::object error)
       : api_(*reinterpret_cast<const ingot_api*>(api)),  // NOLINT(performance-no-int-to-ptr)
         is_held_(is_held),
+        is_torch_(nb::hasattr(module, "Tensor")),
         names_(std::move(names)),
         dtypes_(std::move(dtypes)),
-        error_(std::move(error)) {}
+        error_(std::move(error)),
+        type_(module.attr(is_torch_ ? "Tensor" : "ndarray")),
+        empty_(module.attr("empty")) {}
 
   /// Returns None, before it has done anything, for whatever needs a conversion or a message.
   nb::object run(uintptr_t address, nb::handle inputs, nb::handle outputs) const {
@@ -109,19 +128,25 @@ class ArrayRunner {
     for (size_t port = first; port < end; ++port) {
       const nb::handle array = find(arrays, port);
       if (!array) continue;
-      if (!array.type().is(ndarray_) || !nb::getattr(array, dtype_).equal(dtypes_[port]) ||
-          !memory[port].take(array, port >= input_count()))
+      if (!array.type().is(type_) || !nb::getattr(array, dtype_).equal(dtypes_[port]) ||
+          !take(array, port, memory[port]))
         return false;
       ++count;
     }
     return count == nb::len(arrays);
   }
 
+  bool take(nb::handle array, size_t port, Borrowed& memory) const {
+    return is_torch_ ? memory.take_tensor(array) : memory.take_array(array, port >= input_count());
+  }
+
   nb::object new_array(size_t port, const ingot_shape& shape, Borrowed& memory) const {
     nb::list sizes;
     for (const int64_t size : sizes_of(shape)) sizes.append(size);
-    nb::object array = empty_(sizes, dtypes_[port]);
-    if (!memory.take(array, true)) throw std::bad_alloc();
+    nb::object array =
+        is_torch_ ? empty_(sizes, nb::arg("dtype") = dtypes_[port], nb::arg("device") = "cpu")
+                  : empty_(sizes, dtypes_[port]);
+    if (!take(array, port, memory)) throw std::bad_alloc();
     return array;
   }
 
@@ -153,11 +178,9 @@ class ArrayRunner {
   }
 
   const ingot_api& api_;
-  bool is_held_;
+  bool is_held_, is_torch_;
   std::vector<nb::object> names_, dtypes_;  // Of the inputs, and then of the outputs.
-  nb::object error_;
-  nb::object ndarray_ = nb::module_::import_("numpy").attr("ndarray");
-  nb::object empty_ = nb::module_::import_("numpy").attr("empty");
+  nb::object error_, type_, empty_;
   nb::object dtype_ = nb::steal(PyUnicode_InternFromString("dtype"));
 };
 
@@ -166,7 +189,7 @@ class ArrayRunner {
 NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // A daemon thread may hold a model to the end.
   nb::class_<ArrayRunner>(module, "ArrayRunner")
-      .def(
-          nb::init<uintptr_t, bool, std::vector<nb::object>, std::vector<nb::object>, nb::object>())
+      .def(nb::init<uintptr_t, bool, const nb::object&, std::vector<nb::object>,
+                    std::vector<nb::object>, nb::object>())
       .def("run", &ArrayRunner::run, nb::arg(), nb::arg().none(), nb::arg().none());
 }

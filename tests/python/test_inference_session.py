@@ -93,3 +93,17 @@ def test_bad_models_are_named(entries, tmp_path):
         ort.InferenceSession(tmp_path / "absent.onnx")
     with pytest.raises(ort.Error, match="not an ONNX model"):
         ort.InferenceSession(b"\xff" * 9)
+
+
+def test_a_model_that_changes_during_its_compile_is_not_kept(entries, tmp_path, monkeypatch):
+    path = save_scaling(tmp_path / "model.onnx", 2)
+
+    def compile_another(*arguments, **options):
+        save_scaling(path, 3)
+        return ort.compile(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ingot._model_cache.compile", compile_another)
+        with pytest.raises(ort.Error, match="changed while"):
+            first_gain(path)
+    assert first_gain(save_scaling(path, 2)) == 2

@@ -43,6 +43,13 @@ def test_tensors_give_tensors_on_their_device(model, device):
     assert model.run({"table": wide.T, "ids": ids[:0]})["found"].shape == (0, 8)
 
 
+def test_tensors_stay_resizable_and_show_that_they_were_written(digits):
+    model, pixels = ingot.load(digits), torch.ones(2, 64)
+    logits = model.run({"pixels": pixels})["logits"]
+    assert model.run({"pixels": pixels}, {"logits": logits})["logits"]._version == 1
+    assert (pixels.resize_(9, 64).shape, logits.resize_(9, 10).shape) == ((9, 64), (9, 10))
+
+
 def test_tensors_are_not_copied(device):
     tensor = torch.ones(10, 3, device=device)[2:]
     assert input_memory("x", tensor, "float32").address == tensor.data_ptr()

@@ -67,8 +67,8 @@ def test_the_backend_follows_sizes_and_weights(device):
     check(first, 3)
     check(first, 40)
     check(second, 5)
-    with torch.no_grad():
-        first.layers[1].running_var.mul_(4)
+    variance = first.layers[1].running_var
+    (variance.data if device == "cpu" else variance).mul_(4)
     with pytest.raises(ingot.Error, match="no gradient"):
         check(first, 5).sum().backward()
 
@@ -78,3 +78,16 @@ def test_a_graph_that_changes_its_input_stays_with_pytorch():
     with pytest.warns(match="changes an input"):
         y = torch.compile(lambda x: x.add_(1) * 2, backend=backend)(x)
     assert (x.tolist(), y.tolist()) == ([2] * 3, [4] * 3)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda x: x.view(-1), "view of an input"),
+        (lambda x: torch.randn_like(x) + x, "random numbers"),
+        (lambda x: x.double() * 0.1, "float64"),
+    ],
+)
+def test_so_does_one_that_a_library_would_compute_otherwise(function, cause):
+    with pytest.warns(match=cause):
+        torch.compile(function, backend=backend)(torch.ones(3, 2))

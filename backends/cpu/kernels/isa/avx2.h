@@ -1,8 +1,7 @@
 // What AVX2 with FMA and F16C does better than fallbacks.h.
 #pragma once
 
-#include <immintrin.h>
-
+#include "backends/cpu/kernels/isa/x86_intrinsics.h"
 #include "backends/cpu/kernels/packs.h"
 
 namespace ingot::rt {

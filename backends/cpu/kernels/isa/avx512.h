@@ -1,8 +1,7 @@
 // What AVX-512 does better than fallbacks.h. Ragged edges are masked loads and stores.
 #pragma once
 
-#include <immintrin.h>
-
+#include "backends/cpu/kernels/isa/x86_intrinsics.h"
 #include "backends/cpu/kernels/packs.h"
 
 namespace ingot::rt {
