@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the variants of an x86-64 library against their own targets' builds, and Zig against GCC."""
+"""Times an x86-64 library's variants against their own targets' builds, and Zig against GCC."""
 
 import argparse
 import os

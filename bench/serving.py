@@ -61,7 +61,7 @@ def write_twin(model: Path, folder: Path) -> list[Path]:
 async def load(
     options: argparse.Namespace, answers: list[Any], halfway: Callable[[], Awaitable[object]]
 ) -> tuple[list[float], list[int]]:
-    """Returns the seconds of each request, and whose answer it got. Any other answer ends the run."""
+    """The seconds of each request, and whose answer it got. Any other answer ends the run."""
     seconds: list[float] = []
     versions: list[int] = []
     numbers = itertools.cycle(range(len(TEXTS)))

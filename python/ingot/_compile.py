@@ -37,7 +37,7 @@ def compile(
     example_inputs: Any = None,
     dynamic_shapes: Any = None,
 ) -> Path:
-    """Compiles an ONNX or YAML file, or a PyTorch module, into the folder `output`, and returns that.
+    """Compiles an ONNX or YAML file, or a PyTorch module, into the folder that it returns.
 
     The options are those of `ingot compile`. `dims` fixes a dimension with a number, or bounds it
     with a pair. The axes that have a name in `split_dims` may differ in size. If this raises, the

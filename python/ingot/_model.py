@@ -90,7 +90,7 @@ def load(
     """Opens an artifact. A run takes `threads` threads (0 is one per core), or GPU `device`.
 
     `weights` is a file of external weights to use in place of the artifact's own. `seed` starts
-    the model's random numbers. Of a library for a family, `max_variant` is the last that it may choose.
+    the model's random numbers. `max_variant` is the last that a family's library may choose.
     """
     return Model(
         folder, threads=threads, device=device, weights=weights, seed=seed, max_variant=max_variant

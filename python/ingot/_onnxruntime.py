@@ -42,7 +42,7 @@ class ExecutionMode(enum.IntEnum):
 
 
 class SessionOptions:
-    """Only `intra_op_num_threads` has an effect. Any other setting is taken, and changes nothing."""
+    """Only `intra_op_num_threads` has an effect. Any other setting is taken."""
 
     def __init__(self) -> None:
         self.intra_op_num_threads = self.inter_op_num_threads = 0
