@@ -48,6 +48,8 @@ class SessionOptions:
         self.intra_op_num_threads = self.inter_op_num_threads = 0
         self.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_ALL
         self.execution_mode = ExecutionMode.ORT_SEQUENTIAL
+        self.enable_cpu_mem_arena = self.enable_mem_pattern = True
+        self.log_severity_level = -1
 
     def add_session_config_entry(self, key: str, value: str) -> None:
         """Has no effect."""
@@ -111,6 +113,12 @@ def _wanted_gpu(providers: Sequence[Provider], options: Sequence[Mapping[str, An
     return None
 
 
+def _remove_own(folder: str, maker: int) -> None:
+    """A forked child leaves it to its parent."""
+    if os.getpid() == maker:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class InferenceSession:
     """Compiles an ONNX model, or takes it from the cache, and runs it. Threads may share it."""
 
@@ -134,8 +142,7 @@ class InferenceSession:
         if not isinstance(model, bytes) and Path(model).suffix.lower() == ".onnx":
             return Path(model).absolute()
         folder = tempfile.mkdtemp(prefix="ingot-")
-        maker = os.getpid()
-        weakref.finalize(self, lambda: os.getpid() == maker and shutil.rmtree(folder, True))
+        weakref.finalize(self, _remove_own, folder, os.getpid())
         path = Path(folder, "model.onnx")
         if isinstance(model, bytes):
             path.write_bytes(model)
@@ -157,7 +164,7 @@ class InferenceSession:
         """ONNX Runtime lets axes of one name have different sizes, and models rely on that."""
         sizes: dict[str, set[int]] = {}
         for port in self.get_inputs():
-            for name, size in zip(port.shape, np.shape(feeds.get(port.name)), strict=False):
+            for name, size in zip(port.shape, np.shape(feeds.get(port.name, 0)), strict=False):
                 if isinstance(name, str):
                     sizes.setdefault(name, set()).add(size)
         with self._lock:

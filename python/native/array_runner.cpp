@@ -186,7 +186,7 @@ class ArrayRunner {
 
 }  // namespace
 
-NB_MODULE(_native, module) {
+NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param): the macro's.
   nb::set_leak_warnings(false);  // A daemon thread may hold a model to the end.
   nb::class_<ArrayRunner>(module, "ArrayRunner")
       .def(nb::init<uintptr_t, bool, const nb::object&, std::vector<nb::object>,
