@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Loads examples/serve with requests, on ingot and on ONNX Runtime, in turns.
 
-Halfway through each of its turns ingot gets other weights. Every answer is checked.
+After each of its timed turns ingot gets other weights, under the same load.
+Every answer is checked.
 """
 
 import argparse
@@ -30,7 +31,7 @@ import serve as example  # noqa: E402
 
 WORDS = ["the", "night", "train", "leaves", "when", "interest", "rates", "rise", "in", "winter"]
 TEXTS = [" ".join(np.random.default_rng(i).choice(WORDS, 20 + i % 21)) for i in range(64)]
-CHANGED = "embeddings.LayerNorm.bias"
+CHANGED, CHANGE_SECONDS = "embeddings.LayerNorm.bias", 4
 
 
 class OnnxRuntimeEncoder:
@@ -59,29 +60,30 @@ def write_twin(model: Path, folder: Path) -> list[Path]:
 
 
 async def load(
-    options: argparse.Namespace, answers: list[Any], halfway: Callable[[], Awaitable[object]]
+    options: argparse.Namespace, answers: list[Any], afterwards: Callable[[], Awaitable[object]]
 ) -> tuple[list[float], list[int]]:
-    """The seconds of each request, and whose answer it got. Any other answer ends the run."""
+    """The seconds of each timed request, and whose answers came. Any other ends the run."""
     seconds: list[float] = []
     versions: list[int] = []
     numbers = itertools.cycle(range(len(TEXTS)))
     begin = time.perf_counter() + options.warm_up
+    end = begin + options.seconds
 
     async def client(http: aiohttp.ClientSession) -> None:
-        while (start := time.perf_counter()) < begin + options.seconds:
+        while (start := time.perf_counter()) < end + CHANGE_SECONDS:
             number = next(numbers)
             async with http.post(f"http://127.0.0.1:{options.port}", data=TEXTS[number]) as reply:
                 vector = np.array(await reply.json())
             errors = [np.abs(vector - known[number]).max() for known in answers]
             if min(errors) > 1e-4:
                 raise SystemExit(f"an answer is off by {min(errors)}")
-            if start >= begin:
-                seconds.append(time.perf_counter() - start)
-                versions.append(int(np.argmin(errors)))
+            versions.append(int(np.argmin(errors)))
+            if begin <= (now := time.perf_counter()) < end:
+                seconds.append(now - start)
 
     async def change() -> None:
-        await asyncio.sleep(options.warm_up + options.seconds / 2)
-        await halfway()
+        await asyncio.sleep(end - time.perf_counter())
+        await afterwards()
 
     async with aiohttp.ClientSession(raise_for_status=True) as http:
         await asyncio.gather(change(), *(client(http) for _ in range(options.clients)))
@@ -105,12 +107,12 @@ def measure(options: argparse.Namespace, folder: Path) -> dict[str, list[list[fl
         "ONNX Runtime": (OnnxRuntimeEncoder, options.model, lambda: asyncio.sleep(0), 0),
     }
     turns: dict[str, list[list[float]]] = {name: [] for name in engines}
-    for _, (name, (encoder, model, halfway, last)) in itertools.product(
+    for _, (name, (encoder, model, afterwards, last)) in itertools.product(
         range(options.rounds), engines.items()
     ):
         ingot.replace_weights(artifact, old, artifact)
         example.start(encoder, model, options.tokenizer, options.replicas, options.port)
-        seconds, versions = asyncio.run(load(options, answers, halfway))
+        seconds, versions = asyncio.run(load(options, answers, afterwards))
         if (versions[0], versions[-1]) != (0, last):
             raise SystemExit(f"{name} did not answer with the weights that it had")
         turns[name].append(
