@@ -215,9 +215,10 @@ Written write_kernel(KernelWriter& out, const PoolTask& task, const DeviceProfil
              task.kind == Pool::Kind::max ? "Max" : "Sum", images, out.size(task.channels), sink);
     return {{"pooling_planes.h"}, "planes"};
   }
-  const std::string images = declare_dense_images(out, task.window, task.channels);
-  const std::string sink =
-      out.sink(is_byte(task.window.input.dtype) ? with_reciprocals(task.sink) : task.sink);
+  const DType given = task.window.input.dtype;
+  const std::string images =
+      declare_dense_images(out, task.window, task.channels, is_byte(given) ? given : DType::f32);
+  const std::string sink = out.sink(is_byte(given) ? with_reciprocals(task.sink) : task.sink);
   out.line("pooling<Pooling::{}>(executor.pool, {}, {}, {});", to_string(task.kind), images,
            out.size(task.channels), sink);
   return {{"pooling.h", "map_tiles.h"}, "lanes over channels"};

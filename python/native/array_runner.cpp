@@ -186,8 +186,9 @@ class ArrayRunner {
 
 }  // namespace
 
-NB_MODULE(_native, module) {     // NOLINT(performance-unnecessary-value-param): the macro's.
+NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // A daemon thread may hold a model to the end.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
   nb::class_<ArrayRunner>(module, "ArrayRunner")
       .def(nb::init<uintptr_t, bool, const nb::object&, std::vector<nb::object>,
                     std::vector<nb::object>, nb::object>())

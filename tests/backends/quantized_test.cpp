@@ -55,6 +55,8 @@ TEST_P(Quantized, PoolsCompareCodes) {
     const Value x = c.input({batch, side, side, 75}, dtype,
                             dtype == DType::u8 ? integers(0, 255) : integers(-128, 127));
     c.check("strided", x.graph().add(Pool{Pool::Kind::max, Window::of(2, {3}, {2}, {}, {1})}, {x}));
+    c.check("channels first", x.graph().add(Pool{Pool::Kind::max, Window::of(2, {2}, {2}, {}, {1})},
+                                            {transpose(x, 1, 3)}));
     c.check("with empty windows",
             x.graph().add(Pool{Pool::Kind::max, Window::of(2, {2}, {1}, {2}, {1})}, {x}));
   }
