@@ -3,7 +3,12 @@
 
 #include "backends/cpu/kernels/vec.h"
 
+#ifdef __clang__  // Its assembler starts anew in each statement.
+#define INGOT_EXTENSION ".arch armv8.2-a+i8mm\n"
+#else
+#define INGOT_EXTENSION ""
 asm(".arch armv8.2-a+i8mm");
+#endif
 
 namespace ingot::rt {
 
@@ -17,7 +22,7 @@ struct Dot {
   template <bool a_is_unsigned>
   INGOT_KERNEL_INLINE static void add(I32& sums, I32 a, Weights weights) {
     I32 x = sums;
-    asm volatile("smmla %0.4s, %1.16b, %2.16b" : "+w"(x) : "w"(a), "w"(weights));
+    asm volatile(INGOT_EXTENSION "smmla %0.4s, %1.16b, %2.16b" : "+w"(x) : "w"(a), "w"(weights));
     sums = x;
   }
 };

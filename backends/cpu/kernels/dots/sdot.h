@@ -3,7 +3,12 @@
 
 #include "backends/cpu/kernels/vec.h"
 
+#ifdef __clang__  // Its assembler starts anew in each statement.
+#define INGOT_EXTENSION ".arch armv8.2-a+dotprod\n"
+#else
+#define INGOT_EXTENSION ""
 asm(".arch armv8.2-a+dotprod");
+#endif
 
 namespace ingot::rt {
 
@@ -18,7 +23,7 @@ struct Dot {
   template <bool a_is_unsigned>
   INGOT_KERNEL_INLINE static void add(I32& sums, float a, Weights weights) {
     I32 x = sums;
-    asm volatile("sdot %0.4s, %2.16b, %1.4b[0]" : "+w"(x) : "w"(a), "w"(weights));
+    asm volatile(INGOT_EXTENSION "sdot %0.4s, %2.16b, %1.4b[0]" : "+w"(x) : "w"(a), "w"(weights));
     sums = x;
   }
 };
