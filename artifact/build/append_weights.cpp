@@ -79,10 +79,10 @@ void append_weights(const fs::path& linked, const fs::path& weights, const fs::p
     end = std::max(end, segment.p_vaddr + segment.p_memsz);
     page = std::max(page, segment.p_align);
   }
-  // Many weights lie on huge pages both in the file and in memory.
-  const bool are_many = bytes >= 4 * huge_page;
-  const uint64_t offset = rounded_up(elf.bytes.size(), are_many ? huge_page : least_alignment),
-                 address = rounded_up(end, are_many ? huge_page : page) + offset % page;
+  // Many weights lie alike within the huge pages of the file and of memory.
+  const uint64_t unit = bytes >= 4 * huge_page ? std::max(huge_page, page) : page,
+                 offset = rounded_up(elf.bytes.size(), least_alignment),
+                 address = rounded_up(end, unit) + offset % unit;
   add_segment(elf, {PT_LOAD, PF_R, offset, address, address, size, size, page});
   Elf64_Shdr& section = elf.section(weights_section);
   section = {
