@@ -56,6 +56,11 @@ def addmm_gelu(m: int, k: int, n: int) -> Op:
     return Op(f"addmm + gelu, M={m} K={k} N={n}", [[m, k]], "Gemm", {}, peer, weights, "Gelu", 20)
 
 
+def batched_product(batch: int, m: int, k: int, n: int) -> Op:
+    name = f"product of two inputs, {batch} of M={m} K={k} N={n}"
+    return Op(name, [[batch, m, k], [batch, k, n]], "MatMul", {}, torch.bmm)
+
+
 def attention(*shape: int, causal: bool = False) -> Op:
     """The shape is that of Q, K and V: batch, heads, length and depth."""
 
@@ -95,6 +100,10 @@ PRODUCTS = [
 ]
 OPS = [
     *(addmm_gelu(*sizes) for sizes in PRODUCTS),
+    batched_product(1, 4096, 4096, 4096),
+    batched_product(16, 1024, 1024, 1024),
+    batched_product(96, 512, 64, 512),
+    batched_product(96, 512, 512, 64),
     attention(4, 32, 4096, 128),
     attention(4, 32, 4096, 128, causal=True),
     attention(8, 12, 512, 64),

@@ -3,6 +3,7 @@
 #include "backends/cuda/candidates.h"
 #include "backends/cuda/chain.h"
 #include "backends/cuda/emit.h"
+#include "backends/cuda/fold_norms.h"
 #include "backends/cuda/lowering.h"
 #include "plan/join_projections.h"
 
@@ -22,6 +23,7 @@ class CudaBackend final : public Backend {
           return few_rows_shortcut(one, profile).has_value();
         }))
       join_chains(plan, profile);
+    fold_norms(plan, profile);
     return plan;
   }
 

@@ -42,10 +42,13 @@ std::string to_text(const rt::TiledProductConfig& config) {
 }
 
 std::string to_text(const rt::WarpgroupProductConfig& config) {
+  constexpr std::array lines{"", ", .b_lines = PanelLines::along_k",
+                             ", .b_lines = PanelLines::along_n"};
   return fmt::format(
       "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = "
-      "{}}}",
-      config.tile_m, config.tile_n, config.stages, config.splits, config.teams);
+      "{}{}}}",
+      config.tile_m, config.tile_n, config.stages, config.splits, config.teams,
+      lines.at(static_cast<size_t>(config.b_lines)));
 }
 
 std::string to_text(const rt::NormalizeConfig& config) {

@@ -230,9 +230,9 @@ class Emitter {
       const KernelParameters own(parameters, call, launch, plan_);
       file.kernels += fmt::format(
           "// {}\nextern \"C\" __global__ {} void {}(\n    {}) {{\n"
-          "{}{}  constexpr auto config = {};\n  {};\n}}\n\n",
-          describe_step(step), attributes(launch), name, own.list, own.loads, writer.body(),
-          launch.config, launch.call);
+          "  constexpr auto config = {};\n{}{}  {};\n}}\n\n",
+          describe_step(step), attributes(launch), name, own.list, launch.config, own.loads,
+          writer.body(), launch.call);
       list_kernel(name, launch.threads, launch.shared_bytes, own.in_table);
     }
     signatures_.push_back(kernel_signature(call.kernel, writer));

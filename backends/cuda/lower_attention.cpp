@@ -35,15 +35,6 @@ void declare_scores(const AttentionTask& task, KernelWriter& writer) {
   writer.declare("range", parts.has_key_range() ? "key_range(first_key, end_key)" : "AllKeys{}");
 }
 
-std::string map_heads(const std::string& name, const Access& heads, const Dim& rows, int depth,
-                      int tile_rows, KernelWriter& writer) {
-  Dim reach;
-  for (const auto& [size, stride] : heads.batches.axes) reach += (size - 1) * stride;
-  return fmt::format("map_rows(executor, {}_data, {}, {}, {}, {}, {})", name,
-                     host_size(writer, rows), depth, host_size(writer, heads.rows.stride()),
-                     tile_rows, host_size(writer, reach));
-}
-
 Launch on_warpgroups(const AttentionTask& task, const rt::WarpgroupAttentionConfig& config,
                      KernelWriter& writer, const DeviceProfile& profile) {
   return {.header = "warpgroup_attention.cuh",
@@ -55,9 +46,10 @@ Launch on_warpgroups(const AttentionTask& task, const rt::WarpgroupAttentionConf
           .blocks = min(tile_count(task, config), profile.workers),
           .shared_bytes = config.shared_bytes(),
           .resident_blocks = 1,
-          .row_maps = {map_heads("q", task.q, task.m, config.key_depth, config.tile_m(), writer),
-                       map_heads("k", task.k, task.n, config.key_depth, config.tile_n, writer),
-                       map_heads("v", task.v, task.n, config.value_depth, config.tile_n, writer)},
+          .row_maps =
+              {map_matrices("q_data", task.q, task.m, config.key_depth, config.tile_m(), writer),
+               map_matrices("k_data", task.k, task.n, config.key_depth, config.tile_n, writer),
+               map_matrices("v_data", task.v, task.n, config.value_depth, config.tile_n, writer)},
           .needs_maps = true,
           .is_large = true};
 }

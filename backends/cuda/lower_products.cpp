@@ -1,6 +1,7 @@
 // Products, and the packing of their weights.
 #include "backends/cuda/lowering.h"
 #include "backends/cuda/product_pair.h"
+#include "backends/source/cpp_text.h"
 #include "plan/packing.h"
 
 namespace ingot::cuda {
@@ -39,11 +40,35 @@ void declare_a(const ProductProblem& task, KernelWriter& writer) {
                                   writer.size(task.k)));
 }
 
-void declare_paired_sink(const Sink& sink, KernelWriter& writer) {
+/// Declares `norms` if there are any, and returns what declares the operands of the sink.
+KernelWriter::DeclareOperand declare_norms(const ProductTask& task, KernelWriter& writer) {
+  std::string before = "NoStatistics{}", after = "NoRecorder{}";
+  if (const std::optional<FoldedNorm>& norm = task.norm_before) {
+    before = writer.declare(
+        "statistics",
+        fmt::format("RowStatistics<{}, {}>{{{}, {}, statistics_table<config>()}}", norm->length,
+                    norm->is_centred, writer.input_pointer("moments", norm->moments),
+                    cpp_number(norm->epsilon, DType::f32)));
+  }
+  if (task.recorded_moments) {
+    after = fmt::format("MomentRecorder<{}>{{{}}}", task.n,
+                        writer.output_pointer("new_moments", *task.recorded_moments));
+  }
+  if (task.norm_before || task.recorded_moments)
+    writer.declare("norms", fmt::format("folded_norms({}, {})", before, after));
+  return [&](const std::string& name, const Access& operand) {
+    if (!task.norm_before || operand.buffer != task.norm_before->moments)
+      return writer.input(name, operand);
+    return writer.declare(name, fmt::format("row_statistic<{}>(statistics)", operand.offset == 1));
+  };
+}
+
+void declare_paired_sink(const Sink& sink, const KernelWriter::DeclareOperand& declare_operand,
+                         KernelWriter& writer) {
   std::vector<std::string> inputs{"of_pairs<0>(acc)", "of_pairs<1>(acc)"};
   for (const Access& access : sink.operands) {
     inputs.push_back(
-        fmt::format("at.load({})", writer.input(fmt::format("e{}", inputs.size()), access)));
+        fmt::format("at.load({})", declare_operand(fmt::format("e{}", inputs.size()), access)));
   }
   writer.function("epilogue", sink.epilogue, inputs);
   writer.output("y", sink.output);
@@ -72,11 +97,7 @@ class ProductLaunch {
   }
 
   Launch operator()(const rt::WarpgroupProductConfig& config) const {
-    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a);
-    const bool is_mapped = maps_rows(task_, config);
-    if (is_mapped) a = fmt::format("mapped_rows({}, maps.all[0])", a);
-    Launch launch = in_tiles("warpgroup_product", config, a, writer_.size(task_.batch) + ", ");
-    if (is_mapped) launch.row_maps = {row_map(config.tile_m)};
+    Launch launch = needs_maps(config) ? with_mapped_b(config) : with_packed_b(config);
     launch.blocks = block_count(task_, config, profile_);
     launch.shared_bytes = config.shared_bytes();
     launch.cluster_blocks = config.splits;
@@ -86,6 +107,28 @@ class ProductLaunch {
   }
 
  private:
+  Launch with_packed_b(const rt::WarpgroupProductConfig& config) const {
+    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a);
+    const bool is_mapped = maps_rows(task_, config);
+    if (is_mapped) a = fmt::format("mapped_rows({}, maps.all[0])", a);
+    Launch launch = in_tiles("warpgroup_product", config, a, writer_.size(task_.batch) + ", ");
+    if (is_mapped) launch.row_maps = {row_map(config.tile_m)};
+    return launch;
+  }
+
+  Launch with_mapped_b(const rt::WarpgroupProductConfig& config) const {
+    Launch launch = in_tiles("mapped_product", config, "maps, a", writer_.size(task_.batch) + ", ");
+    Access turned = task_.b;
+    std::swap(turned.rows, turned.columns);
+    launch.row_maps = {
+        map_matrices("a_data", task_.a, task_.m, task_.k, config.tile_m, writer_),
+        config.b_lines == rt::PanelLines::along_k
+            ? map_matrices("b_data", turned, task_.n, task_.k, config.tile_n, writer_)
+            : map_matrices("b_data", task_.b, task_.k, task_.n, config.tile_k, writer_)};
+    launch.needs_maps = true;
+    return launch;
+  }
+
   std::string row_map(int tile_rows) const {
     const auto size = [&](const Dim& dim) { return host_size(writer_, dim); };
     const std::string data = writer_.input_pointer("mapped", task_.a.buffer, task_.a.offset);
@@ -109,8 +152,9 @@ class ProductLaunch {
   Launch in_tiles(const std::string& kernel, const Config& config, const std::string& a,
                   const std::string& batches = "") const {
     return {kernel + ".cuh", to_text(config),
-            fmt::format("{}<config>({}{{{}}}, {}, b, y, sink)", kernel, batches,
-                        writer_.sizes({task_.m, task_.n, task_.k}), a),
+            fmt::format("{}<config>({}{{{}}}, {}, b, y, sink{})", kernel, batches,
+                        writer_.sizes({task_.m, task_.n, task_.k}), a,
+                        task_.norm_before || task_.recorded_moments ? ", norms" : ""),
             config.threads(), tile_count(task_, config.tile_m, config.tile_n)};
   }
 
@@ -144,15 +188,17 @@ std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
 LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
                           const DeviceProfile& profile) {
   writer.declare("b", b_operand(problem, writer));
+  const KernelWriter::DeclareOperand declare_operand = declare_norms(problem, writer);
   if (problem.is_paired)
-    declare_paired_sink(problem.sink, writer);
+    declare_paired_sink(problem.sink, declare_operand, writer);
   else
-    writer.sink(problem.sink);
+    writer.sink(problem.sink, declare_operand);
   const ProductLaunch launch(problem, writer, profile);
   return {alternatives(
       tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile),
             candidate_name),
-      [&](const ProductConfig& config) { return std::vector{std::visit(launch, config)}; })};
+      [&](const ProductConfig& config) { return std::vector{std::visit(launch, config)}; },
+      needs_maps)};
 }
 
 LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DeviceProfile& profile) {

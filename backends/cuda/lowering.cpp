@@ -18,4 +18,18 @@ Launch sweep(std::string header, const rt::SweepConfig& config, const Dim& rows,
           ceil_div(vectors, rt::SweepConfig::threads * config.unroll)};
 }
 
+std::string map_matrices(const std::string& data, const Access& matrices, const Dim& rows,
+                         const Dim& columns, int tile_rows, KernelWriter& writer) {
+  Dim reach;
+  std::string stride_bits = "0";
+  for (const auto& [size, stride] : matrices.batches.axes) {
+    reach += (size - 1) * stride;
+    stride_bits += fmt::format(" | ({})", host_size(writer, stride));
+  }
+  return fmt::format("map_rows(executor, {}, {}, {}, {}, {}, {}, {})", data,
+                     host_size(writer, rows), host_size(writer, columns),
+                     host_size(writer, matrices.rows.stride()), tile_rows, host_size(writer, reach),
+                     stride_bits);
+}
+
 }  // namespace ingot::cuda

@@ -90,6 +90,10 @@ inline LoweredTask one_launch(const Launch& launch, bool checks_indices = false)
 /// The expression of a view as a row operand; see kernels/tile_reader.cuh.
 std::string matrix_rows(const std::string& view, const Dim& columns, const Access& access);
 
+/// The host's expression of a RowMap for all matrices of an access, which starts at `data`.
+std::string map_matrices(const std::string& data, const Access& matrices, const Dim& rows,
+                         const Dim& columns, int tile_rows, KernelWriter& writer);
+
 /// The launch of a kernel that calls `sweep`.
 Launch sweep(std::string header, const rt::SweepConfig& config, const Dim& rows, const Dim& columns,
              std::string call);
@@ -100,9 +104,10 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
 
 /// Lowers the configs that a run can reach.
 template <class Config, class Lower>
-std::vector<Alternative> alternatives(const Ranking<Config>& ranking, Lower launches_of) {
+std::vector<Alternative> alternatives(const Ranking<Config>& ranking, Lower launches_of,
+                                      bool (*may_decline)(const Config&) = nullptr) {
   std::vector<Alternative> lowered;
-  for (const auto& [config, when] : reachable(ranking))
+  for (const auto& [config, when] : reachable(ranking, may_decline))
     lowered.push_back({when, launches_of(config)});
   return lowered;
 }

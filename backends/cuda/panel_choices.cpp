@@ -37,8 +37,12 @@ std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceP
     if (has_work && config.tile_n <= std::max<int64_t>(2 * task.n.value(), 32))
       configs.emplace_back(config);
   }
-  if (!task.has_patches && !task.is_fp8)
-    configs.insert(configs.end(), {narrow(task, 32), narrow(task, 16)});
+  if (task.has_patches || task.is_fp8) return configs;
+  for (const int side : {32, 16}) {
+    rt::NarrowProductConfig config = narrow(task, side);
+    if (task.recorded_moments) config.tile_n = rt::moment_strip;
+    configs.emplace_back(config);
+  }
   return configs;
 }
 

@@ -52,7 +52,33 @@ rt::SmallNkConfig small_nk(const ProductTask& task) {
   return {k, n, threads, std::clamp(static_cast<int>(fitting), 1, 8)};
 }
 
+/// For a B that is no constant, from the widest on. There are none unless both operands have rows
+/// that the copy engine may be able to read.
+std::vector<rt::WarpgroupProductConfig> mapped_configs(const ProductProblem& task,
+                                                       const DeviceProfile& profile) {
+  Access b = task.b;
+  const bool along_k = b.rows.is_dense();
+  if (along_k) std::swap(b.rows, b.columns);
+  const auto has_rows = [](const Access& x, const Dim& columns) {
+    return x.rows.is_linear() && x.columns.is_dense() && may_have_vectors(columns, x);
+  };
+  if (!profile.has_warpgroups() || !is_narrow_float(task.a.dtype) || task.b_is_packed() ||
+      task.has_patches || task.is_small_nk || !has_rows(task.a, task.k) ||
+      !has_rows(b, along_k ? task.k : task.n))
+    return {};
+  const auto lines = along_k ? rt::PanelLines::along_k : rt::PanelLines::along_n;
+  return {{128, 256, 4, 1, 1, lines}, {128, 128, 6, 1, 1, lines}};
+}
+
+/// 1 if the size is at least that, and else 0.
+Dim reaches(const Dim& size, int64_t least) { return min(floor_div(size, least), 1); }
+
 }  // namespace
+
+bool needs_maps(const ProductConfig& config) {
+  const auto* warpgroups = std::get_if<rt::WarpgroupProductConfig>(&config);
+  return warpgroups && warpgroups->b_lines != rt::PanelLines::packed;
+}
 
 rt::NarrowProductConfig narrow(const ProductProblem& task, int side) {
   constexpr int most_warps = 8, least_side = 16;
@@ -79,6 +105,14 @@ Ranking<ProductConfig> rank_products(const ProductProblem& task, const DevicePro
   const auto exceeds = [&](int side) {
     return !provably_le(task.m, side) || !provably_le(task.n, side);
   };
+  for (const rt::WarpgroupProductConfig& config : mapped_configs(task, profile)) {
+    const Dim suits =
+        min(min(reaches(task.m, config.tile_m * 3 / 4), reaches(task.n, config.tile_n * 3 / 4)),
+            1 - reaches(task.k, longest_warpgroup_sum + 1));
+    ranking.push_back({config,
+                       {suits * tile_count(task, config.tile_m, config.tile_n),
+                        std::max(profile.workers * config.tile_n / 384, 1)}});
+  }
   if (task.is_small_nk && task.k != 0) {
     const rt::SmallNkConfig config = small_nk(task);
     ranking.push_back({config, {task.m, int64_t{4} * config.rows()}});
@@ -103,6 +137,8 @@ std::vector<ProductConfig> rival_products(const ProductProblem& task,
   if (task.packing == Packing::panels) return rivals_for_panels(task, profile);
   const bool is_f32 = task.a.dtype == DType::f32;
   std::vector<ProductConfig> rivals;
+  if (provably_le(task.k, longest_warpgroup_sum))
+    std::ranges::copy(mapped_configs(task, profile), std::back_inserter(rivals));
   for (const int side : is_f32 ? std::vector{128, 64, 32, 16} : std::vector{128, 64}) {
     rt::TiledProductConfig config = tiled(task, side, profile);
     rivals.emplace_back(config);

@@ -16,6 +16,9 @@ Ranking<ProductConfig> rank_products(const ProductProblem& task, const DevicePro
 /// The ranking's configs and their neighbours, for the tuner.
 std::vector<ProductConfig> rival_products(const ProductProblem& task, const DeviceProfile& profile);
 
+/// Whether the kernel runs only if the copy engine can read both operands.
+bool needs_maps(const ProductConfig& config);
+
 /// At most `side` by `side`.
 rt::NarrowProductConfig narrow(const ProductProblem& task, int side);
 Dim tile_count(const ProductTask& task, int tile_m, int tile_n);

@@ -54,6 +54,7 @@ ProductProblem as_problem(const ProductTask& first, const ProductTask& second, P
   const Recipe both = Recipe::join({rows_of(first.b), rows_of(second.b)}, 1);
   ProductTask task = second;
   task.n = 2 * n;
+  if (first.norm_before) task.norm_before = first.norm_before;
   task.is_roundable = first.is_roundable && second.is_roundable;
   task.b = {plan.add_constant(both), both.dtype(), 0, {}, {{{k, 1}}}, {{{2 * n, k}}}};
   task.sink = joined_sink(first.sink, second.sink);

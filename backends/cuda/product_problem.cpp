@@ -8,13 +8,12 @@ namespace {
 
 Packing packing_of(const ProductTask& task, const Plan& plan, const DeviceProfile& profile,
                    int64_t least_n = 16) {
-  // Longer sums must be made in blocks.
-  constexpr int64_t least_k = 32, most_k = 32768;
+  constexpr int64_t least_k = 32;
   const Shape b = shape_of_b(task);
   if (!is_static(b) || element_count(b) == 0 || !plan.is_constant(task.b)) return Packing::none;
-  const bool suits_warpgroups = profile.has_warpgroups() && task.a.dtype != DType::f32 &&
-                                task.k.value() >= least_k && task.k.value() <= most_k &&
-                                task.n.value() >= least_n;
+  const bool suits_warpgroups =
+      profile.has_warpgroups() && task.a.dtype != DType::f32 && task.k.value() >= least_k &&
+      task.k.value() <= longest_warpgroup_sum && task.n.value() >= least_n;
   return suits_warpgroups ? Packing::panels : Packing::rows;
 }
 

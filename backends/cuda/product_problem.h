@@ -13,6 +13,9 @@ enum class Packing : uint8_t {
   panels,  ///< A PanelLayout.
 };
 
+/// Longer sums must be made in blocks.
+inline constexpr int64_t longest_warpgroup_sum = 32768;
+
 inline int64_t in_whole_vectors(int64_t channels) { return (channels + 7) / 8 * 8; }
 
 struct ProductProblem : ProductTask {

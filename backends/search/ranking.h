@@ -37,13 +37,14 @@ struct Ranked {
 template <class Config>
 using Ranking = std::vector<Ranked<Config>>;
 
-/// The entries that a run can take.
+/// The entries that a run can take. It may pass over one that `may_decline`.
 template <class Config>
-Ranking<Config> reachable(const Ranking<Config>& ranking) {
+Ranking<Config> reachable(const Ranking<Config>& ranking,
+                          bool (*may_decline)(const Config&) = nullptr) {
   Ranking<Config> kept;
   for (const Ranked<Config>& entry : ranking) {
     if (!entry.when.never_holds()) kept.push_back(entry);
-    if (entry.when.always_holds()) break;
+    if (entry.when.always_holds() && !(may_decline && may_decline(entry.config))) break;
   }
   return kept;
 }

@@ -7,6 +7,7 @@ class ArrayRunner:
         api: int,
         is_held: bool,
         module: object,
+        device: object,
         names: Sequence[str],
         dtypes: Sequence[object],
         error: type[Exception],

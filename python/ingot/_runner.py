@@ -62,15 +62,24 @@ def _overlap(a: Memory, b: Memory) -> bool:
 
 
 def _short_way(library: Library, ports: Sequence[TensorInfo], module: Any) -> "ArrayRunner | None":
-    """For a CPU, and the types that NumPy or torch has. A plain checkout has not built it."""
+    """For tensors on the model's own device. A plain checkout has not built it."""
+    is_held, gpu = library.late_output is not None, library.gpu
     lacks_type = module is np and any(port.dtype == "bfloat16" for port in ports)
-    if library.gpu is not None or lacks_type or not find_spec("ingot._native"):
+    needs_copies = gpu is not None and (module is np or is_held)
+    if needs_copies or lacks_type or not find_spec("ingot._native"):
         return None
     from ingot._native import ArrayRunner
 
-    names, is_held = [port.name for port in ports], library.late_output is not None
+    device = None if module is np else module.device("cpu" if gpu is None else f"cuda:{gpu}")
     dtypes = [np.dtype(p.dtype) if module is np else getattr(module, p.dtype) for p in ports]
-    return ArrayRunner(ct.addressof(library.api), is_held, module, names, dtypes, Error)
+    names = [port.name for port in ports]
+    return ArrayRunner(ct.addressof(library.api), is_held, module, device, names, dtypes, Error)
+
+
+def _is_on_default_stream(gpu: int) -> bool:
+    """That of a context is ordered with it. The public call would take longer than a launch."""
+    torch = sys.modules["torch"]
+    return torch.cuda.is_initialized() and not torch._C._cuda_getCurrentRawStream(gpu)
 
 
 class Runner:
@@ -93,8 +102,16 @@ class Runner:
         self._library.busy.add(context)
         try:
             results = self._arrays.run(context, inputs, outputs) if self._arrays else None
-            if results is None and not outputs and any(map(is_torch, inputs.values())):
-                results = self._tensors.run(context, inputs, None) if self._tensors else None
+            if (
+                results is None
+                and inputs
+                and not outputs
+                and "torch" in sys.modules
+                and self._tensors
+            ):
+                gpu = self._library.gpu
+                if gpu is None or _is_on_default_stream(gpu):
+                    results = self._tensors.run(context, inputs, None)
             return self._run_any(context, inputs, outputs or {}) if results is None else results
         finally:
             self._library.busy.discard(context)

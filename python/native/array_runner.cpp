@@ -1,10 +1,11 @@
-// The usual call from Python: NumPy arrays or torch tensors that a CPU's library can take as they
-// lie.
+// The usual call from Python: NumPy arrays or torch tensors that a library can take as they lie.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,15 @@ namespace nb = nanobind;
 namespace {
 
 static_assert(sizeof(Py_ssize_t) == sizeof(int64_t));
+
+/// A lookup by a name that is interned makes and hashes no string.
+nb::object interned(const char* name) { return nb::steal(PyUnicode_InternFromString(name)); }
+
+struct TensorAttributes {
+  nb::object is_contiguous = interned("is_contiguous"), is_neg = interned("is_neg"),
+             shape = interned("shape"), data_ptr = interned("data_ptr"),
+             device = interned("device");
+};
 
 /// The memory of an array or a tensor, which the caller holds.
 class Borrowed {
@@ -33,17 +43,21 @@ class Borrowed {
   }
 
   /// Not through `numpy()`, after which a tensor could never be resized.
-  bool take_tensor(nb::handle tensor) {
-    if (!nb::cast<bool>(tensor.attr("is_cpu")) || !nb::cast<bool>(tensor.attr("is_contiguous")()) ||
-        nb::cast<bool>(tensor.attr("is_neg")()))
+  bool take_tensor(nb::handle tensor, Py_ssize_t item_bytes, const TensorAttributes& names) {
+    if (!tensor.attr(names.is_contiguous)().is(Py_True) || tensor.attr(names.is_neg)().is(Py_True))
       return false;
-    view_.len = view_.itemsize = nb::cast<Py_ssize_t>(tensor.attr("itemsize"));
-    for (const nb::handle size : tensor.attr("shape"))
-      view_.len *= sizes_.emplace_back(nb::cast<Py_ssize_t>(size));
+    for (const nb::handle size : tensor.attr(names.shape))
+      sizes_.push_back(nb::cast<Py_ssize_t>(size));
+    take_new_tensor(tensor, sizes_, item_bytes, names);
     view_.ndim = static_cast<int>(sizes_.size());
     view_.shape = sizes_.data();
-    view_.buf = PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
-    return begin() % view_.itemsize == 0;
+    return begin() % item_bytes == 0;
+  }
+
+  void take_new_tensor(nb::handle tensor, std::span<const int64_t> sizes, Py_ssize_t item_bytes,
+                       const TensorAttributes& names) {
+    view_.len = std::accumulate(sizes.begin(), sizes.end(), item_bytes, std::multiplies());
+    view_.buf = PyLong_AsVoidPtr(tensor.attr(names.data_ptr)().ptr());
   }
 
   ingot_input as_input() const { return {view_.buf, view_.ndim, shape().data()}; }
@@ -68,17 +82,22 @@ std::span<const int64_t> sizes_of(const ingot_shape& shape) {
 class ArrayRunner {
  public:
   /// `api` is the address of the library's table. With `is_held`, an output's shape depends on
-  /// data. `module` is numpy or torch, and the types are its own.
-  ArrayRunner(uintptr_t api, bool is_held, const nb::object& module, std::vector<nb::object> names,
-              std::vector<nb::object> dtypes, nb::object error)
+  /// data, which only a CPU's may here. `module` is numpy or torch, and the types and the device
+  /// are its own.
+  ArrayRunner(uintptr_t api, bool is_held, const nb::object& module, nb::object device,
+              std::vector<nb::object> names, std::vector<nb::object> dtypes, nb::object error)
       : api_(*reinterpret_cast<const ingot_api*>(api)),  // NOLINT(performance-no-int-to-ptr)
         is_held_(is_held),
-        is_torch_(nb::hasattr(module, "Tensor")),
+        is_torch_(!device.is_none()),
         names_(std::move(names)),
         dtypes_(std::move(dtypes)),
         error_(std::move(error)),
+        device_(std::move(device)),
         type_(module.attr(is_torch_ ? "Tensor" : "ndarray")),
-        empty_(module.attr("empty")) {}
+        empty_(module.attr("empty")) {
+    for (const nb::object& dtype : dtypes_)
+      item_bytes_.push_back(nb::cast<Py_ssize_t>(dtype.attr("itemsize")));
+  }
 
   /// Returns None, before it has done anything, for whatever needs a conversion or a message.
   nb::object run(uintptr_t address, nb::handle inputs, nb::handle outputs) const {
@@ -109,7 +128,11 @@ class ArrayRunner {
       }
       places[i] = own.as_output();
     }
-    check(without_gil(api_.run, context, given.data(), places.data(), &error), error);
+    const auto run_and_wait = [&] {
+      const ingot_status status = api_.run(context, given.data(), places.data(), &error);
+      return status == INGOT_OK ? api_.wait(context, &error) : status;
+    };
+    check(without_gil(run_and_wait), error);
     return results;
   }
 
@@ -137,16 +160,22 @@ class ArrayRunner {
   }
 
   bool take(nb::handle array, size_t port, Borrowed& memory) const {
-    return is_torch_ ? memory.take_tensor(array) : memory.take_array(array, port >= input_count());
+    if (!is_torch_) return memory.take_array(array, port >= input_count());
+    return nb::getattr(array, attributes_.device).equal(device_) &&
+           memory.take_tensor(array, item_bytes_[port], attributes_);
   }
 
   nb::object new_array(size_t port, const ingot_shape& shape, Borrowed& memory) const {
     nb::list sizes;
     for (const int64_t size : sizes_of(shape)) sizes.append(size);
-    nb::object array =
-        is_torch_ ? empty_(sizes, nb::arg("dtype") = dtypes_[port], nb::arg("device") = "cpu")
-                  : empty_(sizes, dtypes_[port]);
-    if (!take(array, port, memory)) throw std::bad_alloc();
+    if (is_torch_) {
+      nb::object tensor =
+          empty_(sizes, nb::arg("dtype") = dtypes_[port], nb::arg("device") = device_);
+      memory.take_new_tensor(tensor, sizes_of(shape), item_bytes_[port], attributes_);
+      return tensor;
+    }
+    nb::object array = empty_(sizes, dtypes_[port]);
+    if (!memory.take_array(array, true)) throw std::bad_alloc();
     return array;
   }
 
@@ -180,8 +209,10 @@ class ArrayRunner {
   const ingot_api& api_;
   bool is_held_, is_torch_;
   std::vector<nb::object> names_, dtypes_;  // Of the inputs, and then of the outputs.
-  nb::object error_, type_, empty_;
-  nb::object dtype_ = nb::steal(PyUnicode_InternFromString("dtype"));
+  std::vector<Py_ssize_t> item_bytes_;
+  nb::object error_, device_, type_, empty_;
+  nb::object dtype_ = interned("dtype");
+  TensorAttributes attributes_;
 };
 
 }  // namespace
@@ -190,7 +221,8 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);  // A daemon thread may hold a model to the end.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
   nb::class_<ArrayRunner>(module, "ArrayRunner")
-      .def(nb::init<uintptr_t, bool, const nb::object&, std::vector<nb::object>,
-                    std::vector<nb::object>, nb::object>())
+      .def(nb::init<uintptr_t, bool, const nb::object&, nb::object, std::vector<nb::object>,
+                    std::vector<nb::object>, nb::object>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("run", &ArrayRunner::run, nb::arg(), nb::arg().none(), nb::arg().none());
 }

@@ -38,13 +38,13 @@ RowMap blank_map() {
 }  // namespace
 
 RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
-                int tile_rows, Index reach) {
+                int tile_rows, Index reach, Index stride_bits) {
   constexpr Index vector = vector_bytes / element_bytes;
   const TensorLayout<3> layout(data, {columns, rows, reach / vector + 1}, {pitch, vector});
   const uint32_t box[] = {panel_columns, static_cast<uint32_t>(tile_rows), 1}, steps[] = {1, 1, 1};
   RowMap map = blank_map();
   map.is_valid =
-      layout.suits_engine &&
+      layout.suits_engine && stride_bits >= 0 && stride_bits % vector == 0 &&
       device_of(executor).driver.cuTensorMapEncodeTiled(
           map.description, cuda::elements_of_16_bits, 3, data, layout.sizes, layout.strides, box,
           steps, 0, cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;

@@ -8,8 +8,9 @@ namespace ingot::rt {
 struct Executor;
 
 /// Of the matrices that start at any whole vector from `data` up to `reach` elements after it.
+/// `stride_bits` is the bitwise or of the strides that lead to them.
 RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
-                int tile_rows, Index reach = 0);
+                int tile_rows, Index reach = 0, Index stride_bits = 0);
 
 struct MappedAxis {
   Index inputs, pitch;

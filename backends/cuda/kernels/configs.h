@@ -74,6 +74,9 @@ struct SmallNkConfig {
   INGOT_INLINE int rows() const { return threads * thread_rows; }
 };
 
+/// The columns whose moments a product records together, for a norm of its result.
+inline constexpr int moment_strip = 32;
+
 struct NarrowProductConfig {
   /// The K of one step: each of the four threads that share a row loads a vector of it.
   static constexpr int step_k = 32;
@@ -168,6 +171,13 @@ struct TiledProductConfig {
 /// The numbers of columns for which wgmma.cuh has a product.
 inline constexpr int warpgroup_widths[] = {32, 40, 48, 64, 80, 96, 128, 160, 192, 256};
 
+/// How B lies in a stage.
+enum class PanelLines : uint8_t {
+  packed,   ///< In a PanelLayout.
+  along_k,  ///< The same, but with the rows in their own order.
+  along_n,  ///< In panels of 64 columns, with a line for each k.
+};
+
 struct WarpgroupProductConfig {
   static constexpr int tile_k = PanelLayout::depth, line_bytes = PanelLayout::line_bytes,
                        copiers = 4 * warp_size;
@@ -177,6 +187,7 @@ struct WarpgroupProductConfig {
   int splits;  ///< The blocks of a cluster, which share a tile and deal out K.
   /// Two teams of warps take turns with the tiles: one multiplies while the other ends its tile.
   int teams = 1;
+  PanelLines b_lines = PanelLines::packed;
 
   /// The threads of a team. Each warp has 16 rows.
   INGOT_INLINE int multipliers() const { return tile_m / 16 * warp_size; }
@@ -184,9 +195,11 @@ struct WarpgroupProductConfig {
   INGOT_INLINE int stage_bytes() const { return (tile_m + tile_n) * line_bytes; }
   /// Where a cluster's blocks leave their sums for this one.
   INGOT_INLINE int inbox_bytes() const { return splits == 1 ? 0 : tile_m * tile_n * 4; }
-  INGOT_INLINE int shared_bytes() const {
+  /// The barriers come before it.
+  INGOT_INLINE int statistics_offset() const {
     return stages * stage_bytes() + inbox_bytes() + (2 * stages + 1) * 8;
   }
+  INGOT_INLINE int shared_bytes() const { return statistics_offset() + teams * tile_m * 8; }
 };
 
 /// Weights in the order in which a warp loads them: 8 rows by 32 k at a time, among zeros up to 16

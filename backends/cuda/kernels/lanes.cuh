@@ -93,8 +93,12 @@ struct AddressVisitor : Lanes<1> {
 
   template <class View>
   INGOT_DEVICE auto load(View view) const {
-    visit(view.at(batch, row, column));
-    return splat(decltype(unpack(*view.data)){});
+    if constexpr (requires { View::is_on_chip; }) {
+      return splat(0.0F);
+    } else {
+      visit(view.at(batch, row, column));
+      return splat(decltype(unpack(*view.data)){});
+    }
   }
 
   template <class View, class Computed>
@@ -160,8 +164,12 @@ struct Probe {
 
   template <class View>
   INGOT_DEVICE auto load(View view) const {
-    alignment.include(view);
-    return splat(decltype(unpack(*view.data)){});
+    if constexpr (requires { View::is_on_chip; }) {
+      return splat(0.0F);
+    } else {
+      alignment.include(view);
+      return splat(decltype(unpack(*view.data)){});
+    }
   }
 
   template <class View, class Computed>

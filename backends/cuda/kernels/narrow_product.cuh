@@ -42,8 +42,16 @@ struct NarrowOperand {
   }
 };
 
-template <NarrowProductConfig config, class A, class B, class Output, class Sink>
-INGOT_DEVICE void narrow_product(ProductSizes sizes, A a, B b, Output y, Sink sink) {
+template <NarrowProductConfig config>
+INGOT_DEVICE float2* statistics_table() {
+  __shared__ float2 table[ceil_div(config.warps, 4) * 64];
+  return table;
+}
+
+template <NarrowProductConfig config, class A, class B, class Output, class Sink,
+          class Norms = FoldedNorms<>>
+INGOT_DEVICE void narrow_product(ProductSizes sizes, A a, B b, Output y, Sink sink,
+                                 Norms norms = {}) {
   constexpr int tile_m = config.tile_m, tile_n = config.tile_n, pitch = sums_pitch(tile_n);
   constexpr int turn = config.unroll * config.step_k;
   using Sums = WarpSums<tile_m, tile_n>;
@@ -52,7 +60,8 @@ INGOT_DEVICE void narrow_product(ProductSizes sizes, A a, B b, Output y, Sink si
   const bool a_is_aligned = sizes.k % 8 == 0 && has_vectors<8>(a);
   bool b_is_aligned = true;
   if constexpr (!config.b_is_packed) b_is_aligned = sizes.k % 8 == 0 && has_vectors<8>(b);
-  const auto result = result_tile<tile_m, tile_n, config.threads()>(corner, sizes, y, sink);
+  const auto result =
+      result_tile<tile_m, tile_n, config.threads()>(corner, sizes, y, sink, norms.after);
 
   NarrowOperand<tile_m, config.unroll> from_a;
   NarrowOperand<tile_n, config.unroll> from_b;
@@ -70,7 +79,8 @@ INGOT_DEVICE void narrow_product(ProductSizes sizes, A a, B b, Output y, Sink si
     const Index k = done + first_k;
     if (!config.b_is_packed || done > 0) load_b(k);
     from_a.load(a, a_is_aligned, {corner.batch, corner.row, k}, sizes.m, sizes.k);
-    if (done == 0) result.touch();
+    if (done == 0)
+      norms.before.template gather<tile_m>(corner.row, sizes.m, [&] { result.touch(); });
     Sums sums;
 #pragma unroll
     for (int step = 0; step < config.unroll; ++step) {

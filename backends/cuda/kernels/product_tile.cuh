@@ -2,6 +2,7 @@
 // sink(i, m, n) takes the sum over k of a(i, m, k) * b(i, n, k).
 #pragma once
 
+#include "backends/cuda/kernels/folded_norm.cuh"
 #include "backends/cuda/kernels/staging.cuh"
 
 namespace ingot::rt {
@@ -107,14 +108,16 @@ template <class Epilogue, class Output>
 inline constexpr int fan_of<PairedSink<Epilogue, Output>> = 2;
 
 /// The part of the result that a block hands to the sink, whose view is `y`.
-template <int rows, int columns, int threads, class Output, class Sink>
+template <int rows, int columns, int threads, class Output, class Sink, class Recorder>
 struct ResultTile {
   static constexpr int fan = fan_of<Sink>;
+  static constexpr bool records_moments = Recorder::is_there;
 
   Lanes<1> corner;
   ProductSizes sizes;
   Output y;
   Sink sink;
+  Recorder recorder;
 
   /// Those inside the result. Spelt so that it is a constant if tiles divide a static N.
   INGOT_DEVICE int present_columns() const {
@@ -146,6 +149,17 @@ struct ResultTile {
     return sizes.n % width == 0 && takes_vectors<width>([&](auto at) { sink(at.splat(0.0F), at); });
   }
 
+  /// For whole warps, whose lanes have neighbouring vectors of a strip.
+  template <int width>
+  INGOT_DEVICE void store(Lanes<width> at, Vec<ElementOf<Output>, width> x, bool is_inside) const {
+    if (is_inside) at.store_packed(y, x);
+    if constexpr (records_moments) {
+      Moments moments;
+      moments.add(x);
+      recorder.template record<width>(moments, at.row, at.column, is_inside);
+    }
+  }
+
   /// Going through shared memory makes the stores whole rows, and compiles the epilogue a few times
   /// instead of once for each register.
   template <int width, int unroll, class Sums>
@@ -171,9 +185,7 @@ struct ResultTile {
             result_of<Output>(sink, sums.template read<width * fan>(row, column * fan), places[i]);
       }
 #pragma unroll
-      for (int i = 0; i < unroll; ++i) {
-        if (is_inside[i]) places[i].store_packed(y, results[i]);
-      }
+      for (int i = 0; i < unroll; ++i) store(places[i], results[i], is_inside[i]);
     }
   }
 
@@ -190,11 +202,17 @@ struct ResultTile {
   }
 };
 
-template <int rows, int columns, int threads, class Output, class Sink>
-INGOT_DEVICE auto result_tile(Lanes<1> corner, ProductSizes sizes, Output y, Sink sink) {
+template <int rows, int columns, int threads, class Output, class Sink, class Recorder = NoRecorder>
+INGOT_DEVICE auto result_tile(Lanes<1> corner, ProductSizes sizes, Output y, Sink sink,
+                              Recorder recorder = {}) {
   constexpr int fan = fan_of<Sink>;
-  return ResultTile<rows, columns / fan, threads, Output, Sink>{
-      {corner.batch, corner.row, corner.column / fan}, {sizes.m, sizes.n / fan, sizes.k}, y, sink};
+  static_assert(!Recorder::is_there || (fan == 1 && columns % moment_strip == 0));
+  return ResultTile<rows, columns / fan, threads, Output, Sink, Recorder>{
+      {corner.batch, corner.row, corner.column / fan},
+      {sizes.m, sizes.n / fan, sizes.k},
+      y,
+      sink,
+      recorder};
 }
 
 }  // namespace ingot::rt

@@ -101,4 +101,9 @@ class StageRing {
   char* memory_ = ring_memory();
 };
 
+template <WarpgroupProductConfig config>
+INGOT_DEVICE float2* statistics_table() {
+  return reinterpret_cast<float2*>(ring_memory() + config.statistics_offset());
+}
+
 }  // namespace ingot::rt

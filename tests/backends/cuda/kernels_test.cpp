@@ -190,6 +190,24 @@ TEST_P(CudaKernels, PairsOfProducts) {
   check(sizes_of({{0, 0, 0}, {3, 0, 0}, {70, 0, 0}, {1500, 0, 0}}));
 }
 
+TEST_P(CudaKernels, LargeProductsOfTwoInputs) {
+  profile.workers = 3;
+  if (GetParam() != DType::f32) reached_configs = {"PanelLines::along_k", "PanelLines::along_n"};
+  const Value a = input({3, m, k});
+  output("rrr", gemm(a, input({3, k, n})) + input({m, n}));
+  output("rcr", gemm(a, input({3, n, k}), Layout::rcr));
+  output("one b", matmul(a, input({k, n})));
+  output("heads", matmul(permute(input({2, m, 3, 72}), {0, 2, 1, 3}),
+                         permute(input({2, n, 3, 72}), {0, 2, 3, 1})));
+  check(sizes_of({{96, 96, 8},
+                  {130, 136, 200},
+                  {300, 264, 456},
+                  {257, 520, 64},
+                  {200, 203, 72},
+                  {200, 200, 0},
+                  {200, 200, 75}}));
+}
+
 TEST_P(CudaKernels, ProductsWithoutWarpgroups) {
   profile.instruction_set = "sm_90";
   output("linear", relu(linear(input({m, 264}), weight({136, 264}), weight({136}))));

@@ -19,6 +19,13 @@ Graph main_kernels() {
   g.output("split", matmul(input({128, 3072}), weight({3072, 768})) + input({128, 768}));
   g.output("patches",
            to_channels_last(relu(conv(images, weight({256, 256, 3, 3}), {}, {.padding = {1}}))));
+  const Value normed =
+      layer_norm(matmul(input({8192, 768}), weight({768, 768})), weight({768}), weight({768}));
+  const Value hidden = gelu(linear(normed, weight({3072, 768}), weight({3072})));
+  g.output("around norms",
+           matmul(layer_norm(linear(hidden, weight({768, 3072}), weight({768})) + normed),
+                  weight({768, 2304})));
+  g.output("of two inputs", matmul(input({4096, 1024}), input({1024, 4096})));
   g.output("chain", matmul(relu(matmul(input({64, 48}), weight({48, 256}))), weight({256, 128})));
   g.output("attention", attention(heads, heads, heads));
   const Value long_heads = input({8, 2048, 128});

@@ -56,6 +56,21 @@ TEST_P(CudaSharedMemory, ProductsInClusters) {
   check();
 }
 
+TEST_P(CudaSharedMemory, ProductsOfTwoInputs) {
+  profile.workers = 1;
+  if (GetParam() != DType::f32) reached_configs = {"PanelLines::along_n"};
+  output("mapped", matmul(input({250, 456}), input({456, 128})));
+  check();
+}
+
+TEST_P(CudaSharedMemory, ProductsAroundNorms) {
+  for (const int rows : {16, 384}) {
+    const Value sums = matmul(input({rows, 512}), weight({512, 256}) / 32);
+    output("normed", matmul(layer_norm(sums), weight({256, 512})));
+  }
+  check();
+}
+
 TEST_P(CudaSharedMemory, Chains) {
   profile.workers = 1;
   reached_configs = {"ChainConfig"};

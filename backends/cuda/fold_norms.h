@@ -1,0 +1,14 @@
+#pragma once
+
+#include "plan/plan.h"
+#include "targets/device_profile.h"
+
+namespace ingot::cuda {
+
+/// Removes each norm that stands between products with weights in panels. The product before it
+/// records the moments of its rows, and those after it read its input:
+///
+///     (g * (x - mean) * scale + b) W = (x (g W) - mean * sum(g W)) * scale + b W
+void fold_norms(Plan& plan, const DeviceProfile& profile);
+
+}  // namespace ingot::cuda

@@ -1,0 +1,122 @@
+// What is left of a norm between two products. The first records the moments of its result, a strip
+// of columns at a time. Each that follows adds up the strips of its rows, for its epilogue.
+#pragma once
+
+#include "backends/cuda/kernels/lanes.cuh"
+
+namespace ingot::rt {
+
+struct Moments {
+  float sum = 0, squares = 0;
+
+  template <class T, int n>
+  INGOT_DEVICE void add(Vec<T, n> stored) {
+#pragma unroll
+    for (int i = 0; i < n; ++i) {
+      const auto x = static_cast<float>(unpack(stored[i]));
+      sum += x, squares += x * x;
+    }
+  }
+};
+
+/// Where the moments of a result with rows of `length` go.
+template <int length>
+struct MomentRecorder {
+  static constexpr bool is_there = true;
+
+  float* moments;
+
+  /// For whole warps, in which neighbouring lanes have `width` columns each of one strip.
+  template <int width>
+  INGOT_DEVICE void record(Moments own, Index row, Index column, bool is_inside) const {
+    constexpr int lanes = moment_strip / width;
+    // Even lanes go on with the sum, and odd ones with the squares.
+    const bool is_odd = lane_index() % 2 != 0;
+    float total = (is_odd ? own.squares : own.sum) + exchange(is_odd ? own.sum : own.squares, 1);
+#pragma unroll
+    for (int mask = 2; mask < lanes; mask *= 2) total += exchange(total, mask);
+    if (is_inside && lane_index() % lanes < 2)
+      moments[(row * (length / moment_strip) + column / moment_strip) * 2 + is_odd] = total;
+  }
+};
+
+struct NoRecorder {
+  static constexpr bool is_there = false;
+};
+
+/// The mean of each row and the inverse of its deviation, in shared memory. Each four warps have
+/// a part of the table for the up to 64 rows that they finish.
+template <int length, bool is_centred>
+struct RowStatistics {
+  const float* moments;
+  float epsilon;
+  float2* table;
+
+  /// Each warp takes 16 of its four's `rows`, which start at `first` and end no later than `end`.
+  /// It calls `meanwhile` while its loads are on their way.
+  template <int rows, class Meanwhile>
+  INGOT_DEVICE void gather(Index first, Index end, Meanwhile meanwhile) const {
+    constexpr int strips = length / moment_strip, width = strips % 2 == 0 ? 2 : 1,
+                  turns = ceil_div(strips, 2 * width);
+    const int own = warp_index() % 4 * 16 + lane_index() / 2;
+    const float* from = moments + min(first + ::min(own, rows - 1), end - 1) * strips * 2;
+    const auto strip = [&](int turn) { return (2 * turn + lane_index() % 2) * width; };
+    const auto parts = generate<turns>([&](int turn) {
+      return load_vector<2 * width>(from + ::min(strip(turn), strips - width) * 2);
+    });
+    meanwhile();
+    float sum = 0, squares = 0;
+#pragma unroll
+    for (int i = 0; i < turns * width; ++i) {
+      if (strip(i / width) < strips)
+        sum += parts[i / width][i % width * 2], squares += parts[i / width][i % width * 2 + 1];
+    }
+    const float mean = is_centred ? (sum + exchange(sum, 1)) * (1.0F / length) : 0;
+    const float mean_square = (squares + exchange(squares, 1)) * (1.0F / length);
+    const float scale = rsqrtf(scalar::maximum(mean_square - mean * mean, 0.0F) + epsilon);
+    __syncwarp();  // The tile before has been read.
+    if (own < rows && lane_index() % 2 == 0) entry(first + own) = {mean, scale};
+    __syncwarp();
+  }
+
+  INGOT_DEVICE float2& entry(Index row) const { return table[warp_index() / 4 * 64 + (row & 63)]; }
+};
+
+struct NoStatistics {
+  template <int rows, class Meanwhile>
+  INGOT_DEVICE void gather(Index /*first*/, Index /*end*/, Meanwhile meanwhile) const {
+    meanwhile();
+  }
+};
+
+/// One of the two, as an operand of an epilogue.
+template <bool is_scale, class Statistics>
+struct RowStatistic {
+  static constexpr bool is_on_chip = true;
+
+  Statistics all;
+
+  template <class At>
+  INGOT_DEVICE auto read(At at) const {
+    const float2 both = all.entry(at.row);
+    return at.splat(is_scale ? both.y : both.x);
+  }
+};
+
+template <bool is_scale, class Statistics>
+INGOT_DEVICE RowStatistic<is_scale, Statistics> row_statistic(Statistics all) {
+  return {all};
+}
+
+template <class Statistics = NoStatistics, class Recorder = NoRecorder>
+struct FoldedNorms {
+  Statistics before;
+  Recorder after;
+};
+
+template <class Statistics, class Recorder>
+INGOT_DEVICE FoldedNorms<Statistics, Recorder> folded_norms(Statistics before, Recorder after) {
+  return {before, after};
+}
+
+}  // namespace ingot::rt

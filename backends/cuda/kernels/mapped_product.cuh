@@ -1,0 +1,47 @@
+// 16-bit products on Hopper's tensor cores whose B is no constant. The copy engine reads both
+// operands where they lie.
+#pragma once
+
+#include "backends/cuda/kernels/warpgroup_multiply.cuh"
+
+namespace ingot::rt {
+
+/// The maps describe the views `a` and `b`.
+template <WarpgroupProductConfig config, class A, class B, class Output, class Sink>
+INGOT_DEVICE void mapped_product(Index batches, ProductSizes sizes, const RowMaps<2>& maps, A a,
+                                 B b, Output y, Sink sink) {
+  using T = ElementOf<A>;
+  const TileSchedule<config> schedule(batches, sizes);
+  StageRing<T, config> ring;
+  const auto copy_tile = [&](Lanes<1> corner, int /*number*/) {
+    const auto place = [&](auto view) {
+      return static_cast<int>(offset(view.batches, corner.batch) / vector_width<T>);
+    };
+    const int in_a = place(a), in_b = place(b);
+    const auto row = static_cast<int>(corner.row), column = static_cast<int>(corner.column);
+#pragma unroll 1
+    for (int k = 0; k < sizes.k; k += config.tile_k, ring.advance()) {
+      if (ring.turn > 0) ring.vacated(ring.stage).await(ring.turn - 1);
+      if (lane_index() > 0) continue;
+      Barrier& filled = ring.filled(ring.stage);
+      filled.arrive_expecting(config.stage_bytes());
+      filled.copy_panel(ring.a(ring.stage), maps.all[0], in_a, row, k);
+      if constexpr (config.b_lines == PanelLines::along_k) {
+        filled.copy_panel(ring.b(ring.stage), maps.all[1], in_b, column, k);
+      } else {
+#pragma unroll
+        for (int i = 0; i < config.tile_n; i += PanelLayout::depth)
+          filled.copy_panel(ring.b(ring.stage) + i * config.tile_k, maps.all[1], in_b, k,
+                            column + i);
+      }
+    }
+  };
+  copy_and_multiply<T>(schedule, sizes, y, sink, FoldedNorms<>{}, 0, [&] {
+    if (warp_index() % 4 != 0) return;
+    if (lane_index() < 2) prefetch_description(maps.all[lane_index()]);
+    await_earlier_kernels();
+    schedule.for_each_tile(copy_tile);
+  });
+}
+
+}  // namespace ingot::rt
