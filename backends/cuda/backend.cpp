@@ -4,6 +4,7 @@
 #include "backends/cuda/chain.h"
 #include "backends/cuda/emit.h"
 #include "backends/cuda/fold_norms.h"
+#include "backends/cuda/inline_maps.h"
 #include "backends/cuda/lowering.h"
 #include "plan/join_projections.h"
 
@@ -24,6 +25,7 @@ class CudaBackend final : public Backend {
         }))
       join_chains(plan, profile);
     fold_norms(plan, profile);
+    inline_maps(plan);
     return plan;
   }
 

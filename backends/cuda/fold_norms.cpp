@@ -3,6 +3,7 @@
 #include "backends/cuda/kernels/configs.h"
 #include "backends/cuda/norm_readers.h"
 #include "backends/cuda/product_pair.h"
+#include "backends/cuda/step_search.h"
 
 namespace ingot::cuda {
 namespace {
@@ -17,10 +18,6 @@ std::vector<Task*> tasks_of(Step& step) {
   return tasks;
 }
 
-bool reads(const Task& task, BufferId buffer) {
-  return std::ranges::count(inputs_of(task), buffer, &Access::buffer) > 0;
-}
-
 class NormFolder {
  public:
   NormFolder(Plan& plan, const DeviceProfile& profile) : plan_(plan), profile_(profile) {}
@@ -30,11 +27,10 @@ class NormFolder {
     const auto* norm = std::get_if<RowTask>(&step.task);
     if (!norm || !step.earlier_tasks.empty() || !is_foldable(*norm)) return false;
     const BufferId result = norm->sink.output.buffer;
-    const std::vector<Step*> writers = writers_of(norm->input.buffer);
-    const std::vector<Step*> readers =
-        steps_with([&](const Task& task) { return reads(task, result); });
+    const std::vector<Step*> writers = writers_of(norm->input.buffer, plan_);
+    const std::vector<Step*> readers = readers_of(result, plan_);
     if (writers.size() != 1 || !can_record(*writers.front(), *norm) ||
-        writers_of(result).size() != 1 || readers.empty() ||
+        writers_of(result, plan_).size() != 1 || readers.empty() ||
         !std::ranges::all_of(readers,
                              [&](Step* reader) { return can_read_through(*reader, *norm); }))
       return false;
@@ -48,9 +44,7 @@ class NormFolder {
           *task = reading_through(*norm, moments, std::get<ProductTask>(*task), plan_);
       }
     }
-    Step& first = *readers.front();
-    first.operations.insert(first.operations.begin(), step.operations.front());
-    first.origins.insert(first.origins.end(), step.origins.begin(), step.origins.end());
+    credit(*readers.front(), step);
     return true;
   }
 
@@ -62,19 +56,6 @@ class NormFolder {
            norm.length.value() <= longest_row && is_narrow_float(norm.input.dtype) &&
            result.dtype == norm.input.dtype && result.kind == Buffer::Kind::workspace &&
            is_affine(norm, plan_);
-  }
-
-  std::vector<Step*> steps_with(const std::function<bool(const Task&)>& is_wanted) const {
-    std::vector<Step*> found;
-    for (Step& step : plan_.steps) {
-      if (is_wanted(step.task) || std::ranges::any_of(step.earlier_tasks, is_wanted))
-        found.push_back(&step);
-    }
-    return found;
-  }
-
-  std::vector<Step*> writers_of(BufferId buffer) const {
-    return steps_with([&](const Task& task) { return output_of(task).buffer == buffer; });
   }
 
   /// Null unless the task has the norm's rows, and weights in panels.
@@ -117,11 +98,8 @@ class NormFolder {
 }  // namespace
 
 void fold_norms(Plan& plan, const DeviceProfile& profile) {
-  // A loop or a state may overwrite a norm's input before its result has been read.
-  if (plan.has_flow() || !plan.states.empty()) return;
   NormFolder folder(plan, profile);
-  for (auto step = plan.steps.begin(); step != plan.steps.end();)
-    step = folder.fold(*step) ? plan.steps.erase(step) : step + 1;
+  remove_steps(plan, [&](const Step& step) { return folder.fold(step); });
 }
 
 }  // namespace ingot::cuda

@@ -40,27 +40,37 @@ void declare_a(const ProductProblem& task, KernelWriter& writer) {
                                   writer.size(task.k)));
 }
 
-/// Declares `norms` if there are any, and returns what declares the operands of the sink.
-KernelWriter::DeclareOperand declare_norms(const ProductTask& task, KernelWriter& writer) {
+/// Declares `norms` if there are any.
+void declare_norms(const ProductTask& task, KernelWriter& writer) {
   std::string before = "NoStatistics{}", after = "NoRecorder{}";
   if (const std::optional<FoldedNorm>& norm = task.norm_before) {
     before = writer.declare(
         "statistics",
-        fmt::format("RowStatistics<{}, {}>{{{}, {}, statistics_table<config>()}}", norm->length,
-                    norm->is_centred, writer.input_pointer("moments", norm->moments),
-                    cpp_number(norm->epsilon, DType::f32)));
+        fmt::format("RowStatistics<{}, {}>{{{}, {}, {}, {}, statistics_table<config>()}}",
+                    norm->length, norm->is_centred, writer.input_pointer("moments", norm->moments),
+                    writer.size(task.m), cpp_number(norm->epsilon, DType::f32),
+                    task.a.dtype == DType::f16 ? "0x1p-11F" : "0x1p-8F"));
   }
   if (task.recorded_moments) {
-    after = fmt::format("MomentRecorder<{}>{{{}}}", task.n,
-                        writer.output_pointer("new_moments", *task.recorded_moments));
+    after = fmt::format("MomentRecorder{{{}, {}}}",
+                        writer.output_pointer("new_moments", *task.recorded_moments),
+                        writer.size(task.m));
   }
   if (task.norm_before || task.recorded_moments)
     writer.declare("norms", fmt::format("folded_norms({}, {})", before, after));
-  return [&](const std::string& name, const Access& operand) {
-    if (!task.norm_before || operand.buffer != task.norm_before->moments)
-      return writer.input(name, operand);
+}
+
+std::string declare_operand(const ProductTask& task, const std::string& name, const Access& operand,
+                            KernelWriter& writer) {
+  if (task.norm_before && operand.buffer == task.norm_before->moments)
     return writer.declare(name, fmt::format("row_statistic<{}>(statistics)", operand.offset == 1));
-  };
+  const auto first_matrix = std::ranges::find_if(task.sink.operands, [](const Access& x) {
+    return !x.rows.is_constant() && x.columns.is_linear() && x.columns.stride() == 1 &&
+           is_narrow_float(x.dtype);
+  });
+  if (task.is_small_nk || first_matrix == task.sink.operands.end() || *first_matrix != operand)
+    return writer.input(name, operand);
+  return writer.declare(name, fmt::format("read_ahead({})", writer.input_view(name, operand)));
 }
 
 void declare_paired_sink(const Sink& sink, const KernelWriter::DeclareOperand& declare_operand,
@@ -188,11 +198,14 @@ std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
 LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
                           const DeviceProfile& profile) {
   writer.declare("b", b_operand(problem, writer));
-  const KernelWriter::DeclareOperand declare_operand = declare_norms(problem, writer);
+  declare_norms(problem, writer);
+  const auto declare = [&](const std::string& name, const Access& operand) {
+    return declare_operand(problem, name, operand, writer);
+  };
   if (problem.is_paired)
-    declare_paired_sink(problem.sink, declare_operand, writer);
+    declare_paired_sink(problem.sink, declare, writer);
   else
-    writer.sink(problem.sink, declare_operand);
+    writer.sink(problem.sink, declare);
   const ProductLaunch launch(problem, writer, profile);
   return {alternatives(
       tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile),

@@ -39,15 +39,31 @@ Recipe affine_part(const RowTask& norm, bool is_slope, const Plan& plan) {
   return Recipe::map(builder.finish(result), operands, {length});
 }
 
-Recipe row_sums(const Recipe& matrix) {
-  return {Recipe::Fold{Reduce::Kind::sum}, DType::f32, {matrix.shape()[0]}, {matrix}};
+Recipe over_rows(Reduce::Kind kind, const Recipe& matrix) {
+  return {Recipe::Fold{kind}, DType::f32, {matrix.shape()[0]}, {matrix}};
 }
 
 /// The largest size among the factors, and never 0.
 Recipe largest_of(const Recipe& factors) {
   const Recipe least(Tensor::of({1}, std::vector{std::numeric_limits<float>::min()}));
   const Recipe sizes = Recipe::join({Recipe::call(Fn::abs, {factors}), least}, 0);
-  return {Recipe::Fold{Reduce::Kind::max}, DType::f32, {1}, {sizes.reshaped({1, sizes.size()})}};
+  return over_rows(Reduce::Kind::max, sizes.reshaped({1, sizes.size()}));
+}
+
+/// Whether all that the epilogue does with the sums and its first operand is to add them.
+bool starts_with_bias(const Sink& sink, const Plan& plan) {
+  const std::vector<Instruction>& all = sink.epilogue.instructions();
+  const auto is_input = [&](Register x) {
+    return all[x].kind == Instruction::Kind::input && all[x].input < 2;
+  };
+  const auto reads_one = [&](const Instruction& step) {
+    return std::ranges::any_of(step.arguments, is_input);
+  };
+  const auto first = std::ranges::find_if(all, reads_one);
+  return std::ranges::count_if(all, reads_one) == 1 && first->kind == Instruction::Kind::call &&
+         first->fn == Fn::add && std::ranges::all_of(first->arguments, is_input) &&
+         first->arguments[0] != first->arguments[1] && sink.operands.front().rows.is_constant() &&
+         plan.is_constant(sink.operands.front());
 }
 
 class Rewriter {
@@ -75,9 +91,15 @@ class Rewriter {
     operands_.push_back(operand);
     return builder_.input(operand.dtype);
   }
-  Register load_for_columns(const Recipe& vector) {
-    return load(
-        {plan_.add_constant(vector), DType::f32, 0, {}, {}, map_over({{vector.size(), 1}})});
+  Access for_columns(const Recipe& vector) {
+    return {plan_.add_constant(vector), vector.dtype(), 0, {}, {}, map_over({{vector.size(), 1}})};
+  }
+  /// An epilogue's loads are what a large tile waits for, so they have the type of the rows.
+  Register load_narrow(const Recipe& vector) {
+    return builder_.cast(load(for_columns(vector.cast(norm_.input.dtype))), DType::f32);
+  }
+  bool has_shift() const {
+    return std::ranges::count(norm_.sink.epilogue.function_names(), describe(Fn::add).name) > 0;
   }
   Register mean() { return load({moments_, DType::f32, 0, {}, {}, {}}); }
   Register scale() { return load({moments_, DType::f32, 1, {}, {}, {}}); }
@@ -85,9 +107,10 @@ class Rewriter {
   Register normed_element() {
     Register x = builder_.cast(load(norm_.input), DType::f32);
     if (is_centred()) x = builder_.call(Fn::sub, {x, mean()});
-    std::vector inputs{builder_.call(Fn::mul, {x, scale()})};
-    for (const Access& operand : norm_.sink.operands) inputs.push_back(load(operand));
-    return builder_.inline_program(norm_.sink.epilogue, inputs);
+    x = builder_.call(Fn::mul, {builder_.call(Fn::mul, {x, scale()}),
+                                load_narrow(affine_part(norm_, true, plan_))});
+    return has_shift() ? builder_.call(Fn::add, {x, load_narrow(affine_part(norm_, false, plan_))})
+                       : x;
   }
 
   /// Moves the norm's factors into the weights, and returns what the sums were before.
@@ -99,23 +122,25 @@ class Rewriter {
         plan_.read_constant(b, {1, n, k}).value().reshaped({n, k}).cast(DType::f32);
     // Relative to the largest, the factors move no weight out of the range of its type.
     const Recipe slope = affine_part(norm_, true, plan_), largest = largest_of(slope);
-    const Recipe scaled =
-        Recipe::call(Fn::mul, {weights, Recipe::call(Fn::div, {slope, largest})}).cast(b.dtype);
+    Recipe scaled = Recipe::call(Fn::mul, {weights, Recipe::call(Fn::div, {slope, largest})});
+    if (is_centred())
+      scaled =
+          Recipe::call(Fn::sub, {scaled, over_rows(Reduce::Kind::mean, scaled).reshaped({n, 1})});
     product_.a = norm_.input;
-    product_.b = {plan_.add_constant(scaled), b.dtype, 0, {}, {{{k, 1}}}, {{{n, k}}}};
+    product_.b = {plan_.add_constant(scaled.cast(b.dtype)), b.dtype, 0, {}, {{{k, 1}}}, {{{n, k}}}};
+    sums = builder_.call(Fn::mul,
+                         {sums, builder_.call(Fn::mul, {load(for_columns(largest)), scale()})});
+    if (!has_shift()) return sums;
 
-    if (is_centred()) {
-      // These are sums of the rounded weights, so that a large mean cancels.
-      const Register totals = load_for_columns(row_sums(scaled.cast(DType::f32)));
-      sums = builder_.call(Fn::sub, {sums, builder_.call(Fn::mul, {totals, mean()})});
-    }
-    const Register of_weights = load_for_columns(largest);
-    sums = builder_.call(Fn::mul, {sums, builder_.call(Fn::mul, {of_weights, scale()})});
-    if (std::ranges::count(norm_.sink.epilogue.function_names(), describe(Fn::add).name) == 0)
-      return sums;
-    const Recipe shift =
-        row_sums(Recipe::call(Fn::mul, {weights, affine_part(norm_, false, plan_)}));
-    return builder_.call(Fn::add, {sums, load_for_columns(shift)});
+    const Recipe shift = over_rows(
+        Reduce::Kind::sum, Recipe::call(Fn::mul, {weights, affine_part(norm_, false, plan_)}));
+    if (!starts_with_bias(product_.sink, plan_))
+      return builder_.call(Fn::add, {sums, load_narrow(shift)});
+    Access& bias = product_.sink.operands.front();
+    const Recipe given =
+        plan_.read_constant(bias, {1, 1, n}).value().reshaped({n}).cast(DType::f32);
+    bias = for_columns(Recipe::call(Fn::add, {given, shift}).cast(bias.dtype));
+    return sums;
   }
 
   const RowTask& norm_;

@@ -67,7 +67,7 @@ std::vector<rt::WarpgroupProductConfig> mapped_configs(const ProductProblem& tas
       !has_rows(b, along_k ? task.k : task.n))
     return {};
   const auto lines = along_k ? rt::PanelLines::along_k : rt::PanelLines::along_n;
-  return {{128, 256, 4, 1, 1, lines}, {128, 128, 6, 1, 1, lines}};
+  return {{128, 256, 4, 1, 1, lines}, {128, 128, 6, 1, 1, lines}, {128, 64, 4, 1, 1, lines}};
 }
 
 /// 1 if the size is at least that, and else 0.

@@ -19,12 +19,12 @@ struct Moments {
   }
 };
 
-/// Where the moments of a result with rows of `length` go.
-template <int length>
+/// Where the moments of a result go: [strip, row, 2], so that a warp's lie together.
 struct MomentRecorder {
   static constexpr bool is_there = true;
 
   float* moments;
+  Index rows;
 
   /// For whole warps, in which neighbouring lanes have `width` columns each of one strip.
   template <int width>
@@ -36,7 +36,7 @@ struct MomentRecorder {
 #pragma unroll
     for (int mask = 2; mask < lanes; mask *= 2) total += exchange(total, mask);
     if (is_inside && lane_index() % lanes < 2)
-      moments[(row * (length / moment_strip) + column / moment_strip) * 2 + is_odd] = total;
+      moments[(column / moment_strip * rows + row) * 2 + is_odd] = total;
   }
 };
 
@@ -49,33 +49,32 @@ struct NoRecorder {
 template <int length, bool is_centred>
 struct RowStatistics {
   const float* moments;
+  Index all_rows;
   float epsilon;
+  float rounding;  ///< The relative error of an element, below which a deviation means nothing.
   float2* table;
 
-  /// Each warp takes 16 of its four's `rows`, which start at `first` and end no later than `end`.
-  /// It calls `meanwhile` while its loads are on their way.
+  /// Each warp takes 16 of its four's `rows`, which start at `first`. It calls `meanwhile` while
+  /// its loads are on their way.
   template <int rows, class Meanwhile>
-  INGOT_DEVICE void gather(Index first, Index end, Meanwhile meanwhile) const {
-    constexpr int strips = length / moment_strip, width = strips % 2 == 0 ? 2 : 1,
-                  turns = ceil_div(strips, 2 * width);
-    const int own = warp_index() % 4 * 16 + lane_index() / 2;
-    const float* from = moments + min(first + ::min(own, rows - 1), end - 1) * strips * 2;
-    const auto strip = [&](int turn) { return (2 * turn + lane_index() % 2) * width; };
+  INGOT_DEVICE void gather(Index first, Meanwhile meanwhile) const {
+    constexpr int strips = length / moment_strip, turns = ceil_div(strips, 2);
+    const int own = warp_index() % 4 * 16 + lane_index() % 16, half = lane_index() / 16;
+    const float* from = moments + min(first + ::min(own, rows - 1), all_rows - 1) * 2;
     const auto parts = generate<turns>([&](int turn) {
-      return load_vector<2 * width>(from + ::min(strip(turn), strips - width) * 2);
+      const bool is_there = 2 * turn + 1 < strips || half == 0;
+      return is_there ? load_vector<2>(from + (2 * turn + half) * all_rows * 2) : Vec<float, 2>{};
     });
     meanwhile();
-    float sum = 0, squares = 0;
+    auto total = parts[0];
 #pragma unroll
-    for (int i = 0; i < turns * width; ++i) {
-      if (strip(i / width) < strips)
-        sum += parts[i / width][i % width * 2], squares += parts[i / width][i % width * 2 + 1];
-    }
-    const float mean = is_centred ? (sum + exchange(sum, 1)) * (1.0F / length) : 0;
-    const float mean_square = (squares + exchange(squares, 1)) * (1.0F / length);
-    const float scale = rsqrtf(scalar::maximum(mean_square - mean * mean, 0.0F) + epsilon);
+    for (int turn = 1; turn < turns; ++turn) total = add(total, parts[turn]);
+    const auto average = [&](float sum) { return (sum + exchange(sum, 16)) * (1.0F / length); };
+    const float mean = is_centred ? average(total[0]) : 0, noise = mean * rounding;
+    const float scale =
+        rsqrtf(scalar::maximum(average(total[1]) - mean * mean, noise * noise) + epsilon);
     __syncwarp();  // The tile before has been read.
-    if (own < rows && lane_index() % 2 == 0) entry(first + own) = {mean, scale};
+    if (own < rows && half == 0) entry(first + own) = {mean, scale};
     __syncwarp();
   }
 
@@ -84,7 +83,7 @@ struct RowStatistics {
 
 struct NoStatistics {
   template <int rows, class Meanwhile>
-  INGOT_DEVICE void gather(Index /*first*/, Index /*end*/, Meanwhile meanwhile) const {
+  INGOT_DEVICE void gather(Index /*first*/, Meanwhile meanwhile) const {
     meanwhile();
   }
 };

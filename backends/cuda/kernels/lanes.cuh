@@ -68,8 +68,10 @@ struct Lanes {
 };
 
 /// Lanes whose store goes to a variable. A store to memory would hold back the loads after it.
-template <int n, class T>
-struct DivertedLanes : Lanes<n> {
+template <class At, class T>
+struct DivertedLanes : At {
+  static constexpr int n = At::width;
+
   Vec<T, n>& result;
 
   template <class View, class Computed>
@@ -79,10 +81,10 @@ struct DivertedLanes : Lanes<n> {
 };
 
 /// What `sink` would store to its view, which has the type `Output`.
-template <class Output, class Sink, class Value, int n>
-INGOT_DEVICE auto result_of(Sink sink, Value value, Lanes<n> at) {
-  Vec<ElementOf<Output>, n> result;
-  sink(value, DivertedLanes<n, ElementOf<Output>>{at, result});
+template <class Output, class Sink, class Value, class At>
+INGOT_DEVICE auto result_of(Sink sink, Value value, At at) {
+  Vec<ElementOf<Output>, At::width> result;
+  sink(value, DivertedLanes<At, ElementOf<Output>>{at, result});
   return result;
 }
 
@@ -96,7 +98,7 @@ struct AddressVisitor : Lanes<1> {
     if constexpr (requires { View::is_on_chip; }) {
       return splat(0.0F);
     } else {
-      visit(view.at(batch, row, column));
+      visit(view.at(batch, row, column), is_always<typename View::Rows, 0>);
       return splat(decltype(unpack(*view.data)){});
     }
   }
@@ -106,9 +108,11 @@ struct AddressVisitor : Lanes<1> {
 };
 
 /// Brings what a sink will read into L2.
-template <class Sink>
+template <bool only_what_differs_by_row = false, class Sink>
 INGOT_DEVICE void prefetch_operands(Sink sink, Lanes<1> at) {
-  const auto visit = [](const void* address) { prefetch(address); };
+  const auto visit = [](const void* address, bool is_for_all_rows) {
+    if (!only_what_differs_by_row || !is_for_all_rows) prefetch(address);
+  };
   sink(at.splat(0.0F), AddressVisitor<decltype(visit)>{at, visit});
 }
 
@@ -117,7 +121,9 @@ INGOT_DEVICE void prefetch_operands(Sink sink, Lanes<1> at) {
 template <int count, class Sink, class Place>
 INGOT_DEVICE void touch_operands(Sink sink, Place place) {
   uint32_t bits = 0;
-  const auto visit = [&](const void* address) { bits ^= *static_cast<const uint8_t*>(address); };
+  const auto visit = [&](const void* address, bool /*is_for_all_rows*/) {
+    bits ^= *static_cast<const uint8_t*>(address);
+  };
 #pragma unroll
   for (int i = 0; i < count; ++i)
     sink(Lanes<1>{}.splat(0.0F), AddressVisitor<decltype(visit)>{place(i), visit});

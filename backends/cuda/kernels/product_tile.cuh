@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/folded_norm.cuh"
+#include "backends/cuda/kernels/read_ahead.cuh"
 #include "backends/cuda/kernels/staging.cuh"
 
 namespace ingot::rt {
@@ -111,6 +112,7 @@ inline constexpr int fan_of<PairedSink<Epilogue, Output>> = 2;
 template <int rows, int columns, int threads, class Output, class Sink, class Recorder>
 struct ResultTile {
   static constexpr int fan = fan_of<Sink>;
+  static constexpr bool is_small = rows * columns <= 64 * 128;
   static constexpr bool records_moments = Recorder::is_there;
 
   Lanes<1> corner;
@@ -118,6 +120,10 @@ struct ResultTile {
   Output y;
   Sink sink;
   Recorder recorder;
+
+  INGOT_DEVICE int present_rows() const {
+    return static_cast<int>(min(sizes.m - corner.row, rows));
+  }
 
   /// Those inside the result. Spelt so that it is a constant if tiles divide a static N.
   INGOT_DEVICE int present_columns() const {
@@ -132,15 +138,32 @@ struct ResultTile {
       prefetch_operands(sink, at);
   }
 
-  /// Only a small tile fits L1, and only there does the latency count.
+  /// Brings the operands into L1: those of a small tile, or of the first row of a large one.
   INGOT_DEVICE void touch() const {
     constexpr unsigned sector = 16, across = ceil_div(columns, sector), sectors = rows * across;
-    if constexpr (rows * columns <= 64 * 128) {
+    if constexpr (is_small) {
       touch_operands<ceil_div(sectors, threads)>(sink, [&](int turn) {
         const unsigned i = (turn * threads + thread_index()) % sectors;
         return Lanes<1>{corner.batch, min(corner.row + i / across, sizes.m - 1),
                         min(corner.column + i % across * sector, sizes.n - 1)};
       });
+    } else {
+      touch_operands<1>(sink, [&](int /*turn*/) {
+        return Lanes<1>{corner.batch, min(corner.row, sizes.m - 1),
+                        min(corner.column + thread_index() * 8 % columns, sizes.n - 1)};
+      });
+    }
+  }
+
+  /// Brings those of the other rows into L2, as a residual that was written long ago.
+  INGOT_DEVICE void prefetch_all() const {
+    constexpr unsigned line = 64, across = ceil_div(columns, line);
+#pragma unroll
+    for (unsigned turn = 0; turn < ceil_div(rows * across, threads); ++turn) {
+      const unsigned i = turn * threads + thread_index() % threads;
+      const Lanes<1> at{corner.batch, corner.row + i / across, corner.column + i % across * line};
+      if (i < rows * across && at.row < sizes.m && at.column < sizes.n)
+        prefetch_operands<true>(sink, at);
     }
   }
 
@@ -166,7 +189,7 @@ struct ResultTile {
   INGOT_DEVICE void drain(Sums sums) const {
     constexpr int across = columns / width;
     if (corner.row >= sizes.m) return;
-    const auto last_row = static_cast<int>(min(sizes.m - corner.row, rows)) - 1;
+    const int last_row = present_rows() - 1;
     const int last_column = present_columns() - width;
 #pragma unroll 1
     for (int first = 0; first < (last_row + 1) * across; first += threads * unroll) {

@@ -11,6 +11,7 @@ struct PanelSums {
   static constexpr int width = 8, vectors = tile_n / 16;
 
   float fragments[tile_n / 8][4] = {};
+  uint4 fetched[vectors] = {};  ///< See read_ahead.cuh.
 
   static INGOT_DEVICE int row(int i) {
     return warp_index() * 16 % tile_m + i % 2 * 8 + lane_index() / 4;
@@ -69,29 +70,50 @@ struct PanelSums {
     }
   }
 
+  /// Where vector `i` lies in a ResultTile. One that is outside repeats the last row or column.
+  template <class Result>
+  static INGOT_DEVICE auto place(const Result& result, int i) {
+    constexpr int fan = Result::fan;
+    return Lanes<width / fan>{
+        result.corner.batch, result.corner.row + ::min(row(i), result.present_rows() - 1),
+        result.corner.column + ::min(column(i) / fan, result.present_columns() - width / fan)};
+  }
+
+  /// The widest tiles have no registers to spare, and small ones find all in L1.
+  template <class Result>
+  static constexpr bool reads_ahead = Result::fan == 1 && tile_n <= 192 && !Result::is_small;
+
+  template <class Result>
+  INGOT_DEVICE void fetch_operand(const Result& result) {
+    if (!result.template has_vectors<width>()) return;
+#pragma unroll
+    for (int i = 0; i < vectors; ++i) fetched[i] = fetch_ahead(result.sink, place(result, i));
+  }
+
   /// Straight from the registers to a ResultTile.
   template <class Result>
   INGOT_DEVICE void drain(const Result& result) const {
     using Output = decltype(result.y);
     const Lanes<1> corner = result.corner;
-    const auto rows = static_cast<int>(min(result.sizes.m - corner.row, INT32_MAX));
-    const int columns = result.present_columns();
+    const int rows = result.present_rows(), columns = result.present_columns();
     constexpr int fan = Result::fan, results_width = width / fan;
     if (result.template has_vectors<results_width>()) {
       constexpr int in_flight = vectors > 8 ? vectors / 2 : vectors;
-      const auto clamped = [&](int i) {
-        return Lanes<results_width>{
-            corner.batch, corner.row + ::min(row(i), rows - 1),
-            corner.column + ::min(column(i) / fan, columns - results_width)};
+      const auto supplied = [&](int i) {
+        if constexpr (reads_ahead<Result>)
+          return SuppliedLanes{place(result, i), fetched[i]};
+        else
+          return place(result, i);
       };
 #pragma unroll
       for (int first = 0; first < vectors; first += in_flight) {
         const auto results = generate<in_flight>([&](int i) {
-          return result_of<Output>(result.sink, vector(first + i), clamped(first + i));
+          return result_of<Output>(result.sink, vector(first + i), supplied(first + i));
         });
 #pragma unroll
         for (int i = first; i < first + in_flight; ++i)
-          result.store(clamped(i), results[i - first], row(i) < rows && column(i) / fan < columns);
+          result.store(place(result, i), results[i - first],
+                       row(i) < rows && column(i) / fan < columns);
       }
     } else {
       // This copy lives in local memory, where a loop can index it.
@@ -144,6 +166,7 @@ template <class T, WarpgroupProductConfig config, class Output, class Sink, clas
 INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes sizes, Output y,
                                  Sink sink, Norms norms) {
   constexpr int tile_n = config.tile_n, own_rows = config.tile_m / config.splits;
+  using Sums = PanelSums<config.tile_m, tile_n>;
   StageRing<T, config> ring;
   schedule.for_each_tile([&](Lanes<1> corner, int number) {
     corner.row += schedule.rank() * own_rows;
@@ -155,13 +178,23 @@ INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes siz
     }
     constexpr bool takes_turns = config.teams > 1;
     if (takes_turns && number % 2 != warpgroup_index()) return ring.skip(schedule.steps);
+    Sums sums;
+    const auto multiply = [&] {
+      if (takes_turns && number > 0) take_turn_as(warpgroup_index());
+      sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1));
+    };
+    // In other blocks these warps wait anyway, for the other team or for the first stage.
+    constexpr bool starts_at_once = config.tile_m == 128 && config.splits == 1;
     norms.before.template gather<min(own_rows, 64)>(
-        corner.row + (own_rows > 64 ? warpgroup_index() * 64 : 0), sizes.m, [&] {
-          if (number == 0) result.touch();
+        corner.row + (own_rows > 64 ? warpgroup_index() * 64 : 0), [&] {
+          if constexpr (config.splits == 1 && Sums::template reads_ahead<decltype(result)>)
+            sums.fetch_operand(result);
+          else if (!result.is_small)
+            result.prefetch_all();
+          if (number == 0 || takes_turns) result.touch();
+          if (starts_at_once) multiply();
         });
-    if (takes_turns && number > 0) take_turn_as(warpgroup_index());
-    PanelSums<config.tile_m, tile_n> sums;
-    sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1));
+    if (!starts_at_once) multiply();
     if constexpr (config.splits == 1) {
       sums.drain(result);
     } else {

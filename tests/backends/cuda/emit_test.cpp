@@ -143,6 +143,15 @@ TEST(CudaEmit, AConstantOperandIsStoredOnlyInItsPackedForm) {
   EXPECT_THAT(emitted.plan.steps.front().call.config, HasSubstr(".b_is_packed = true"));
 }
 
+TEST(CudaEmit, AReductionComputesTheMapThatOnlyItReads) {
+  Graph g;
+  const Value x = g.input("x", {64, 256});
+  g.output("y", amax(relu(x), {1}));
+  EXPECT_THAT(kernels_of(g), ElementsAre("fold_rows"));
+  g.output("z", relu(x));
+  EXPECT_THAT(kernels_of(g), ElementsAre("map", "fold_rows"));
+}
+
 TEST(CudaEmit, OnlyHopperGetsWarpgroupProducts) {
   const Graph g = product([](Graph&) { return 8192; }, DType::f16);
   const Emitted emitted = emit(make_plan(g), find_target("nvidia-a100"));

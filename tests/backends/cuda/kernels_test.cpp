@@ -92,6 +92,16 @@ TEST_P(CudaKernels, ReductionsOfStaticSize) {
   check(sizes_of({{1, 0, 0}, {7, 0, 0}, {261, 0, 0}}));
 }
 
+TEST_P(CudaKernels, MapsInsideTheirReaders) {
+  const Value x = cast(input({m, k}), DType::f32),
+              mask = cast(input({m, 1}, DType::i64), GetParam());
+  output("squares", sum(x * x, {1}));
+  output("count", sum(mask, {0}));
+  output("masked", softmax(input({m, 24})) * mask);
+  output("part", amax(slice(relu(input({m, 40})), 1, 3, 19), {0}));
+  check(sizes_of({{1, 0, 1}, {37, 0, 300}}));
+}
+
 TEST_P(CudaKernels, ArgReductions) {
   const Value x = input({m, k}), cube = input({m, k, n}), short_rows = input({m, 5});
   for (const Value values : {x, cube, short_rows}) {
@@ -200,6 +210,7 @@ TEST_P(CudaKernels, LargeProductsOfTwoInputs) {
   output("heads", matmul(permute(input({2, m, 3, 72}), {0, 2, 1, 3}),
                          permute(input({2, n, 3, 72}), {0, 2, 3, 1})));
   check(sizes_of({{96, 96, 8},
+                  {100, 56, 136},
                   {130, 136, 200},
                   {300, 264, 456},
                   {257, 520, 64},

@@ -87,6 +87,23 @@ TEST_P(CudaRows, AttentionOverManyTiles) {
   check(sizes_of({{40, 77, 0}, {128, 256, 0}, {600, 530, 0}}));
 }
 
+TEST_P(CudaRows, AttentionWithABiasForEachKey) {
+  profile.workers = 3;
+  const Value keys = iota(graph, n), lengths = abs(input({4, 1, 1}, DType::i64)) * 70;
+  const auto heads = [&](Value is_padding, Argument bias, bool causal) {
+    const Value q = input({4, m, 64}), zeros = cast(keys * 0, GetParam());
+    output("heads", attention(q, input({4, n, 64}), input({4, n, 64}),
+                              {.mask = where(is_padding, bias, zeros), .causal = causal}));
+  };
+  const double lowest = GetParam() == DType::f16 ? -65504 : -3e38;
+  heads(greater(keys, lengths), lowest, false);
+  heads(greater(keys, lengths), -HUGE_VAL, false);
+  heads(less(keys, lengths), input({4, 1, n}), true);
+  // The first queries see only padding, and f16 would leave their scores few digits.
+  if (GetParam() != DType::f16) heads(less(keys, lengths), lowest, true);
+  check(sizes_of({{40, 77, 0}, {384, 384, 0}, {600, 530, 0}}));
+}
+
 TEST_P(CudaRows, CausalAttentionInGroups) {
   const Value q = input({k, 4, m, 64}), keys = input({k, 2, m, 64}), v = input({k, 2, m, 64});
   output("causal", attention(q, keys, v, {.causal = true}));
