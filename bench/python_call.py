@@ -3,16 +3,44 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 import torch
+from numpy.typing import NDArray
 
 import ingot
 from artifact import Artifact
+from gpu_artifact import GpuModel
 from timing import check_answer, in_python_loop, markdown_table, median_microseconds, microseconds
 
 DIGITS = Path(__file__).parents[1] / "examples" / "digits"
+
+
+def time_on_gpu(path: Path, pixels: torch.Tensor, want: NDArray[Any]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        artifact = ingot.compile(path, folder, target="cuda")
+        model, tensors = ingot.load(artifact), {"pixels": pixels}
+        check_answer("ingot", model.run(tensors)["logits"].cpu().numpy(), want)
+        with torch.cuda.stream(torch.cuda.Stream()):
+            library = GpuModel(artifact / "libmodel.so")
+        with library:
+            run, _outputs = library.bind([pixels])
+
+            def run_and_wait() -> None:
+                run()
+                library.wait()
+
+            calls = {
+                "`run` and `wait` on the GPU, by `ctypes`": run_and_wait,
+                "`Model.run` there": lambda: model.run(tensors),
+            }
+            report(median_microseconds({who: in_python_loop(call) for who, call in calls.items()}))
+
+
+def report(times: dict[str, float]) -> None:
+    print(markdown_table(["Call", "us"], [[who, microseconds(t)] for who, t in times.items()]))
 
 
 def main() -> None:
@@ -43,7 +71,9 @@ def main() -> None:
                     "ONNX Runtime's": in_python_loop(lambda: peer.run(None, inputs)),
                 }
             )
-    print(markdown_table(["Call", "us"], [[who, microseconds(t)] for who, t in times.items()]))
+    report(times)
+    if torch.cuda.is_available():
+        time_on_gpu(path, tensors["pixels"].cuda(), outputs["logits"])
 
 
 if __name__ == "__main__":

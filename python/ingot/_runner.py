@@ -110,7 +110,7 @@ class Runner:
                 and self._tensors
             ):
                 gpu = self._library.gpu
-                if gpu is None or _is_on_default_stream(gpu):
+                if (gpu is None or _is_on_default_stream(gpu)) and self._tensors:
                     results = self._tensors.run(context, inputs, None)
             return self._run_any(context, inputs, outputs or {}) if results is None else results
         finally:

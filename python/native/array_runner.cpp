@@ -95,8 +95,12 @@ class ArrayRunner {
         device_(std::move(device)),
         type_(module.attr(is_torch_ ? "Tensor" : "ndarray")),
         empty_(module.attr("empty")) {
-    for (const nb::object& dtype : dtypes_)
+    for (const nb::object& dtype : dtypes_) {
       item_bytes_.push_back(nb::cast<Py_ssize_t>(dtype.attr("itemsize")));
+      if (is_torch_)  // This takes half the time of `empty` with its keywords.
+        tensor_makers_.push_back(
+            empty_(0, nb::arg("dtype") = dtype, nb::arg("device") = device_).attr("new_empty"));
+    }
   }
 
   /// Returns None, before it has done anything, for whatever needs a conversion or a message.
@@ -170,7 +174,7 @@ class ArrayRunner {
     for (const int64_t size : sizes_of(shape)) sizes.append(size);
     if (is_torch_) {
       nb::object tensor =
-          empty_(sizes, nb::arg("dtype") = dtypes_[port], nb::arg("device") = device_);
+          shape.rank == 0 ? tensor_makers_[port](sizes) : tensor_makers_[port](*sizes);
       memory.take_new_tensor(tensor, sizes_of(shape), item_bytes_[port], attributes_);
       return tensor;
     }
@@ -210,6 +214,7 @@ class ArrayRunner {
   bool is_held_, is_torch_;
   std::vector<nb::object> names_, dtypes_;  // Of the inputs, and then of the outputs.
   std::vector<Py_ssize_t> item_bytes_;
+  std::vector<nb::object> tensor_makers_;
   nb::object error_, device_, type_, empty_;
   nb::object dtype_ = interned("dtype");
   TensorAttributes attributes_;

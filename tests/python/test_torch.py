@@ -80,11 +80,12 @@ def test_bfloat16_on_the_host_is_converted(digits):
 
 
 @needs_gpu
-def test_a_run_waits_for_the_stream_that_makes_its_input(compiled):
+@pytest.mark.parametrize("stream", ["Stream", "default_stream"])
+def test_a_run_waits_for_the_stream_that_makes_its_input(compiled, stream):
     model = ingot.load(compiled(LOOKUP, target="nvidia-h100"))
-    table, ids = torch.zeros(4, 8, device="cuda", dtype=torch.bfloat16), np.array([1])
+    table, ids = torch.zeros(4, 8, device="cuda", dtype=torch.bfloat16), torch.tensor([1]).cuda()
     model.run({"table": table, "ids": ids})
-    with torch.cuda.stream(torch.cuda.Stream()):
+    with torch.cuda.stream(getattr(torch.cuda, stream)()):
         torch.cuda._sleep(200_000_000)
         table.fill_(5)
         assert (model.run({"table": table, "ids": ids})["found"] == 5).all()

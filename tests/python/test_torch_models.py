@@ -1,5 +1,8 @@
 """From PyTorch modules, by `ingot.compile` and by `torch.compile`."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -29,6 +32,13 @@ class Scorer(torch.nn.Module):
 def assert_same(got, want):
     for name in ("scores", "best"):
         torch.testing.assert_close(got[name], want[name], rtol=1e-4, atol=1e-4)
+
+
+def test_the_released_client(tmp_path, monkeypatch):
+    if "ingot" not in torch.compiler.list_backends():  # Only an installed package has its name.
+        torch._dynamo.register_backend(backend, "ingot")
+    monkeypatch.setattr("sys.argv", ["", str(tmp_path)])
+    runpy.run_path(str(Path(__file__).parents[1] / "compatibility/clients/from_torch.py"))
 
 
 def test_a_module_compiles_as_in_eval_mode(tmp_path):
