@@ -44,7 +44,7 @@ class NormFolder {
           *task = reading_through(*norm, moments, std::get<ProductTask>(*task), plan_);
       }
     }
-    credit(*readers.front(), step);
+    credit(readers, step);
     return true;
   }
 
@@ -75,9 +75,7 @@ class NormFolder {
 
   bool can_read_through(Step& step, const RowTask& norm) const {
     const Access& result = norm.sink.output;
-    const bool is_pair =
-        step.earlier_tasks.size() == 1 && make_a_pair(step.earlier_tasks.front(), step.task, plan_);
-    return (is_pair || step.earlier_tasks.empty()) &&
+    return (runs_as_pair(step, plan_) || step.earlier_tasks.empty()) &&
            std::ranges::all_of(tasks_of(step), [&](const Task* task) {
              const ProductTask* product = as_fitting_product(*task, norm);
              const auto is_whole_or_other = [&](const Access& operand, const Dim& columns) {

@@ -23,8 +23,17 @@ std::optional<Loads> loads_of(Task& task) {
 
 /// Whether each element of the result lies where its one operand does in another buffer.
 bool keeps_places(const MapTask& map) {
-  return map.rows == 1 && map.source.inputs.size() == 1 && map.output.offset == 0 &&
-         map.output.columns.is_dense() && map.source.inputs.front().columns.is_dense();
+  const std::vector<Access>& inputs = map.source.inputs;
+  return map.rows == 1 && !inputs.empty() &&
+         std::ranges::count(inputs, inputs.front()) == std::ssize(inputs) &&
+         map.output.offset == 0 && map.output.columns.is_dense() &&
+         inputs.front().columns.is_dense();
+}
+
+/// As one factor of a dot product, a map might be computed again for each result.
+bool is_plain_reduction(const Task& task) {
+  const auto* fold = std::get_if<ReduceTask>(&task);
+  return fold && fold->source.inputs.size() == 1;
 }
 
 bool only_converts(const ScalarProgram& program) {
@@ -52,8 +61,8 @@ void compute_in_place_of_loads(const MapTask& map, Loads loads) {
     }
     tensor = {source.buffer,  source.dtype, source.offset + tensor.offset,
               tensor.batches, tensor.rows,  tensor.columns};
-    inputs.push_back(
-        builder.inline_program(map.source.program, std::array{builder.input(source.dtype)}));
+    const std::vector loaded(map.source.inputs.size(), builder.input(source.dtype));
+    inputs.push_back(builder.inline_program(map.source.program, loaded));
   }
   loads.program = builder.finish(builder.inline_program(loads.program, inputs));
 }
@@ -70,12 +79,11 @@ bool inline_map(const Step& step, Plan& plan) {
       !std::ranges::all_of(readers,
                            [&](Step* reader) { return reads_only_by_loads(reader, result); }))
     return false;
-  const bool is_only_reduced =
-      readers.size() == 1 && std::holds_alternative<ReduceTask>(readers.front()->task);
+  const bool is_only_reduced = readers.size() == 1 && is_plain_reduction(readers.front()->task);
   if (!is_only_reduced && !(only_converts(map->source.program) && readers.size() <= most_readers))
     return false;
   for (Step* reader : readers) compute_in_place_of_loads(*map, loads_of(reader->task).value());
-  credit(*readers.front(), step);
+  credit(readers, step);
   return true;
 }
 

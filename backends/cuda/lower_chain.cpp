@@ -120,6 +120,11 @@ LoweredTask lower_chain(const Step& step, KernelWriter& writer, const DeviceProf
   Plan& plan = writer.plan();
   std::vector<Task> tasks = step.earlier_tasks;
   tasks.push_back(step.task);
+  for (const Task& task : tasks) {
+    const auto* product = std::get_if<ProductTask>(&task);
+    expect(!product || !(product->norm_before || product->recorded_moments),
+           "no folded norm in a chain");
+  }
   const Chain chain = as_chain(tasks, plan, profile).value();
   LoweredTask lowered;
   if (const std::optional<int64_t> least_rows = rows_that_repay_kernels(chain, plan, profile)) {

@@ -46,10 +46,9 @@ void declare_norms(const ProductTask& task, KernelWriter& writer) {
   if (const std::optional<FoldedNorm>& norm = task.norm_before) {
     before = writer.declare(
         "statistics",
-        fmt::format("RowStatistics<{}, {}>{{{}, {}, {}, {}, statistics_table<config>()}}",
-                    norm->length, norm->is_centred, writer.input_pointer("moments", norm->moments),
-                    writer.size(task.m), cpp_number(norm->epsilon, DType::f32),
-                    task.a.dtype == DType::f16 ? "0x1p-11F" : "0x1p-8F"));
+        fmt::format("RowStatistics<{}, {}>{{{}, {}, {}, statistics_table<config>()}}", norm->length,
+                    norm->is_centred, writer.input_pointer("moments", norm->moments),
+                    writer.size(task.m), cpp_number(norm->epsilon, DType::f32)));
   }
   if (task.recorded_moments) {
     after = fmt::format("MomentRecorder{{{}, {}}}",
@@ -223,10 +222,8 @@ LoweredTask lower(const ProductTask& task, KernelWriter& writer, const DevicePro
 std::optional<LoweredTask> lower_pair(const Step& step, KernelWriter& writer,
                                       const DeviceProfile& profile) {
   Plan& plan = writer.plan();
+  if (!runs_as_pair(step, plan)) return std::nullopt;
   const Task& first = step.earlier_tasks.front();
-  if (step.earlier_tasks.size() != 1 || !make_a_pair(first, step.task, plan) ||
-      !plan.buffers[output_of(first).buffer].stays_on_chip)
-    return std::nullopt;
   const auto& second = std::get<ProductTask>(step.task);
   const ProductProblem problem = as_problem(std::get<ProductTask>(first), second, plan, profile);
   declare_a(problem, writer);

@@ -120,14 +120,20 @@ class Rewriter {
     std::swap(b.rows, b.columns);
     const Recipe weights =
         plan_.read_constant(b, {1, n, k}).value().reshaped({n, k}).cast(DType::f32);
-    // Relative to the largest, the factors move no weight out of the range of its type.
+    // Relative to the largest, the factors make no weight overflow.
     const Recipe slope = affine_part(norm_, true, plan_), largest = largest_of(slope);
     Recipe scaled = Recipe::call(Fn::mul, {weights, Recipe::call(Fn::div, {slope, largest})});
     if (is_centred())
       scaled =
           Recipe::call(Fn::sub, {scaled, over_rows(Reduce::Kind::mean, scaled).reshaped({n, 1})});
     product_.a = norm_.input;
-    product_.b = {plan_.add_constant(scaled.cast(b.dtype)), b.dtype, 0, {}, {{{k, 1}}}, {{{n, k}}}};
+    scaled = scaled.cast(b.dtype);
+    product_.b = {plan_.add_constant(scaled), b.dtype, 0, {}, {{{k, 1}}}, {{{n, k}}}};
+    if (is_centred()) {
+      // Rounding has left the weights a sum. It is small, so 16 bits are enough for it.
+      const Register rest = load_narrow(over_rows(Reduce::Kind::sum, scaled.cast(DType::f32)));
+      sums = builder_.call(Fn::sub, {sums, builder_.call(Fn::mul, {rest, mean()})});
+    }
     sums = builder_.call(Fn::mul,
                          {sums, builder_.call(Fn::mul, {load(for_columns(largest)), scale()})});
     if (!has_shift()) return sums;

@@ -67,7 +67,11 @@ std::vector<rt::WarpgroupProductConfig> mapped_configs(const ProductProblem& tas
       !has_rows(b, along_k ? task.k : task.n))
     return {};
   const auto lines = along_k ? rt::PanelLines::along_k : rt::PanelLines::along_n;
-  return {{128, 256, 4, 1, 1, lines}, {128, 128, 6, 1, 1, lines}, {128, 64, 4, 1, 1, lines}};
+  std::vector<rt::WarpgroupProductConfig> configs;
+  for (const auto& [tile_n, stages] : {std::pair{256, 4}, {128, 6}, {64, 4}})
+    configs.push_back(
+        {.tile_m = 128, .tile_n = tile_n, .stages = stages, .splits = 1, .b_lines = lines});
+  return configs;
 }
 
 /// 1 if the size is at least that, and else 0.
@@ -106,6 +110,8 @@ Ranking<ProductConfig> rank_products(const ProductProblem& task, const DevicePro
     return !provably_le(task.m, side) || !provably_le(task.n, side);
   };
   for (const rt::WarpgroupProductConfig& config : mapped_configs(task, profile)) {
+    // A tile must be mostly full. The widest need two thirds of the multiprocessors, and others
+    // fewer.
     const Dim suits =
         min(min(reaches(task.m, config.tile_m * 3 / 4), reaches(task.n, config.tile_n * 3 / 4)),
             1 - reaches(task.k, longest_warpgroup_sum + 1));

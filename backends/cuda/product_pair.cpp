@@ -34,6 +34,12 @@ bool make_a_pair(const Task& first, const Task& second, const Plan& plan) {
   return reads > 0 && reads == std::ranges::count(operands, between);
 }
 
+bool runs_as_pair(const Step& step, const Plan& plan) {
+  return step.earlier_tasks.size() == 1 &&
+         make_a_pair(step.earlier_tasks.front(), step.task, plan) &&
+         plan.buffers[output_of(step.earlier_tasks.front()).buffer].stays_on_chip;
+}
+
 std::vector<Step> with_pairs_joined(std::vector<Step> parts, Plan& plan) {
   const auto first = std::ranges::adjacent_find(
       parts, [&](const Step& a, const Step& b) { return make_a_pair(a.task, b.task, plan); });

@@ -9,6 +9,9 @@ namespace ingot::cuda {
 /// Whether the tasks are such a pair, if nothing else reads the first.
 bool make_a_pair(const Task& first, const Task& second, const Plan& plan);
 
+/// Whether the step is such a pair, and no chain.
+bool runs_as_pair(const Step& step, const Plan& plan);
+
 /// Adds the weights to the plan.
 ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,
                           const DeviceProfile& profile);

@@ -28,7 +28,13 @@ std::vector<Step*> writers_of(BufferId buffer, Plan& plan) {
   return steps_with([&](const Task& task) { return output_of(task).buffer == buffer; }, plan);
 }
 
-void credit(Step& heir, const Step& removed) {
+void credit(const std::vector<Step*>& heirs, const Step& removed) {
+  for (Step* step : heirs) {
+    if (!step->earlier_tasks.empty()) continue;
+    const Cost cost = task_cost(step->task);
+    step->flops = cost.flops, step->bytes = cost.bytes;
+  }
+  Step& heir = *heirs.front();
   heir.operations.insert(heir.operations.begin(), removed.operations.front());
   for (const std::string& origin : removed.origins) {
     if (std::ranges::count(heir.origins, origin) == 0) heir.origins.push_back(origin);

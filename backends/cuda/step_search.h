@@ -9,8 +9,8 @@ bool reads(const Task& task, BufferId buffer);
 std::vector<Step*> readers_of(BufferId buffer, Plan& plan);
 std::vector<Step*> writers_of(BufferId buffer, Plan& plan);
 
-/// Adds what `removed` did to the name and the origins of `heir`.
-void credit(Step& heir, const Step& removed);
+/// For the reports: counts the work of the heirs anew, and names the removed step in the first.
+void credit(const std::vector<Step*>& heirs, const Step& removed);
 
 /// Removes each step for which `hands_over` returns true. Its readers may read its inputs instead.
 /// So a plan with loops or states, which write their buffers again, stays as it is.

@@ -66,9 +66,9 @@ std::string kernels_key(const DeviceProfile& profile) {
 
 std::string task_key(const Task& task, const Plan& plan) {
   if (const auto* t = std::get_if<ProductTask>(&task)) {
-    return fmt::format("product batch={} M={} N={} K={};{}{}", size_key(t->batch), size_key(t->m),
+    return fmt::format("product batch={} M={} N={} K={};{}{}{}", size_key(t->batch), size_key(t->m),
                        size_key(t->n), size_key(t->k), access_key({t->a, t->b}, plan),
-                       sink_key(t->sink, plan));
+                       sink_key(t->sink, plan), t->recorded_moments ? "; with moments" : "");
   }
   if (const auto* t = std::get_if<ConvTask>(&task)) {
     return fmt::format("conv {}x{}x{} {};{}{}", t->groups, t->group_inputs, t->group_outputs,

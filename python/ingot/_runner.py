@@ -102,13 +102,7 @@ class Runner:
         self._library.busy.add(context)
         try:
             results = self._arrays.run(context, inputs, outputs) if self._arrays else None
-            if (
-                results is None
-                and inputs
-                and not outputs
-                and "torch" in sys.modules
-                and self._tensors
-            ):
+            if results is None and not outputs and any(map(is_torch, inputs.values())):
                 gpu = self._library.gpu
                 if (gpu is None or _is_on_default_stream(gpu)) and self._tensors:
                     results = self._tensors.run(context, inputs, None)

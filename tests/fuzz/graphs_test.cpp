@@ -111,8 +111,10 @@ TEST(RandomGraphs, WithEveryOpCompileForEachCard) {
   const TemporaryFolder folder;
   for (const std::string& target : builtin_targets()) {
     if (!target.starts_with("nvidia")) continue;
+    // An L4 has the least shared memory, of which f32 takes the most.
+    const auto precision = target == "nvidia-l4" ? std::nullopt : std::optional(DType::f16);
     EXPECT_NO_THROW(compile(
-        graph, {.target = target, .output = folder.path() / target, .precision = DType::f16}));
+        graph, {.target = target, .output = folder.path() / target, .precision = precision}));
   }
 }
 

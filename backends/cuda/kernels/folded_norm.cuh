@@ -48,44 +48,54 @@ struct NoRecorder {
 /// a part of the table for the up to 64 rows that they finish.
 template <int length, bool is_centred>
 struct RowStatistics {
+  static constexpr int strips = length / moment_strip;
+  using Parts = Vec<Vec<float, 2>, ceil_div(strips, 2)>;
+
   const float* moments;
   Index all_rows;
   float epsilon;
-  float rounding;  ///< The relative error of an element, below which a deviation means nothing.
   float2* table;
 
-  /// Each warp takes 16 of its four's `rows`, which start at `first`. It calls `meanwhile` while
-  /// its loads are on their way.
-  template <int rows, class Meanwhile>
-  INGOT_DEVICE void gather(Index first, Meanwhile meanwhile) const {
-    constexpr int strips = length / moment_strip, turns = ceil_div(strips, 2);
-    const int own = warp_index() % 4 * 16 + lane_index() % 16, half = lane_index() / 16;
-    const float* from = moments + min(first + ::min(own, rows - 1), all_rows - 1) * 2;
-    const auto parts = generate<turns>([&](int turn) {
-      const bool is_there = 2 * turn + 1 < strips || half == 0;
-      return is_there ? load_vector<2>(from + (2 * turn + half) * all_rows * 2) : Vec<float, 2>{};
+  /// Starts to load the moments of `rows` rows from `first` on. Two lanes share a row.
+  template <int rows>
+  INGOT_DEVICE Parts request(Index first) const {
+    const float* from = moments + min(first + ::min(own_row(), rows - 1), all_rows - 1) * 2;
+    return generate<ceil_div(strips, 2)>([&](int turn) {
+      const bool is_there = 2 * turn + 1 < strips || half() == 0;
+      return is_there ? load_vector<2>(from + (2 * turn + half()) * all_rows * 2) : Vec<float, 2>{};
     });
-    meanwhile();
+  }
+
+  /// Afterwards a warp may read its own 16 rows, and the others after a barrier.
+  template <int rows>
+  INGOT_DEVICE void publish(Index first, const Parts& parts) const {
     auto total = parts[0];
 #pragma unroll
-    for (int turn = 1; turn < turns; ++turn) total = add(total, parts[turn]);
+    for (int turn = 1; turn < ceil_div(strips, 2); ++turn) total = add(total, parts[turn]);
     const auto average = [&](float sum) { return (sum + exchange(sum, 16)) * (1.0F / length); };
-    const float mean = is_centred ? average(total[0]) : 0, noise = mean * rounding;
-    const float scale =
-        rsqrtf(scalar::maximum(average(total[1]) - mean * mean, noise * noise) + epsilon);
+    const float mean = is_centred ? average(total[0]) : 0;
+    // A smaller variance is lost in the rounding of the squares.
+    const float variance = scalar::maximum(average(total[1]) - mean * mean, mean * mean * 0x1p-22F);
     __syncwarp();  // The tile before has been read.
-    if (own < rows && half == 0) entry(first + own) = {mean, scale};
+    if (own_row() < rows && half() == 0)
+      entry(first + own_row()) = {mean, rsqrtf(variance + epsilon)};
     __syncwarp();
   }
 
   INGOT_DEVICE float2& entry(Index row) const { return table[warp_index() / 4 * 64 + (row & 63)]; }
+  static INGOT_DEVICE int own_row() { return warp_index() % 4 * 16 + lane_index() % 16; }
+  static INGOT_DEVICE int half() { return lane_index() / 16; }
 };
 
 struct NoStatistics {
-  template <int rows, class Meanwhile>
-  INGOT_DEVICE void gather(Index /*first*/, Meanwhile meanwhile) const {
-    meanwhile();
+  struct Parts {};
+
+  template <int rows>
+  INGOT_DEVICE Parts request(Index /*first*/) const {
+    return {};
   }
+  template <int rows>
+  INGOT_DEVICE void publish(Index /*first*/, Parts /*parts*/) const {}
 };
 
 /// One of the two, as an operand of an epilogue.

@@ -79,7 +79,11 @@ INGOT_DEVICE void narrow_product(ProductSizes sizes, A a, B b, Output y, Sink si
     const Index k = done + first_k;
     if (!config.b_is_packed || done > 0) load_b(k);
     from_a.load(a, a_is_aligned, {corner.batch, corner.row, k}, sizes.m, sizes.k);
-    if (done == 0) norms.before.template gather<tile_m>(corner.row, [&] { result.touch(); });
+    if (done == 0) {
+      const auto moments = norms.before.template request<tile_m>(corner.row);
+      result.touch();
+      norms.before.template publish<tile_m>(corner.row, moments);
+    }
     Sums sums;
 #pragma unroll
     for (int step = 0; step < config.unroll; ++step) {

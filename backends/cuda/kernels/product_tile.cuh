@@ -111,7 +111,7 @@ inline constexpr int fan_of<PairedSink<Epilogue, Output>> = 2;
 /// The part of the result that a block hands to the sink, whose view is `y`.
 template <int rows, int columns, int threads, class Output, class Sink, class Recorder>
 struct ResultTile {
-  static constexpr int fan = fan_of<Sink>;
+  static constexpr int fan = fan_of<Sink>, height = rows;
   static constexpr bool is_small = rows * columns <= 64 * 128;
   static constexpr bool records_moments = Recorder::is_there;
 

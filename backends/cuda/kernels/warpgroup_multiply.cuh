@@ -79,15 +79,21 @@ struct PanelSums {
         result.corner.column + ::min(column(i) / fan, result.present_columns() - width / fan)};
   }
 
-  /// The widest tiles have no registers to spare, and small ones find all in L1.
+  /// The widest tiles have no registers to spare, small ones find all in L1, and a cluster deals
+  /// out its rows anew.
   template <class Result>
-  static constexpr bool reads_ahead = Result::fan == 1 && tile_n <= 192 && !Result::is_small;
+  static constexpr bool reads_ahead =
+      Result::fan == 1 && tile_n <= 192 && !Result::is_small && Result::height == tile_m;
 
   template <class Result>
-  INGOT_DEVICE void fetch_operand(const Result& result) {
-    if (!result.template has_vectors<width>()) return;
+  INGOT_DEVICE void fetch_operands(const Result& result) {
+    if constexpr (reads_ahead<Result>) {
+      if (!result.template has_vectors<width>()) return;
 #pragma unroll
-    for (int i = 0; i < vectors; ++i) fetched[i] = fetch_ahead(result.sink, place(result, i));
+      for (int i = 0; i < vectors; ++i) fetched[i] = fetch_ahead(result.sink, place(result, i));
+    } else if constexpr (!Result::is_small) {
+      result.prefetch_all();
+    }
   }
 
   /// Straight from the registers to a ResultTile.
@@ -96,9 +102,12 @@ struct PanelSums {
     using Output = decltype(result.y);
     const Lanes<1> corner = result.corner;
     const int rows = result.present_rows(), columns = result.present_columns();
+    if (warp_index() * 16 % tile_m >= rows) return;
     constexpr int fan = Result::fan, results_width = width / fan;
     if (result.template has_vectors<results_width>()) {
-      constexpr int in_flight = vectors > 8 ? vectors / 2 : vectors;
+      constexpr int in_flight = vectors <= 8                           ? vectors
+                                : reads_ahead<Result> && vectors == 12 ? 4
+                                                                       : vectors / 2;
       const auto supplied = [&](int i) {
         if constexpr (reads_ahead<Result>)
           return SuppliedLanes{place(result, i), fetched[i]};
@@ -166,7 +175,6 @@ template <class T, WarpgroupProductConfig config, class Output, class Sink, clas
 INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes sizes, Output y,
                                  Sink sink, Norms norms) {
   constexpr int tile_n = config.tile_n, own_rows = config.tile_m / config.splits;
-  using Sums = PanelSums<config.tile_m, tile_n>;
   StageRing<T, config> ring;
   schedule.for_each_tile([&](Lanes<1> corner, int number) {
     corner.row += schedule.rank() * own_rows;
@@ -178,23 +186,18 @@ INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes siz
     }
     constexpr bool takes_turns = config.teams > 1;
     if (takes_turns && number % 2 != warpgroup_index()) return ring.skip(schedule.steps);
-    Sums sums;
-    const auto multiply = [&] {
-      if (takes_turns && number > 0) take_turn_as(warpgroup_index());
-      sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1));
-    };
-    // In other blocks these warps wait anyway, for the other team or for the first stage.
-    constexpr bool starts_at_once = config.tile_m == 128 && config.splits == 1;
-    norms.before.template gather<min(own_rows, 64)>(
-        corner.row + (own_rows > 64 ? warpgroup_index() * 64 : 0), [&] {
-          if constexpr (config.splits == 1 && Sums::template reads_ahead<decltype(result)>)
-            sums.fetch_operand(result);
-          else if (!result.is_small)
-            result.prefetch_all();
-          if (number == 0 || takes_turns) result.touch();
-          if (starts_at_once) multiply();
-        });
-    if (!starts_at_once) multiply();
+    constexpr int group_rows = min(own_rows, 64);
+    const Index first_row = corner.row + (own_rows > 64 ? warpgroup_index() * 64 : 0);
+    const auto moments = norms.before.template request<group_rows>(first_row);
+    PanelSums<config.tile_m, tile_n> sums;
+    sums.fetch_operands(result);
+    // These warps wait anyway, for the first stage or for the other team.
+    if (number == 0 || takes_turns) result.touch();
+    constexpr bool has_time = config.tile_m == 64 || config.splits > 1;
+    if (has_time) norms.before.template publish<group_rows>(first_row, moments);
+    if (takes_turns && number > 0) take_turn_as(warpgroup_index());
+    sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1));
+    if (!has_time) norms.before.template publish<group_rows>(first_row, moments);
     if constexpr (config.splits == 1) {
       sums.drain(result);
     } else {

@@ -150,6 +150,13 @@ TEST(CudaEmit, AReductionComputesTheMapThatOnlyItReads) {
   EXPECT_THAT(kernels_of(g), ElementsAre("fold_rows"));
   g.output("z", relu(x));
   EXPECT_THAT(kernels_of(g), ElementsAre("map", "fold_rows"));
+
+  Graph squares, gemv;
+  const Value q = squares.input("q", {64, 256});
+  squares.output("y", amax(q * q, {1}));
+  EXPECT_THAT(kernels_of(squares), ElementsAre("fold_rows"));
+  gemv.output("y", matmul(gemv.input("w", {64, 256}), gelu(gemv.input("x", {256, 1}))));
+  EXPECT_THAT(kernels_of(gemv), ElementsAre("map", "fold_rows"));
 }
 
 TEST(CudaEmit, OnlyHopperGetsWarpgroupProducts) {

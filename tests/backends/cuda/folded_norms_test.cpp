@@ -57,6 +57,33 @@ TEST_P(CudaFoldedNorms, WithFactorsFarFromOne) {
   check();
 }
 
+TEST_P(CudaFoldedNorms, ARowOfEqualElementsGivesTheShift) {
+  const Value level =
+      matmul(input({70, 512}), graph.constant(Tensor(GetParam(), {512, 768}))) + input({70, 1});
+  output("level", dense(layer_norm(level), 512));
+  EXPECT_EQ(norm_kernels(), 0);
+  check();
+}
+
+TEST_P(CudaFoldedNorms, AnEncoderLayerIsFiveSteps) {
+  const auto steps_with = [&](int layers) {
+    graph = {};
+    Value x = input({2, 128, 256});
+    for (int i = 0; i < layers; ++i) {
+      const auto heads = [&] {
+        return permute(reshape(dense(x, 256), {2, 128, 4, 64}), {0, 2, 1, 3});
+      };
+      const Value mixed = permute(attention(heads(), heads(), heads()), {0, 2, 1, 3});
+      x = normed(dense(reshape(mixed, {2, 128, 256}), 256) + x);
+      x = normed(dense(gelu(dense(x, 1024)), 256) + x);
+    }
+    output("hidden", x);
+    optimize(graph);
+    return make_plan(graph, profile).steps.size();
+  };
+  EXPECT_EQ(steps_with(2) - steps_with(1), 5);
+}
+
 TEST_P(CudaFoldedNorms, OthersKeepTheirKernel) {
   const auto sums = [&](int64_t width) { return dense(input({m, 1024}), width); };
   const Value shown = normed(sums(256)), reduced = normed(sums(256));
@@ -68,7 +95,12 @@ TEST_P(CudaFoldedNorms, OthersKeepTheirKernel) {
   output("factors for each row", dense(layer_norm(sums(256)) * input({m, 1}), 512));
   output("ragged", dense(normed(sums(264)), 512));
   output("some columns", dense(slice(normed(sums(512)), 1, 0, 256), 512));
-  EXPECT_EQ(norm_kernels(), 7);
+  const Value chained = layer_norm(dense(input({64, 2048}), 128));
+  output("beside a chain", dense(chained, 2048));
+  const Value gate = sigmoid(dense(chained, 64));
+  output("a gate", gate);
+  output("its chain", dense(chained, 64) * gate);
+  EXPECT_EQ(norm_kernels(), 8);
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ TEST_P(CudaSharedMemory, ProductsOfTwoInputs) {
 }
 
 TEST_P(CudaSharedMemory, ProductsAroundNorms) {
-  for (const int rows : {16, 384}) {
+  for (const int rows : {16, 330}) {
     const Value sums = matmul(input({rows, 512}), weight({512, 256}) / 32);
     output("normed", matmul(layer_norm(sums), weight({256, 512})));
   }
