@@ -42,13 +42,18 @@ std::string to_text(const rt::TiledProductConfig& config) {
 }
 
 std::string to_text(const rt::WarpgroupProductConfig& config) {
-  constexpr std::array lines{"", ", .b_lines = PanelLines::along_k",
-                             ", .b_lines = PanelLines::along_n"};
+  const auto lines = [](rt::PanelLines kind) {
+    return kind == rt::PanelLines::along_k ? "along_k" : "across_k";
+  };
+  const std::string mapped =
+      config.b_lines == rt::PanelLines::packed
+          ? ""
+          : fmt::format(", .a_lines = PanelLines::{}, .b_lines = PanelLines::{}",
+                        lines(config.a_lines), lines(config.b_lines));
   return fmt::format(
       "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = "
       "{}{}}}",
-      config.tile_m, config.tile_n, config.stages, config.splits, config.teams,
-      lines.at(static_cast<size_t>(config.b_lines)));
+      config.tile_m, config.tile_n, config.stages, config.splits, config.teams, mapped);
 }
 
 std::string to_text(const rt::NormalizeConfig& config) {

@@ -127,13 +127,14 @@ class ProductLaunch {
 
   Launch with_mapped_b(const rt::WarpgroupProductConfig& config) const {
     Launch launch = in_tiles("mapped_product", config, "maps, a", writer_.size(task_.batch) + ", ");
-    Access turned = task_.b;
-    std::swap(turned.rows, turned.columns);
-    launch.row_maps = {
-        map_matrices("a_data", task_.a, task_.m, task_.k, config.tile_m, writer_),
-        config.b_lines == rt::PanelLines::along_k
-            ? map_matrices("b_data", turned, task_.n, task_.k, config.tile_n, writer_)
-            : map_matrices("b_data", task_.b, task_.k, task_.n, config.tile_k, writer_)};
+    const auto map = [&](const std::string& data, const Access& x, const Dim& rows,
+                         rt::PanelLines lines, int tile_rows) {
+      return lines == rt::PanelLines::along_k
+                 ? map_matrices(data, x, rows, task_.k, tile_rows, writer_)
+                 : map_matrices(data, transposed(x), task_.k, rows, config.tile_k, writer_);
+    };
+    launch.row_maps = {map("a_data", task_.a, task_.m, config.a_lines, config.tile_m),
+                       map("b_data", transposed(task_.b), task_.n, config.b_lines, config.tile_n)};
     launch.needs_maps = true;
     return launch;
   }
@@ -175,8 +176,7 @@ class ProductLaunch {
 }  // namespace
 
 std::string b_operand(const ProductProblem& task, KernelWriter& writer) {
-  Access b = task.b;
-  std::swap(b.rows, b.columns);
+  const Access b = transposed(task.b);
   if (!task.b_is_packed()) return writer.input_view("b", b);
 
   Plan& plan = writer.plan();

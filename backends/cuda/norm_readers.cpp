@@ -1,4 +1,5 @@
 #include "backends/cuda/norm_readers.h"
+#include "backends/cuda/product_problem.h"
 
 namespace ingot::cuda {
 namespace {
@@ -116,8 +117,7 @@ class Rewriter {
   /// Moves the norm's factors into the weights, and returns what the sums were before.
   Register with_norm_of_a(Register sums) {
     const int64_t n = product_.n.value(), k = product_.k.value();
-    Access b = product_.b;
-    std::swap(b.rows, b.columns);
+    const Access b = transposed(product_.b);
     const Recipe weights =
         plan_.read_constant(b, {1, n, k}).value().reshaped({n, k}).cast(DType::f32);
     // Relative to the largest, the factors make no weight overflow.

@@ -52,25 +52,35 @@ rt::SmallNkConfig small_nk(const ProductTask& task) {
   return {k, n, threads, std::clamp(static_cast<int>(fitting), 1, 8)};
 }
 
-/// For a B that is no constant, from the widest on. There are none unless both operands have rows
-/// that the copy engine may be able to read.
+bool has_rows_of_vectors(const Access& x, const Dim& columns) {
+  return x.columns.is_dense() && may_have_vectors(columns, x);
+}
+
+/// Nothing if the copy engine cannot read the operand, whose columns are K.
+std::optional<rt::PanelLines> mapped_lines(const Access& x, const Dim& rows, const Dim& k) {
+  if (!x.rows.is_linear() || !x.columns.is_linear()) return std::nullopt;
+  if (has_rows_of_vectors(x, k)) return rt::PanelLines::along_k;
+  return has_rows_of_vectors(transposed(x), rows) ? std::optional(rt::PanelLines::across_k)
+                                                  : std::nullopt;
+}
+
+/// For a B that is no constant, from the widest on. `tiled_product` is faster with a ragged result.
 std::vector<rt::WarpgroupProductConfig> mapped_configs(const ProductProblem& task,
                                                        const DeviceProfile& profile) {
-  Access b = task.b;
-  const bool along_k = b.rows.is_dense();
-  if (along_k) std::swap(b.rows, b.columns);
-  const auto has_rows = [](const Access& x, const Dim& columns) {
-    return x.rows.is_linear() && x.columns.is_dense() && may_have_vectors(columns, x);
-  };
+  const auto a_lines = mapped_lines(task.a, task.m, task.k),
+             b_lines = mapped_lines(transposed(task.b), task.n, task.k);
   if (!profile.has_warpgroups() || !is_narrow_float(task.a.dtype) || task.b_is_packed() ||
-      task.has_patches || task.is_small_nk || !has_rows(task.a, task.k) ||
-      !has_rows(b, along_k ? task.k : task.n))
+      task.has_patches || task.is_small_nk || !a_lines || !b_lines ||
+      !has_rows_of_vectors(task.sink.output, task.n))
     return {};
-  const auto lines = along_k ? rt::PanelLines::along_k : rt::PanelLines::along_n;
   std::vector<rt::WarpgroupProductConfig> configs;
   for (const auto& [tile_n, stages] : {std::pair{256, 4}, {128, 6}, {64, 4}})
-    configs.push_back(
-        {.tile_m = 128, .tile_n = tile_n, .stages = stages, .splits = 1, .b_lines = lines});
+    configs.push_back({.tile_m = 128,
+                       .tile_n = tile_n,
+                       .stages = stages,
+                       .splits = 1,
+                       .a_lines = *a_lines,
+                       .b_lines = *b_lines});
   return configs;
 }
 
@@ -114,7 +124,8 @@ Ranking<ProductConfig> rank_products(const ProductProblem& task, const DevicePro
     // fewer.
     const Dim suits =
         min(min(reaches(task.m, config.tile_m * 3 / 4), reaches(task.n, config.tile_n * 3 / 4)),
-            1 - reaches(task.k, longest_warpgroup_sum + 1));
+            1 - max(reaches(task.k, longest_warpgroup_sum + 1),
+                    reaches(task.n - floor_div(task.n, 8) * 8, 1)));
     ranking.push_back({config,
                        {suits * tile_count(task, config.tile_m, config.tile_n),
                         std::max(profile.workers * config.tile_n / 384, 1)}});

@@ -53,9 +53,8 @@ std::vector<Step> with_pairs_joined(std::vector<Step> parts, Plan& plan) {
 ProductProblem as_problem(const ProductTask& first, const ProductTask& second, Plan& plan,
                           const DeviceProfile& profile) {
   const int64_t n = first.n.value(), k = first.k.value();
-  const auto rows_of = [&](Access b) {
-    std::swap(b.rows, b.columns);
-    return plan.read_constant(b, {1, n, k}).value().reshaped({n, 1, k});
+  const auto rows_of = [&](const Access& b) {
+    return plan.read_constant(transposed(b), {1, n, k}).value().reshaped({n, 1, k});
   };
   const Recipe both = Recipe::join({rows_of(first.b), rows_of(second.b)}, 1);
   ProductTask task = second;

@@ -44,6 +44,11 @@ ProductProblem as_problem(const ProductTask& task, const Plan& plan, const Devic
 std::optional<ProductProblem> as_problem(const ConvTask& task, const Plan& plan,
                                          const DeviceProfile& profile);
 
+inline Access transposed(Access matrices) {
+  std::swap(matrices.rows, matrices.columns);
+  return matrices;
+}
+
 /// B as [batch, N, K].
 Shape shape_of_b(const ProductTask& task);
 

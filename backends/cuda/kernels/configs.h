@@ -171,11 +171,11 @@ struct TiledProductConfig {
 /// The numbers of columns for which wgmma.cuh has a product.
 inline constexpr int warpgroup_widths[] = {32, 40, 48, 64, 80, 96, 128, 160, 192, 256};
 
-/// How B lies in a stage.
+/// How an operand lies in a stage.
 enum class PanelLines : uint8_t {
-  packed,   ///< In a PanelLayout.
-  along_k,  ///< The same, but with the rows in their own order.
-  along_n,  ///< In panels of 64 columns, with a line for each k.
+  packed,    ///< Weights, in a PanelLayout.
+  along_k,   ///< The same, but with the rows in their own order.
+  across_k,  ///< In panels of 64 rows, with a line for each k.
 };
 
 struct WarpgroupProductConfig {
@@ -187,7 +187,7 @@ struct WarpgroupProductConfig {
   int splits;  ///< The blocks of a cluster, which share a tile and deal out K.
   /// Two teams of warps take turns with the tiles: one multiplies while the other ends its tile.
   int teams = 1;
-  PanelLines b_lines = PanelLines::packed;
+  PanelLines a_lines = PanelLines::along_k, b_lines = PanelLines::packed;
 
   /// The threads of a team. Each warp has 16 rows.
   INGOT_INLINE int multipliers() const { return tile_m / 16 * warp_size; }

@@ -6,7 +6,7 @@
 
 namespace ingot::rt {
 
-struct Moments {
+struct StripMoments {
   float sum = 0, squares = 0;
 
   template <class T, int n>
@@ -28,7 +28,7 @@ struct MomentRecorder {
 
   /// For whole warps, in which neighbouring lanes have `width` columns each of one strip.
   template <int width>
-  INGOT_DEVICE void record(Moments own, Index row, Index column, bool is_inside) const {
+  INGOT_DEVICE void record(StripMoments own, Index row, Index column, bool is_inside) const {
     constexpr int lanes = moment_strip / width;
     // Even lanes go on with the sum, and odd ones with the squares.
     const bool is_odd = lane_index() % 2 != 0;

@@ -6,6 +6,18 @@
 
 namespace ingot::rt {
 
+/// Starts to copy a stage of `rows` rows of the matrix at `place`.
+template <PanelLines lines, int rows, class T>
+INGOT_DEVICE void copy_rows(Barrier& filled, T* to, const RowMap& map, int place, int row, int k) {
+  if constexpr (lines == PanelLines::along_k) {
+    filled.copy_panel(to, map, place, row, k);
+  } else {
+#pragma unroll
+    for (int i = 0; i < rows; i += PanelLayout::depth)
+      filled.copy_panel(to + i * PanelLayout::depth, map, place, k, row + i);
+  }
+}
+
 /// The maps describe the views `a` and `b`.
 template <WarpgroupProductConfig config, class A, class B, class Output, class Sink>
 INGOT_DEVICE void mapped_product(Index batches, ProductSizes sizes, const RowMaps<2>& maps, A a,
@@ -25,15 +37,10 @@ INGOT_DEVICE void mapped_product(Index batches, ProductSizes sizes, const RowMap
       if (lane_index() > 0) continue;
       Barrier& filled = ring.filled(ring.stage);
       filled.arrive_expecting(config.stage_bytes());
-      filled.copy_panel(ring.a(ring.stage), maps.all[0], in_a, row, k);
-      if constexpr (config.b_lines == PanelLines::along_k) {
-        filled.copy_panel(ring.b(ring.stage), maps.all[1], in_b, column, k);
-      } else {
-#pragma unroll
-        for (int i = 0; i < config.tile_n; i += PanelLayout::depth)
-          filled.copy_panel(ring.b(ring.stage) + i * config.tile_k, maps.all[1], in_b, k,
-                            column + i);
-      }
+      copy_rows<config.a_lines, config.tile_m>(filled, ring.a(ring.stage), maps.all[0], in_a, row,
+                                               k);
+      copy_rows<config.b_lines, config.tile_n>(filled, ring.b(ring.stage), maps.all[1], in_b,
+                                               column, k);
     }
   };
   copy_and_multiply<T>(schedule, sizes, y, sink, FoldedNorms<>{}, 0, [&] {

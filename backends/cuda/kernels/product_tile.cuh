@@ -177,7 +177,7 @@ struct ResultTile {
   INGOT_DEVICE void store(Lanes<width> at, Vec<ElementOf<Output>, width> x, bool is_inside) const {
     if (is_inside) at.store_packed(y, x);
     if constexpr (records_moments) {
-      Moments moments;
+      StripMoments moments;
       moments.add(x);
       recorder.template record<width>(moments, at.row, at.column, is_inside);
     }

@@ -23,11 +23,13 @@ struct PanelSums {
 
   template <class T, WarpgroupProductConfig config>
   INGOT_DEVICE void add_steps(StageRing<T, config>& ring, int steps, bool other_team_follows) {
+    constexpr bool a_across = config.a_lines == PanelLines::across_k,
+                   b_across = config.b_lines == PanelLines::across_k;
+    constexpr int panel_bytes = config.tile_k * config.line_bytes;
     const uint32_t first_a =
-        panel_descriptor(ring.a(0) + warpgroup_index() * 64 % tile_m * config.tile_k);
-    constexpr bool along_n = config.b_lines == PanelLines::along_n;
-    const uint32_t first_b =
-        panel_descriptor(ring.b(0), along_n ? config.tile_k * config.line_bytes : vector_bytes);
+        panel_descriptor(ring.a(0) + warpgroup_index() * 64 % tile_m * config.tile_k,
+                         a_across ? panel_bytes : vector_bytes);
+    const uint32_t first_b = panel_descriptor(ring.b(0), b_across ? panel_bytes : vector_bytes);
     const auto vacate_last_stage = [&] {
       if (lane_index() == 0)
         ring.vacated((ring.stage == 0 ? config.stages : ring.stage) - 1).arrive();
@@ -40,8 +42,9 @@ struct PanelSums {
       begin_product_group();
 #pragma unroll
       for (int k = 0; k < config.tile_k; k += 16) {  // Descriptors count in vectors.
-        start_product<T, true, along_n>(fragments, first_a + shift + k / 8,
-                                        first_b + shift + (along_n ? k * 8 : k / 8));
+        start_product<T, true, a_across, b_across>(fragments,
+                                                   first_a + shift + (a_across ? k * 8 : k / 8),
+                                                   first_b + shift + (b_across ? k * 8 : k / 8));
       }
       end_product_group();
       await_product_groups<1>();
@@ -131,7 +134,7 @@ struct PanelSums {
       for (int i = 0; i < vectors; ++i) {
         const int count = row(i) < rows ? ::min(columns - column(i) / fan, results_width) : 0;
         const Index own_row = corner.row + row(i), first = corner.column + column(i) / fan;
-        Moments moments;
+        StripMoments moments;
 #pragma unroll 1
         for (int j = 0; j < count; ++j) {
           const Lanes<1> at{corner.batch, own_row, first + j};

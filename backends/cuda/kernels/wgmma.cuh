@@ -89,14 +89,16 @@ INGOT_DEVICE void pin(float (&sums)[across][4]) {
 /// The second form has A in registers as `multiply_add` takes it, and a line of B for each k.
 /// `p` to `t` are the numbers of the operands that follow the sums.
 #define INGOT_START_PRODUCT(n, p, q, r, s, t)                                                    \
-  template <class T, bool adds = true, bool b_has_line_for_k = false>                            \
+  template <class T, bool adds = true, bool a_has_line_for_k = false,                            \
+            bool b_has_line_for_k = false>                                                       \
   INGOT_DEVICE void start_product(float(&sums)[n / 8][4], uint32_t a, uint32_t b) {              \
     if constexpr (is_same<T, Float8Pair>) {                                                      \
       INGOT_WGMMA_OF(32, "e4m3", n, "%" #p ", %" #q ", %" #r ", 1, 1", "l"(whole_descriptor(a)), \
                      "l"(whole_descriptor(b)), "n"(int{adds}));                                  \
     } else {                                                                                     \
-      INGOT_WGMMA(n, "%" #p ", %" #q ", %" #r ", 1, 1, 0, %" #s, "l"(whole_descriptor(a)),       \
-                  "l"(whole_descriptor(b)), "n"(int{adds}), "n"(int{b_has_line_for_k}))          \
+      INGOT_WGMMA(n, "%" #p ", %" #q ", %" #r ", 1, 1, %" #s ", %" #t, "l"(whole_descriptor(a)), \
+                  "l"(whole_descriptor(b)), "n"(int{adds}), "n"(int{a_has_line_for_k}),          \
+                  "n"(int{b_has_line_for_k}))                                                    \
     }                                                                                            \
   }                                                                                              \
   template <class T>                                                                             \

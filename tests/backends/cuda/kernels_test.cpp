@@ -202,17 +202,20 @@ TEST_P(CudaKernels, PairsOfProducts) {
 
 TEST_P(CudaKernels, LargeProductsOfTwoInputs) {
   profile.workers = 3;
-  if (GetParam() != DType::f32) reached_configs = {"PanelLines::along_k", "PanelLines::along_n"};
+  if (GetParam() != DType::f32)
+    reached_configs = {".a_lines = PanelLines::across_k", ".b_lines = PanelLines::along_k",
+                       ".b_lines = PanelLines::across_k"};
   const Value a = input({3, m, k});
   output("rrr", gemm(a, input({3, k, n})) + input({m, n}));
   output("rcr", gemm(a, input({3, n, k}), Layout::rcr));
+  output("crr", gemm(input({3, k, m}), input({3, k, n}), Layout::crr));
   output("one b", matmul(a, input({k, n})));
   output("heads", matmul(permute(input({2, m, 3, 72}), {0, 2, 1, 3}),
                          permute(input({2, n, 3, 72}), {0, 2, 3, 1})));
   check(sizes_of({{96, 96, 8},
                   {100, 56, 136},
                   {130, 136, 200},
-                  {300, 264, 456},
+                  {304, 264, 456},
                   {257, 520, 64},
                   {200, 203, 72},
                   {200, 200, 0},

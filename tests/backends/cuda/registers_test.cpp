@@ -1,4 +1,6 @@
 // This needs nvcc, but no GPU.
+#include "artifact/build/process.h"
+#include "graph/embedded_files.h"
 #include "ops/ops.h"
 #include "targets/targets.h"
 #include "tests/backends/cuda/gpu_model.h"
@@ -31,6 +33,22 @@ Graph main_kernels() {
   const Value long_heads = input({8, 2048, 128});
   g.output("causal", attention(long_heads, long_heads, long_heads, {.causal = true}));
   return g;
+}
+
+// Any two kernels may come to share a file.
+TEST(CudaHeaders, AllGoTogether) {
+  if (const std::string reason = test::missing_toolchain("nvidia-h100"); !reason.empty())
+    GTEST_SKIP() << reason;
+  const TemporaryFolder folder;
+  std::string includes;
+  for (const auto& [path, text] : embedded_files()) {
+    fs::create_directories((folder.path() / path).parent_path());
+    write_file(folder.path() / path, text);
+    if (path.ends_with(".cuh")) includes += fmt::format("#include \"{}\"\n", path);
+  }
+  write_file(folder.path() / "all.cu", includes);
+  EXPECT_NO_THROW(run_command({"nvcc", "-std=c++20", "-ptx", "-arch=compute_90a", "-I.", "all.cu"},
+                              folder.path()));
 }
 
 TEST(CudaRegisters, TheMainKernelsDoNotSpill) {

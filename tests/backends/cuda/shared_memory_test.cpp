@@ -58,7 +58,7 @@ TEST_P(CudaSharedMemory, ProductsInClusters) {
 
 TEST_P(CudaSharedMemory, ProductsOfTwoInputs) {
   profile.workers = 1;
-  if (GetParam() != DType::f32) reached_configs = {"PanelLines::along_n"};
+  if (GetParam() != DType::f32) reached_configs = {"PanelLines::across_k"};
   output("mapped", matmul(input({250, 456}), input({456, 128})));
   check();
 }
