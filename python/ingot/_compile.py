@@ -46,6 +46,8 @@ def compile(
     A module needs `example_inputs`: a tensor, a tuple of arguments or a dict of them by name.
     `dynamic_shapes` names the axes whose sizes vary, as in `{"x": {0: "batch"}}`.
     """
+    if not isinstance(output, str | bytes | os.PathLike):
+        raise Error("the second argument is the folder to write; example_inputs takes tensors")
     options = {
         "output": os.fspath(output),
         "target": os.fspath(target),
@@ -84,7 +86,12 @@ def compile(
     from ingot._torch_export import export  # It imports torch.
 
     with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
-        run("compile", *flags, "--", export(path, example_inputs, dynamic_shapes, Path(folder)))
+        run(
+            "compile",
+            *flags,
+            "--",
+            export(path, example_inputs, dynamic_shapes, Path(folder), dims or {}),
+        )
     return Path(output)
 
 

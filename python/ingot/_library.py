@@ -94,6 +94,8 @@ class Library:
     def _open(
         self, folder: Path, device: int, weights: Path | None, max_variant: str | None
     ) -> None:
+        if folder.is_file():
+            raise Error(f"{folder} is a file; load takes the folder that ingot.compile writes")
         manifest = self._open_file(folder / MANIFEST)
         name, target, backend, self.constant_inputs, has_flow = _read_manifest(folder, manifest)
         if backend == "triton":
@@ -117,6 +119,8 @@ class Library:
             find_api = library[f"{name}_api"]
         except (OSError, AttributeError) as error:
             cause = str(error).removeprefix(f"{spelling}: ")
+            if cause.startswith("cannot open shared object"):  # The file is open, so it is there.
+                cause = "this machine has another architecture"
             raise Error(f"cannot load {path}, which is for {target}: {cause}") from None
         find_api.restype = ct.POINTER(Api)
         self.api = find_api(API_VERSION).contents

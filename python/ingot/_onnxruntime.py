@@ -1,11 +1,10 @@
-"""What a program that was written for ONNX Runtime calls, under the same names."""
+"""ONNX Runtime's session, under the same names."""
 
-import ctypes.util
-import enum
 import os
 import shutil
 import tempfile
 import threading
+import warnings
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,46 +16,22 @@ import numpy as np
 from ingot._error import Error
 from ingot._model import Model
 from ingot._model_cache import open_cached
+from ingot._onnxruntime_settings import (
+    CPU,
+    CUDA,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+)
 from ingot._program import StrPath
+from ingot._runner import TensorInfo
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 Provider = str | tuple[str, Mapping[str, Any]]
 _TYPE_NAMES = {"f32": "float", "f64": "double", "f16": "float16", "bf16": "bfloat16"} | {
     f"{short}{bits}": f"{kind}{bits}"
     for short, kind in (("i", "int"), ("u", "uint"))
     for bits in (8, 16, 32, 64)
 }
-
-
-class GraphOptimizationLevel(enum.IntEnum):
-    ORT_DISABLE_ALL = 0
-    ORT_ENABLE_BASIC = 1
-    ORT_ENABLE_EXTENDED = 2
-    ORT_ENABLE_LAYOUT = 3
-    ORT_ENABLE_ALL = 99
-
-
-class ExecutionMode(enum.IntEnum):
-    ORT_SEQUENTIAL = 0
-    ORT_PARALLEL = 1
-
-
-class SessionOptions:
-    """Only `intra_op_num_threads` has an effect. Any other setting is taken."""
-
-    def __init__(self) -> None:
-        self.intra_op_num_threads = self.inter_op_num_threads = 0
-        self.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_ALL
-        self.execution_mode = ExecutionMode.ORT_SEQUENTIAL
-        self.enable_cpu_mem_arena = self.enable_mem_pattern = True
-        self.log_severity_level = -1
-
-    def add_session_config_entry(self, key: str, value: str) -> None:
-        """Has no effect."""
-
-
-class RunOptions:
-    """Any setting is taken, and changes nothing."""
 
 
 @dataclass(frozen=True)
@@ -77,24 +52,15 @@ class ModelMetadata:
     custom_metadata_map: dict[str, str]
 
 
-def get_available_providers() -> list[str]:
-    can_compile = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-    return [CUDA, CPU] if can_compile and ctypes.util.find_library("cuda") else [CPU]
-
-
-def get_device() -> str:
-    return "GPU" if CUDA in get_available_providers() else "CPU"
-
-
-def disable_telemetry_events() -> None:
-    """ingot has none."""
-
-
-def set_default_logger_severity(severity: int) -> None:
-    """Has no effect."""
-
-
-def _node_arg(port: Mapping[str, Any]) -> NodeArg:
+def _node_arg(port: Mapping[str, Any], compiled: Sequence[TensorInfo] = ()) -> NodeArg:
+    """What the file leaves out is as the compiler has inferred it."""
+    if inferred := next((info for info in compiled if info.name == port["name"]), None):
+        dtype = {"float32": "float", "float64": "double"}.get(inferred.dtype, inferred.dtype)
+        port = {
+            **port,
+            "dtype": dtype,
+            "shape": inferred.shape if port["shape"] is None else port["shape"],
+        }
     shape = [
         None if size == "?" or (isinstance(size, int) and size < 0) else size
         for size in port["shape"] or ()
@@ -110,6 +76,8 @@ def _wanted_gpu(providers: Sequence[Provider], options: Sequence[Mapping[str, An
             break
         if name == CUDA and CUDA in get_available_providers():
             return int(own.get("device_id", 0))
+        if name == CUDA:
+            warnings.warn(f"{CUDA} needs nvcc and a GPU; the session runs on the CPU", stacklevel=3)
     return None
 
 
@@ -133,14 +101,18 @@ class InferenceSession:
         self._options = sess_options or SessionOptions()
         self._gpu = _wanted_gpu(providers or (), provider_options or ())
         self._path = self._as_onnx_file(path_or_bytes)
+        self._label = "the model" if isinstance(path_or_bytes, bytes) else os.fspath(path_or_bytes)
         self._split_dims: set[str] = set()
         self._lock = threading.Lock()
-        self._model, self._declared = self._open(self._split_dims)
+        self._model, self._declared = self._open(self._split_dims, self._gpu)
         self._dtypes = {info.name: info.dtype for info in self._model.inputs}
+        self._scalars = [info.name for info in self._model.inputs if not info.shape]
 
     def _as_onnx_file(self, model: StrPath | bytes) -> Path:
         if not isinstance(model, bytes) and Path(model).suffix.lower() == ".onnx":
             return Path(model).absolute()
+        if not isinstance(model, bytes) and Path(model).suffix.lower() == ".ort":
+            raise Error(f"{model}: ingot does not read this format; give it the .onnx file")
         folder = tempfile.mkdtemp(prefix="ingot-")
         weakref.finalize(self, _remove_own, folder, os.getpid())
         path = Path(folder, "model.onnx")
@@ -152,13 +124,16 @@ class InferenceSession:
             raise Error(f"{model}: there is no such file")
         return path
 
-    def _open(self, split_dims: set[str]) -> tuple[Model, dict[str, Any]]:
+    def _open(self, split_dims: set[str], gpu: int | None) -> tuple[Model, dict[str, Any]]:
         options = {
-            "target": "host" if self._gpu is None else "cuda",
+            "target": "host" if gpu is None else "cuda",
             "split_dims": sorted(split_dims),
         }
         threads = max(self._options.intra_op_num_threads, 0)
-        return open_cached(self._path, options, threads=threads, device=self._gpu or 0)
+        try:
+            return open_cached(self._path, options, threads=threads, device=gpu or 0)
+        except Error as error:
+            raise Error(str(error).replace(str(self._path), self._label)) from None
 
     def _split_where_they_differ(self, feeds: Mapping[str, Any]) -> None:
         """ONNX Runtime lets axes of one name have different sizes, and models rely on that."""
@@ -170,7 +145,7 @@ class InferenceSession:
         with self._lock:
             wanted = self._split_dims | {name for name, found in sizes.items() if len(found) > 1}
             if wanted != self._split_dims:
-                model, declared = self._open(wanted)
+                model, declared = self._open(wanted, self._gpu)
                 if declared["digest"] != self._declared["digest"]:
                     raise Error(f"these sizes need another compile, but {self._path} has changed")
                 self._model, self._split_dims = model, wanted
@@ -186,6 +161,11 @@ class InferenceSession:
         for name, value in feeds.items():
             if isinstance(value, list | tuple) and name in self._dtypes:
                 feeds[name] = np.asarray(value, self._dtypes[name].replace("bfloat16", "float32"))
+        for name in self._scalars:
+            if np.shape(feeds.get(name, 0)) == (1,):
+                feeds[name] = feeds[name].reshape(())
+        if output_names and isinstance(output_names, str):
+            raise Error(f"the outputs' names come in a list, as in [{output_names!r}]")
         model = self._model
         try:
             results = model.run(feeds)
@@ -203,7 +183,7 @@ class InferenceSession:
         return [_node_arg(port) for port in self._declared["inputs"]]
 
     def get_outputs(self) -> list[NodeArg]:
-        return [_node_arg(port) for port in self._declared["outputs"]]
+        return [_node_arg(port, self._model.outputs) for port in self._declared["outputs"]]
 
     def get_modelmeta(self) -> ModelMetadata:
         declared = self._declared
@@ -215,6 +195,26 @@ class InferenceSession:
 
     def get_providers(self) -> list[str]:
         return [CPU] if self._gpu is None else [CUDA, CPU]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {
+            name: {"device_id": str(self._gpu)} if name == CUDA else {}
+            for name in self.get_providers()
+        }
+
+    def set_providers(
+        self,
+        providers: Sequence[Provider] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+    ) -> None:
+        wanted = _wanted_gpu(providers or (), provider_options or ())
+        with self._lock:
+            if wanted != self._gpu:
+                self._model, self._declared = self._open(self._split_dims, wanted)
+                self._gpu = wanted
+
+    def disable_fallback(self) -> None:
+        """A run never changes its provider."""
 
     def get_session_options(self) -> SessionOptions:
         return self._options

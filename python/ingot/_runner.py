@@ -102,7 +102,11 @@ class Runner:
         self._library.busy.add(context)
         try:
             results = self._arrays.run(context, inputs, outputs) if self._arrays else None
-            if results is None and not outputs and any(map(is_torch, inputs.values())):
+            if results is not None:
+                return results
+            if not hasattr(inputs, "keys") or not (outputs is None or hasattr(outputs, "keys")):
+                raise Error("run takes a dict of inputs by name, and optionally one of outputs")
+            if not outputs and any(map(is_torch, inputs.values())):
                 gpu = self._library.gpu
                 if (gpu is None or _is_on_default_stream(gpu)) and self._tensors:
                     results = self._tensors.run(context, inputs, None)

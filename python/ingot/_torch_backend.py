@@ -1,8 +1,10 @@
 """`torch.compile(model, backend="ingot")`."""
 
 import ctypes
+import inspect
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +13,14 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
+from ingot import _compile
 from ingot._error import Error
 from ingot._model import Model
 from ingot._model_cache import open_cached
 from ingot._torch_export import export
 
-MOST_VERSIONS = 8  # Of one graph: for other weights, or sizes that the export has fixed.
+MOST_VERSIONS = 8  # For one module: as its weights change, or sizes that the export has fixed.
+MOST_MODULES = 128  # That share a graph, as the layers of a model do.
 
 
 def _example(node: torch.fx.Node) -> Any:
@@ -112,12 +116,22 @@ class _WithoutGradient(torch.autograd.Function):
         raise Error("ingot compiles for inference, so what it computes has no gradient")
 
 
+def _restorer(example: Any) -> Callable[[torch.Tensor], Any]:
+    """From an output of the library to a result like this one. A later `view` needs its order."""
+    if not torch.is_tensor(example):
+        return int
+    device, order = example.device, example.dim_order()
+    if example.is_contiguous():
+        return lambda y: y.to(device)
+    return lambda y: torch.empty_permuted(y.shape, order, dtype=y.dtype, device=device).copy_(y)
+
+
 @dataclass(frozen=True)
 class _Version:
     fixed: list[Any]
     weights: list[torch.Tensor]  # Held, so that no others come to lie at their addresses.
     model: Model
-    like: list[Any]  # For each result: None, `int`, or the device of a tensor.
+    like: list[Any]  # For each result: None, or its `_restorer`.
 
     def takes(self, fixed: list[Any], tensors: Sequence[torch.Tensor]) -> bool:
         return fixed == self.fixed and all(
@@ -129,10 +143,7 @@ class _Version:
     def run(self, tensors: Sequence[torch.Tensor]) -> list[Any]:
         inputs = {info.name: x for info, x in zip(self.model.inputs, tensors, strict=True)}
         results = iter(self.model.run(inputs).values())
-        return [
-            like and (int(next(results)) if like is int else next(results).to(like))
-            for like in self.like
-        ]
+        return [like and like(next(results)) for like in self.like]
 
 
 class _CompiledGraph:
@@ -143,7 +154,7 @@ class _CompiledGraph:
     ) -> None:
         self._graph, self._roles, self._options = graph, _Arguments(graph, examples), options
         self._versions: list[_Version] = []
-        self._compiles = 0
+        self._compiles: Counter[tuple[int, ...]] = Counter()  # By where the weights lie.
         self._is_eager = not self._roles.tensors
 
     def __call__(self, *arguments: Any) -> Any:
@@ -193,11 +204,14 @@ class _CompiledGraph:
             raise Error("it computes in float64, and the exporter rounds its numbers to float32")
         if not all(y is None or torch.is_tensor(y) or type(y) is int for y in results):
             raise Error("one of its results is neither a tensor nor a size")
-        return [y.device if torch.is_tensor(y) else y if y is None else int for y in results]
+        return [None if y is None else _restorer(y) for y in results]
 
     def _compile(self, arguments: Sequence[Any]) -> _Version:
-        self._compiles += 1
-        if self._compiles > MOST_VERSIONS:
+        owner = tuple(arguments[i].data_ptr() for i in self._roles.weights)
+        self._compiles[owner] += 1
+        if len(self._compiles) > MOST_MODULES:
+            raise Error(f"it has been compiled for {MOST_MODULES} sets of weights")
+        if self._compiles[owner] > MOST_VERSIONS:
             raise Error(f"its weights, sizes or numbers have changed {MOST_VERSIONS} times")
         roles, like = self._roles, self._results_of(arguments)
         tensors = tuple(arguments[i].detach() for i in roles.tensors)
@@ -221,4 +235,6 @@ def backend(
     mode: str | None = None,
 ) -> Callable[..., Any]:
     """`options` are those of `ingot.compile`. Every `mode` is the same."""
+    if unknown := sorted(set(options or ()) - set(inspect.signature(_compile.compile).parameters)):
+        raise Error(f"ingot has no option {unknown[0]!r}; it takes those of ingot.compile")
     return _CompiledGraph(graph, examples, options or {})

@@ -12,6 +12,7 @@ import pytest
 from conftest import DIGITS
 
 import ingot as ort
+from ingot._program import program
 
 JOIN = """<ir_version: 9, opset_import: ["": 18], producer_name: "pen", model_version: 7,
            metadata_props: ["letters": "äb"]>
@@ -48,6 +49,38 @@ def first_gain(path):
 def test_the_released_client(tmp_path):
     client = Path(__file__).parents[1] / "compatibility" / "clients" / "drop_in.py"
     subprocess.run([sys.executable, client, DIGITS, tmp_path], check=True)
+
+
+def test_the_released_client_of_the_settings():
+    client = Path(__file__).parents[1] / "compatibility" / "clients" / "drop_in_settings.py"
+    subprocess.run([sys.executable, client, DIGITS], check=True)
+    assert ort.__version__ in subprocess.check_output([program(), "--version"], text=True).split()
+
+
+@pytest.mark.skipif(shutil.which("nvidia-smi"), reason="there is a GPU")
+def test_without_a_gpu_it_falls_back_to_the_cpu():
+    assert (ort.get_device(), ort.get_available_providers()) == ("CPU", ["CPUExecutionProvider"])
+    with pytest.warns(match="runs on the CPU"):
+        session = ort.InferenceSession(DIGITS / "model.onnx", providers=["CUDAExecutionProvider"])
+    assert session.get_providers() == ["CPUExecutionProvider"]
+
+
+def test_outputs_that_declare_nothing_and_a_scalar_in_a_list():
+    model = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 18]>
+        scale (float[n, 3] x, float gain) => (float y) { y = Mul(x, gain) }""")
+    model.graph.output[0].ClearField("type")
+    session = ort.InferenceSession(model.SerializeToString())
+    assert session.get_outputs() == [ort.NodeArg("y", "tensor(float)", ["n", 3])]
+    assert session.run(None, {"x": [[1, 2, 3]], "gain": [2]})[0].tolist() == [[2, 4, 6]]
+    with pytest.raises(ort.Error, match="in a list"):
+        session.run("y", {})
+
+
+def test_a_bad_model_is_named_as_the_caller_gave_it(tmp_path):
+    for name, cause in (("net.bin", "net.bin: .*damaged"), ("net.ort", "the .onnx file")):
+        (tmp_path / name).write_bytes(b"\xff" * 9)
+        with pytest.raises(ort.Error, match=cause):
+            ort.InferenceSession(tmp_path / name)
 
 
 @pytest.mark.filterwarnings("error")

@@ -11,6 +11,7 @@ import ingot
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnxscript")
 from ingot._torch_backend import backend  # noqa: E402
+from ingot._torch_export import export  # noqa: E402
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 pytestmark = pytest.mark.filterwarnings("error:ingot leaves")
@@ -51,6 +52,40 @@ def test_a_module_compiles_as_in_eval_mode(tmp_path):
     assert model.inputs[0] == ingot.TensorInfo("x", "float32", ("batch", 6))
     inputs = {"x": torch.randn(50, 6), "shift": shift}
     assert_same(model.run(inputs), module.eval()(**inputs))
+
+
+class Branching(torch.nn.Module):
+    def __init__(self, holds):
+        super().__init__()
+        self.holds = holds
+        self.register_buffer("calls", torch.zeros(1))
+
+    def forward(self, x, counts=False):
+        if counts:
+            self.calls += 1
+        return x * 2 if self.holds(x.shape[0]) else x * 3
+
+
+@pytest.mark.filterwarnings("error:PyTorch traced")
+def test_a_branch_on_a_size_and_a_changing_buffer_are_warned_of(tmp_path):
+    x, axes = torch.ones(4), {"x": {0: "n"}}
+    with pytest.warns(match=r"Mod\(n, 4\).* fails for n = 5"):
+        export(Branching(lambda n: n % 4 == 0), {"x": x, "counts": False}, axes, tmp_path, {})
+    small = Branching(lambda n: n < 7)
+    with pytest.warns(match="n <= 6, which fails for n = 7"):
+        export(small, x, axes, tmp_path, {})
+    with pytest.warns(match="changes its buffer 'calls'"):
+        export(small, (x, True), axes, tmp_path, {"n": (1, 6)})
+    assert small.calls == 0
+
+
+def test_the_backend_keeps_the_order_of_axes_and_serves_many_modules(monkeypatch):
+    torch.compiler.reset()
+    monkeypatch.setattr("ingot._torch_backend.MOST_VERSIONS", 1)
+    x = torch.randn(1, 3, 4, 5).contiguous(memory_format=torch.channels_last)
+    for module in [torch.nn.PReLU(3, gain) for gain in (0.5, 2.0)]:
+        got = torch.compile(module, backend=backend)(x)
+        torch.testing.assert_close(got, module(x), check_stride=True)
 
 
 def test_what_cannot_be_exported_is_named(tmp_path):
