@@ -55,6 +55,20 @@ std::vector<Tensor> with_near_ties_met(const std::vector<Tensor>& pair, const Ex
   return {Tensor::of(shape, a), Tensor::of(shape, b)};
 }
 
+/// In some order the small factors of a product come first. If they underflow, an infinite one
+/// then makes a NaN.
+Tensor with_small_factors_first(const Reduce& product, const Tensor& factors,
+                                const Tensor& result) {
+  std::vector<double> small = factors.to_vector<double>(), all = result.to_vector<double>();
+  for (double& x : small) x = std::min(std::abs(x), 1.0);
+  const auto least =
+      product.evaluate({std::vector{Tensor::of(factors.shape(), small)}, {}}).to_vector<float>();
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (std::isinf(all[i]) && least[i] == 0) all[i] = NAN;
+  }
+  return Tensor::of(result.shape(), all);
+}
+
 /// Runs the reference with an error in each operand and result of each inexact node.
 class NoisyRun {
  public:
@@ -83,6 +97,9 @@ class NoisyRun {
       operands = with_near_ties_met(operands, ingot::evaluate(node.shape(), sizes));
     Tensor result = node.op().evaluate({operands, sizes});
     if (is_exact(node)) return result;
+    if (const auto* op = node.as<Reduce>();
+        op && op->kind == Reduce::Kind::prod && is_float(node.dtype()))
+      result = with_small_factors_first(*op, operands[0], result);
     // Like PyTorch's, the kernels' GELU has an absolute error in its tail.
     return disturbed(result, node.dtype(), is_call(node, Fn::gelu) ? 5e-8 : 0);
   }
