@@ -13,6 +13,7 @@ constexpr int64_t longest_row = 1280;
 
 std::vector<Task*> tasks_of(Step& step) {
   std::vector<Task*> tasks;
+  tasks.reserve(step.earlier_tasks.size() + 1);
   for (Task& task : step.earlier_tasks) tasks.push_back(&task);
   tasks.push_back(&step.task);
   return tasks;

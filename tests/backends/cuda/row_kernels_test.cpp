@@ -90,7 +90,7 @@ TEST_P(CudaRows, AttentionOverManyTiles) {
 TEST_P(CudaRows, AttentionWithABiasForEachKey) {
   profile.workers = 3;
   const Value keys = iota(graph, n), lengths = abs(input({4, 1, 1}, DType::i64)) * 70;
-  const auto heads = [&](Value is_padding, Argument bias, bool causal) {
+  const auto heads = [&](Value is_padding, const Argument& bias, bool causal) {
     const Value q = input({4, m, 64}), zeros = cast(keys * 0, GetParam());
     output("heads", attention(q, input({4, n, 64}), input({4, n, 64}),
                               {.mask = where(is_padding, bias, zeros), .causal = causal}));
