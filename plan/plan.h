@@ -65,6 +65,7 @@ struct Step {
   /// If it has one, it stands for these steps, of which the last has its `task` and `result`.
   std::optional<Projection> projection{};
   std::vector<Step> parts{};
+  bool runs_backwards = false;  ///< It may take its last rows first.
 };
 
 struct Port {

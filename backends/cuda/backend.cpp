@@ -1,5 +1,6 @@
 #include "backends/cuda/backend.h"
 
+#include "backends/cuda/alternate_directions.h"
 #include "backends/cuda/candidates.h"
 #include "backends/cuda/chain.h"
 #include "backends/cuda/emit.h"
@@ -26,6 +27,7 @@ class CudaBackend final : public Backend {
       join_chains(plan, profile);
     fold_norms(plan, profile);
     inline_maps(plan);
+    alternate_directions(plan);
     return plan;
   }
 

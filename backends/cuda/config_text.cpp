@@ -52,8 +52,10 @@ std::string to_text(const rt::WarpgroupProductConfig& config) {
                         lines(config.a_lines), lines(config.b_lines));
   return fmt::format(
       "WarpgroupProductConfig{{.tile_m = {}, .tile_n = {}, .stages = {}, .splits = {}, .teams = "
-      "{}{}}}",
-      config.tile_m, config.tile_n, config.stages, config.splits, config.teams, mapped);
+      "{}{}{}{}}}",
+      config.tile_m, config.tile_n, config.stages, config.splits, config.teams,
+      config.slabs > 1 ? fmt::format(", .slabs = {}", config.slabs) : "",
+      config.has_outbox ? ", .has_outbox = true" : "", mapped);
 }
 
 std::string to_text(const rt::NormalizeConfig& config) {

@@ -59,16 +59,12 @@ void declare_norms(const ProductTask& task, KernelWriter& writer) {
     writer.declare("norms", fmt::format("folded_norms({}, {})", before, after));
 }
 
-std::string declare_operand(const ProductTask& task, const std::string& name, const Access& operand,
-                            KernelWriter& writer) {
+std::string declare_operand(const ProductProblem& task, const std::string& name,
+                            const Access& operand, KernelWriter& writer) {
   if (task.norm_before && operand.buffer == task.norm_before->moments)
     return writer.declare(name, fmt::format("row_statistic<{}>(statistics)", operand.offset == 1));
-  const auto first_matrix = std::ranges::find_if(task.sink.operands, [](const Access& x) {
-    return !x.rows.is_constant() && x.columns.is_linear() && x.columns.stride() == 1 &&
-           is_narrow_float(x.dtype);
-  });
-  if (task.is_small_nk || first_matrix == task.sink.operands.end() || *first_matrix != operand)
-    return writer.input(name, operand);
+  const Access* const ahead = operand_read_ahead(task);
+  if (!ahead || *ahead != operand) return writer.input(name, operand);
   return writer.declare(name, fmt::format("read_ahead({})", writer.input_view(name, operand)));
 }
 
@@ -96,17 +92,36 @@ class ProductLaunch {
   }
 
   Launch operator()(const rt::NarrowProductConfig& config) const {
-    return in_tiles("narrow_product", config, "a");
+    return in_tiles("narrow_product", config, "a, b, y");
   }
 
   Launch operator()(const rt::TiledProductConfig& config) const {
-    Launch launch = in_tiles("tiled_product", config, "a");
+    Launch launch = in_tiles("tiled_product", config, "a, b, y");
     launch.shared_bytes = config.shared_bytes();
     return launch;
   }
 
-  Launch operator()(const rt::WarpgroupProductConfig& config) const {
-    Launch launch = needs_maps(config) ? with_mapped_b(config) : with_packed_b(config);
+  Launch operator()(const rt::WarpgroupProductConfig& config) {
+    std::vector<std::string> maps;
+    const auto with_map = [&](const std::string& view, const std::optional<std::string>& map) {
+      if (!map) return view;
+      maps.push_back(*map);
+      return fmt::format("with_map({}, maps.all[{}])", view, maps.size() - 1);
+    };
+    const bool is_packed = !needs_maps(config);
+    const std::string a = with_map(is_packed && !task_.has_patches
+                                       ? matrix_rows("a", task_.k, task_.a)
+                                       : "a",
+                                   map_of_a(config)),
+                      b = with_map("b", map_of_b(config)), y = with_map("y", map_of_y(config));
+    // Only many tiles outgrow the cache.
+    const bool may_turn = config.splits == 1 && config.teams * config.tile_m >= 128;
+    Launch launch = in_tiles(is_packed ? "warpgroup_product" : "mapped_product", config,
+                             fmt::format("{}, {}, {}", a, b, y),
+                             fmt::format("{{{}, {}}}, ", writer_.size(task_.batch),
+                                         may_turn ? writer_.runs_backwards() : "0"));
+    launch.row_maps = maps;
+    launch.needs_maps = !is_packed;
     launch.blocks = block_count(task_, config, profile_);
     launch.shared_bytes = config.shared_bytes();
     launch.cluster_blocks = config.splits;
@@ -116,32 +131,47 @@ class ProductLaunch {
   }
 
  private:
-  Launch with_packed_b(const rt::WarpgroupProductConfig& config) const {
-    std::string a = task_.has_patches ? "a" : matrix_rows("a", task_.k, task_.a);
-    const bool is_mapped = maps_rows(task_, config);
-    if (is_mapped) a = fmt::format("mapped_rows({}, maps.all[0])", a);
-    Launch launch = in_tiles("warpgroup_product", config, a, writer_.size(task_.batch) + ", ");
-    if (is_mapped) launch.row_maps = {row_map(config.tile_m)};
-    return launch;
+  using Map = std::optional<std::string>;
+
+  // The maps of all configs share these parameters.
+  const std::string& a_data() {
+    if (a_data_.empty()) a_data_ = writer_.input_pointer("mapped", task_.a.buffer, task_.a.offset);
+    return a_data_;
+  }
+  const std::string& y_data() {
+    const Access& y = task_.sink.output;
+    if (y_data_.empty()) y_data_ = writer_.output_pointer("mapped", y.buffer, y.offset);
+    return y_data_;
   }
 
-  Launch with_mapped_b(const rt::WarpgroupProductConfig& config) const {
-    Launch launch = in_tiles("mapped_product", config, "maps, a", writer_.size(task_.batch) + ", ");
-    const auto map = [&](const std::string& data, const Access& x, const Dim& rows,
-                         rt::PanelLines lines, int tile_rows) {
-      return lines == rt::PanelLines::along_k
-                 ? map_matrices(data, x, rows, task_.k, tile_rows, writer_)
-                 : map_matrices(data, transposed(x), task_.k, rows, config.tile_k, writer_);
-    };
-    launch.row_maps = {map("a_data", task_.a, task_.m, config.a_lines, config.tile_m),
-                       map("b_data", transposed(task_.b), task_.n, config.b_lines, config.tile_n)};
-    launch.needs_maps = true;
-    return launch;
+  Map map_of_a(const rt::WarpgroupProductConfig& config) {
+    if (needs_maps(config))
+      return panel_map(a_data(), task_.a, task_.m, config.a_lines, config.tile_m);
+    return maps_rows(task_, config) ? Map(row_map(config.tile_m)) : std::nullopt;
   }
 
-  std::string row_map(int tile_rows) const {
+  Map map_of_b(const rt::WarpgroupProductConfig& config) const {
+    if (!needs_maps(config)) return std::nullopt;
+    return panel_map(writer_.input_pointer("mapped", task_.b.buffer, task_.b.offset),
+                     transposed(task_.b), task_.n, config.b_lines, config.tile_n);
+  }
+
+  Map map_of_y(const rt::WarpgroupProductConfig& config) {
+    if (!config.has_outbox) return std::nullopt;
+    return map_matrices(y_data(), task_.sink.output, task_.m, floor_div(task_.n, task_.fan()),
+                        config.tile_n / task_.fan(), writer_, "map_boxes");
+  }
+
+  std::string panel_map(const std::string& data, const Access& x, const Dim& rows,
+                        rt::PanelLines lines, int tile_rows) const {
+    return lines == rt::PanelLines::along_k
+               ? map_matrices(data, x, rows, task_.k, tile_rows, writer_)
+               : map_matrices(data, transposed(x), task_.k, rows, rt::PanelLayout::depth, writer_);
+  }
+
+  std::string row_map(int tile_rows) {
     const auto size = [&](const Dim& dim) { return host_size(writer_, dim); };
-    const std::string data = writer_.input_pointer("mapped", task_.a.buffer, task_.a.offset);
+    const std::string& data = a_data();
     if (!task_.mapped_window) {
       return fmt::format("map_rows(executor, {}, {}, {}, {}, {})", data, size(task_.m), task_.k,
                          size(task_.a.rows.stride()), tile_rows);
@@ -159,11 +189,11 @@ class ProductLaunch {
   }
 
   template <class Config>
-  Launch in_tiles(const std::string& kernel, const Config& config, const std::string& a,
-                  const std::string& batches = "") const {
+  Launch in_tiles(const std::string& kernel, const Config& config, const std::string& tensors,
+                  const std::string& walk = "") const {
     return {kernel + ".cuh", to_text(config),
-            fmt::format("{}<config>({}{{{}}}, {}, b, y, sink{})", kernel, batches,
-                        writer_.sizes({task_.m, task_.n, task_.k}), a,
+            fmt::format("{}<config>({}{{{}}}, {}, sink{})", kernel, walk,
+                        writer_.sizes({task_.m, task_.n, task_.k}), tensors,
                         task_.norm_before || task_.recorded_moments ? ", norms" : ""),
             config.threads(), tile_count(task_, config.tile_m, config.tile_n)};
   }
@@ -171,6 +201,7 @@ class ProductLaunch {
   const ProductProblem& task_;
   KernelWriter& writer_;
   const DeviceProfile& profile_;
+  std::string a_data_, y_data_;
 };
 
 }  // namespace
@@ -205,7 +236,7 @@ LoweredTask lower_product(const ProductProblem& problem, KernelWriter& writer,
     declare_paired_sink(problem.sink, declare, writer);
   else
     writer.sink(problem.sink, declare);
-  const ProductLaunch launch(problem, writer, profile);
+  ProductLaunch launch(problem, writer, profile);
   return {alternatives(
       tuned(writer.choices(), rival_products(problem, profile), rank_products(problem, profile),
             candidate_name),

@@ -19,16 +19,17 @@ Launch sweep(std::string header, const rt::SweepConfig& config, const Dim& rows,
 }
 
 std::string map_matrices(const std::string& data, const Access& matrices, const Dim& rows,
-                         const Dim& columns, int tile_rows, KernelWriter& writer) {
+                         const Dim& columns, int tile_side, KernelWriter& writer,
+                         std::string_view function) {
   Dim reach;
   std::string stride_bits = "0";
   for (const auto& [size, stride] : matrices.batches.axes) {
     reach += (size - 1) * stride;
     stride_bits += fmt::format(" | ({})", host_size(writer, stride));
   }
-  return fmt::format("map_rows(executor, {}, {}, {}, {}, {}, {}, {})", data,
+  return fmt::format("{}(executor, {}, {}, {}, {}, {}, {}, {})", function, data,
                      host_size(writer, rows), host_size(writer, columns),
-                     host_size(writer, matrices.rows.stride()), tile_rows, host_size(writer, reach),
+                     host_size(writer, matrices.rows.stride()), tile_side, host_size(writer, reach),
                      stride_bits);
 }
 

@@ -13,8 +13,8 @@ int64_t steps_of(const ProductTask& task, int splits) {
 
 /// The small ones take half of the shared memory, which leaves room for a block of the next kernel.
 // clang-format off
-constexpr std::array<rt::WarpgroupProductConfig, 25> tilings{{
-    {64, 256, 5, 1, 2}, {64, 192, 7, 1, 2},
+constexpr std::array<rt::WarpgroupProductConfig, 26> tilings{{
+    {128, 192, 4, 1, 2, 2}, {64, 256, 5, 1, 2}, {64, 192, 7, 1, 2},
     {128, 256, 4, 1}, {128, 192, 5, 1}, {128, 160, 6, 1}, {128, 128, 6, 1}, {128, 96, 7, 1},
     {128, 160, 4, 2}, {128, 128, 5, 2}, {128, 96, 6, 2},  {128, 192, 3, 4}, {128, 128, 5, 8},
     {128, 96, 6, 8},  {64, 128, 8, 1},  {64, 128, 8, 2},
@@ -22,16 +22,23 @@ constexpr std::array<rt::WarpgroupProductConfig, 25> tilings{{
     {64, 64, 6, 2},   {64, 64, 6, 4},   {64, 64, 6, 8},   {64, 32, 8, 4},   {64, 32, 6, 8}}};
 // clang-format on
 
+/// They leave no registers to gather A with, to store from, or for a residual, and need a K behind
+/// which to end a tile.
+bool suits_slabs(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
+  return !task.has_patches && maps_rows(task, config) && config.has_outbox &&
+         !operand_read_ahead(task) && steps_of(task, 1) >= 6;
+}
+
 std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceProfile& profile) {
   std::vector<ProductConfig> configs;
   for (rt::WarpgroupProductConfig config : tilings) {
     // A block with several tiles copies ahead into the next.
     const int64_t useful_stages =
         std::max<int64_t>(steps_of(task, config.splits), config.splits > 1 ? 2 : 4);
-    while (config.stages > 2 &&
-           (config.stages > useful_stages || config.shared_bytes() > profile.gpu.shared_bytes))
-      --config.stages;
+    config.stages = static_cast<int>(std::min<int64_t>(config.stages, useful_stages));
+    config = fitted(config, task, profile);
     const bool has_work = config.splits == 1 || steps_of(task, 1) >= int64_t{2} * config.splits;
+    if (config.slabs > 1 && !suits_slabs(task, config)) continue;
     // The narrowest tile of 128 rows is for patches that the copy engine gathers for few outputs.
     if (config.tile_m > 2 * config.tile_n && task.n.value() > config.tile_n) continue;
     if (has_work && config.tile_n <= std::max<int64_t>(2 * task.n.value(), 32))
@@ -60,13 +67,15 @@ struct Estimate {
   }
 
   double operator()(const rt::WarpgroupProductConfig& c) const {
-    if (c.teams > 1) {
+    if (c.teams > c.slabs) {
       // Taking turns hides the ends of tiles, but reads more, which a long K does not repay.
-      const rt::WarpgroupProductConfig together{c.teams * c.tile_m, c.tile_n, 4, 1};
+      const rt::WarpgroupProductConfig together{c.teams * c.tile_m, c.tile_n, 4, 1, 1, 1,
+                                                c.has_outbox};
       const double whole = load(together.tile_m, c.tile_n);
       const bool pays = task.k.value() <= 1024 && whole > 1.5;
       const double share = std::ceil(load(c.tile_m, c.tile_n)) / c.teams / std::ceil(whole);
-      return (*this)(together) * (pays ? share * (0.82 + 20.0 / c.tile_n) : 1.2);
+      const double reading = c.has_outbox ? 0.01 * static_cast<double>(steps_of(task, 1)) : 0;
+      return (*this)(together) * (pays ? share * (0.82 + 20.0 / c.tile_n + reading) : 1.2);
     }
     // A cluster lies within one group of multiprocessors, and large ones leave some of each idle.
     const double usable = c.splits > 2 && resident_blocks(c, profile) == 1 ? 0.88 : 1;
@@ -78,7 +87,10 @@ struct Estimate {
     const bool has_vectors = task.has_patches || may_have_vectors(task.k, task.a);
     const double latency = waves * (has_vectors ? 0.08 + 0.5 / c.stages : c.tile_m * 0.01);
     const double step = std::max({arithmetic, traffic, latency});
-    const double ending = turns * area * cost.end_element +
+    // All but the last tile of a block end beside other work.
+    const double ends =
+        c.slabs > 1 ? 1.5 + 0.25 * (turns - 1) : 1 + (c.has_outbox ? 0.55 : 1) * (turns - 1);
+    const double ending = ends * area * cost.end_element +
                           (c.splits > 1 ? std::max(cost.cluster_sum, area * 1.1e-4) * waves : 0);
     return cost.start + static_cast<double>(steps_of(task, c.splits)) * step + ending;
   }
@@ -173,7 +185,7 @@ Dim block_count(const ProductTask& task, const rt::WarpgroupProductConfig& confi
 }
 
 bool maps_rows(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
-  if (config.teams * config.tile_m != 128) return false;
+  if (config.teams * config.tile_m < 128) return false;
   if (task.has_patches) return task.mapped_window.has_value();
   return task.batch == 1 && task.a.rows.is_linear() && may_have_vectors(task.k, task.a);
 }
@@ -183,7 +195,8 @@ int resident_blocks(const rt::WarpgroupProductConfig& config, const DeviceProfil
   const GpuTraits& gpu = profile.gpu;
   const int64_t by_memory = (gpu.shared_bytes + gpu.reserved_shared_bytes) /
                             (config.shared_bytes() + gpu.reserved_shared_bytes);
-  const int by_registers = gpu.registers / (config.threads() * (config.tile_n / 2 + beside_sums));
+  const int by_registers =
+      gpu.registers / (config.threads() * (config.slabs * config.tile_n / 2 + beside_sums));
   return static_cast<int>(std::clamp<int64_t>(std::min<int64_t>(by_memory, by_registers), 1, 4));
 }
 

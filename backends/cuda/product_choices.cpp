@@ -75,13 +75,29 @@ std::vector<rt::WarpgroupProductConfig> mapped_configs(const ProductProblem& tas
     return {};
   std::vector<rt::WarpgroupProductConfig> configs;
   for (const auto& [tile_n, stages] : {std::pair{256, 4}, {128, 6}, {64, 4}})
-    configs.push_back({.tile_m = 128,
-                       .tile_n = tile_n,
-                       .stages = stages,
-                       .splits = 1,
-                       .a_lines = *a_lines,
-                       .b_lines = *b_lines});
+    configs.push_back(fitted({.tile_m = 128,
+                              .tile_n = tile_n,
+                              .stages = stages,
+                              .splits = 1,
+                              .a_lines = *a_lines,
+                              .b_lines = *b_lines},
+                             task, profile));
   return configs;
+}
+
+bool may_have_outbox(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
+  const Access& y = task.sink.output;
+  const int box = rt::outbox_columns * task.fan();
+  return config.splits == 1 && config.tile_n % box == 0 && task.n.is_static() &&
+         task.n.value() % box == 0 && is_narrow_float(y.dtype) && y.rows.is_linear() &&
+         has_rows_of_vectors(y, floor_div(task.n, task.fan()));
+}
+
+/// It takes the room of a stage or two, which the largest tiles cannot spare. Small ones find a
+/// residual in L1.
+bool repays_outbox(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
+  const int area = config.tile_m * config.tile_n;
+  return config.slabs > 1 || (operand_read_ahead(task) && area > 64 * 128 && area < 128 * 256);
 }
 
 /// 1 if the size is at least that, and else 0.
@@ -92,6 +108,13 @@ Dim reaches(const Dim& size, int64_t least) { return min(floor_div(size, least),
 bool needs_maps(const ProductConfig& config) {
   const auto* warpgroups = std::get_if<rt::WarpgroupProductConfig>(&config);
   return warpgroups && warpgroups->b_lines != rt::PanelLines::packed;
+}
+
+rt::WarpgroupProductConfig fitted(rt::WarpgroupProductConfig config, const ProductProblem& task,
+                                  const DeviceProfile& profile) {
+  config.has_outbox = may_have_outbox(task, config) && repays_outbox(task, config);
+  while (config.stages > 2 && config.shared_bytes() > profile.gpu.shared_bytes) --config.stages;
+  return config;
 }
 
 rt::NarrowProductConfig narrow(const ProductProblem& task, int side) {

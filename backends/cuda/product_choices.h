@@ -19,6 +19,10 @@ std::vector<ProductConfig> rival_products(const ProductProblem& task, const Devi
 /// Whether the kernel runs only if the copy engine can read both operands.
 bool needs_maps(const ProductConfig& config);
 
+/// The config with an outbox, if it and the result suit one, and with the stages that then fit.
+rt::WarpgroupProductConfig fitted(rt::WarpgroupProductConfig config, const ProductProblem& task,
+                                  const DeviceProfile& profile);
+
 /// At most `side` by `side`.
 rt::NarrowProductConfig narrow(const ProductProblem& task, int side);
 Dim tile_count(const ProductTask& task, int tile_m, int tile_n);

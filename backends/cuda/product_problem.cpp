@@ -29,6 +29,15 @@ std::optional<IndexMap> strided_pixels(const SlidingWindow& window) {
 
 }  // namespace
 
+const Access* operand_read_ahead(const ProductProblem& task) {
+  if (task.is_small_nk || task.is_paired) return nullptr;
+  const auto matrix = std::ranges::find_if(task.sink.operands, [](const Access& x) {
+    return !x.rows.is_constant() && x.columns.is_linear() && x.columns.stride() == 1 &&
+           is_narrow_float(x.dtype);
+  });
+  return matrix == task.sink.operands.end() ? nullptr : &*matrix;
+}
+
 Shape shape_of_b(const ProductTask& task) { return {task.batch, task.n, task.k}; }
 
 ProductProblem as_problem(const ProductTask& task, const Plan& plan, const DeviceProfile& profile) {

@@ -35,6 +35,7 @@ struct ProductProblem : ProductTask {
   /// The operands are 8-bit floats. K and A's strides count pairs of them, as u16.
   bool is_fp8 = false;
 
+  int fan() const { return is_paired ? 2 : 1; }
   int64_t padded_channels() const { return in_whole_vectors(ragged_channels); }
   bool b_is_packed() const { return packing != Packing::none; }
 };
@@ -48,6 +49,9 @@ inline Access transposed(Access matrices) {
   std::swap(matrices.rows, matrices.columns);
   return matrices;
 }
+
+/// The operand of the epilogue that may come to an outbox while the products are made, or null.
+const Access* operand_read_ahead(const ProductProblem& task);
 
 /// B as [batch, N, K].
 Shape shape_of_b(const ProductTask& task);

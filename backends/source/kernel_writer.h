@@ -19,6 +19,11 @@ class KernelWriter : public KernelFunction {
 
   const std::vector<Choice>& choices() const { return step_.choices; }
 
+  /// Gives 1 or 0. It is a parameter, so that steps that differ in it share a kernel.
+  std::string runs_backwards() {
+    return size_parameter(step_.runs_backwards ? 1 : 0, "runs_backwards");
+  }
+
   /// `384_c` if the size is static, else an Index.
   std::string size(const Dim& dim);
   /// As arguments.

@@ -25,7 +25,8 @@ inline constexpr Result success = 0, out_of_memory = 2, no_binary_for_gpu = 209;
 inline constexpr int static_shared_bytes = 1, max_dynamic_shared_bytes = 8;
 inline constexpr int capture_mode_relaxed = 2;
 inline constexpr unsigned non_blocking = 1;
-inline constexpr int elements_of_16_bits = 1, swizzle_of_128_bytes = 3, fetch_256_bytes = 3;
+inline constexpr int elements_of_16_bits = 1, no_swizzle = 0, swizzle_of_128_bytes = 3,
+                     fetch_256_bytes = 3;
 
 struct Geometry {
   unsigned grid[3], block[3], shared_bytes;

@@ -7,7 +7,7 @@
 namespace ingot::rt {
 namespace {
 
-constexpr Index element_bytes = 2, vector_bytes = 16;
+constexpr Index element_bytes = 2, vector_bytes = 16, vector = vector_bytes / element_bytes;
 constexpr uint32_t panel_columns = 64;
 
 /// The sizes and the strides of a tensor, from its dense axis outward, as the driver takes them.
@@ -35,20 +35,36 @@ RowMap blank_map() {
   return map;
 }
 
-}  // namespace
-
-RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
-                int tile_rows, Index reach, Index stride_bits) {
-  constexpr Index vector = vector_bytes / element_bytes;
-  const TensorLayout<3> layout(data, {columns, rows, reach / vector + 1}, {pitch, vector});
-  const uint32_t box[] = {panel_columns, static_cast<uint32_t>(tile_rows), 1}, steps[] = {1, 1, 1};
+template <int rank>
+RowMap map_tiles(Executor& executor, const void* data, const TensorLayout<rank>& layout,
+                 const uint32_t (&box)[rank], int swizzle, Index stride_bits) {
+  constexpr uint32_t steps[] = {1, 1, 1, 1};
   RowMap map = blank_map();
   map.is_valid =
       layout.suits_engine && stride_bits >= 0 && stride_bits % vector == 0 &&
       device_of(executor).driver.cuTensorMapEncodeTiled(
-          map.description, cuda::elements_of_16_bits, 3, data, layout.sizes, layout.strides, box,
-          steps, 0, cuda::swizzle_of_128_bytes, cuda::fetch_256_bytes, 0) == cuda::success;
+          map.description, cuda::elements_of_16_bits, rank, data, layout.sizes, layout.strides, box,
+          steps, 0, swizzle, cuda::fetch_256_bytes, 0) == cuda::success;
   return map;
+}
+
+}  // namespace
+
+RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
+                int tile_rows, Index reach, Index stride_bits) {
+  const TensorLayout<3> layout(data, {columns, rows, reach / vector + 1}, {pitch, vector});
+  const uint32_t box[] = {panel_columns, static_cast<uint32_t>(tile_rows), 1};
+  return map_tiles(executor, data, layout, box, cuda::swizzle_of_128_bytes, stride_bits);
+}
+
+RowMap map_boxes(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
+                 int tile_columns, Index reach, Index stride_bits) {
+  const TensorLayout<4> layout(data,
+                               {outbox_columns, rows, columns / outbox_columns, reach / vector + 1},
+                               {pitch, outbox_columns, vector});
+  const uint32_t box[] = {outbox_columns, outbox_rows,
+                          static_cast<uint32_t>(tile_columns / outbox_columns), 1};
+  return map_tiles(executor, data, layout, box, cuda::no_swizzle, stride_bits);
 }
 
 RowMap map_patches(Executor& executor, const void* data, Index images, Index image_pitch,

@@ -12,6 +12,10 @@ struct Executor;
 RowMap map_rows(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
                 int tile_rows, Index reach = 0, Index stride_bits = 0);
 
+/// The same to store `tile_columns` columns from an outbox. Both counts of columns are whole boxes.
+RowMap map_boxes(Executor& executor, const void* data, Index rows, Index columns, Index pitch,
+                 int tile_columns, Index reach, Index stride_bits);
+
 struct MappedAxis {
   Index inputs, pitch;
   Index pad_before, pad_after;

@@ -4,6 +4,9 @@
 
 namespace ingot::rt {
 
+/// The box in which the engine stores a result.
+inline constexpr int outbox_rows = 16, outbox_columns = 32;
+
 /// Rows of 16-bit elements as Hopper's copy engine wants them described, to copy panels of them.
 struct alignas(64) RowMap {
   uint64_t description[16];

@@ -1,6 +1,7 @@
 // Softmax, the norms and lookups.
 #include <limits>
 
+#include "ops/ops.h"
 #include "tests/support/cases.h"
 
 namespace ingot::test {

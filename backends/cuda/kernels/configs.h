@@ -1,6 +1,7 @@
 // What the emitter chooses for each kernel, and what follows from it for both sides.
 #pragma once
 
+#include "runtime/cuda/row_map.h"
 #include "runtime/index_math.h"
 
 namespace ingot::rt {
@@ -187,18 +188,24 @@ struct WarpgroupProductConfig {
   int splits;  ///< The blocks of a cluster, which share a tile and deal out K.
   /// Two teams of warps take turns with the tiles: one multiplies while the other ends its tile.
   int teams = 1;
+  /// The parts of 64 rows that each four warps have. With two, a team reads less for its work.
+  int slabs = 1;
+  bool has_outbox = false;  ///< See row_outbox.cuh.
   PanelLines a_lines = PanelLines::along_k, b_lines = PanelLines::packed;
 
-  /// The threads of a team. Each warp has 16 rows.
-  INGOT_INLINE int multipliers() const { return tile_m / 16 * warp_size; }
+  /// The threads of a team. Each warp has 16 rows of a slab.
+  INGOT_INLINE int multipliers() const { return tile_m / slabs / 16 * warp_size; }
   INGOT_INLINE int threads() const { return teams * multipliers() + copiers; }
   INGOT_INLINE int stage_bytes() const { return (tile_m + tile_n) * line_bytes; }
   /// Where a cluster's blocks leave their sums for this one.
   INGOT_INLINE int inbox_bytes() const { return splits == 1 ? 0 : tile_m * tile_n * 4; }
-  /// The barriers come before it.
-  INGOT_INLINE int statistics_offset() const {
-    return stages * stage_bytes() + inbox_bytes() + (2 * stages + 1) * 8;
+  /// Each warp that multiplies has one.
+  INGOT_INLINE int outbox_bytes() const { return has_outbox ? outbox_rows * tile_n * 2 : 0; }
+  INGOT_INLINE int outboxes_offset() const { return stages * stage_bytes() + inbox_bytes(); }
+  INGOT_INLINE int barriers_offset() const {
+    return outboxes_offset() + teams * multipliers() / warp_size * outbox_bytes();
   }
+  INGOT_INLINE int statistics_offset() const { return barriers_offset() + (2 * stages + 1) * 8; }
   INGOT_INLINE int shared_bytes() const { return statistics_offset() + teams * tile_m * 8; }
 };
 

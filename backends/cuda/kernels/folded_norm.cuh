@@ -35,8 +35,9 @@ struct MomentRecorder {
     float total = (is_odd ? own.squares : own.sum) + exchange(is_odd ? own.sum : own.squares, 1);
 #pragma unroll
     for (int mask = 2; mask < lanes; mask *= 2) total += exchange(total, mask);
-    if (is_inside && lane_index() % lanes < 2)
-      moments[(column / moment_strip * rows + row) * 2 + is_odd] = total;
+    const Index strip = static_cast<unsigned>(column) / moment_strip;
+    store_if(is_inside && lane_index() % lanes < 2, moments + (strip * rows + row) * 2 + is_odd,
+             total);
   }
 };
 
@@ -44,8 +45,13 @@ struct NoRecorder {
   static constexpr bool is_there = false;
 };
 
-/// The mean of each row and the inverse of its deviation, in shared memory. Each four warps have
-/// a part of the table for the up to 64 rows that they finish.
+/// In shared memory. Each four warps have a part, for the rows that they finish.
+struct StatisticsTable {
+  float2* entries;
+  int rows;  ///< Of a part: a power of two.
+};
+
+/// The mean of each row and the inverse of its deviation.
 template <int length, bool is_centred>
 struct RowStatistics {
   static constexpr int strips = length / moment_strip;
@@ -54,7 +60,7 @@ struct RowStatistics {
   const float* moments;
   Index all_rows;
   float epsilon;
-  float2* table;
+  StatisticsTable table;
 
   /// Starts to load the moments of `rows` rows from `first` on. Two lanes share a row.
   template <int rows>
@@ -82,7 +88,9 @@ struct RowStatistics {
     __syncwarp();
   }
 
-  INGOT_DEVICE float2& entry(Index row) const { return table[warp_index() / 4 * 64 + (row & 63)]; }
+  INGOT_DEVICE float2& entry(Index row) const {
+    return table.entries[warp_index() / 4 * table.rows + (row & (table.rows - 1))];
+  }
   static INGOT_DEVICE int own_row() { return warp_index() % 4 * 16 + lane_index() % 16; }
   static INGOT_DEVICE int half() { return lane_index() / 16; }
 };

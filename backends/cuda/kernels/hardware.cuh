@@ -107,6 +107,14 @@ INGOT_DEVICE void await_copy_groups() {
   __syncthreads();
 }
 
+/// To global memory, without the branch that the compiler would put around the address's
+/// arithmetic.
+INGOT_DEVICE void store_if(bool condition, float* to, float x) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(int{condition}),
+      "l"(__cvta_generic_to_global(to)), "f"(x));
+}
+
 /// Into L2, which is coherent, and so safe to fill while earlier kernels still write. It takes
 /// several cycles for each lane, even for one address, so only a few threads should do it.
 INGOT_DEVICE void prefetch(const void* address) {

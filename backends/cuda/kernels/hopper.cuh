@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cuda/kernels/hardware.cuh"
+#include "backends/kernels/view.h"
 #include "runtime/cuda/row_map.h"
 
 namespace ingot::rt {
@@ -105,6 +106,36 @@ class Barrier {
 INGOT_DEVICE void prefetch_bulk(const void* from, int bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from)),
                "r"(bytes));
+}
+
+/// Starts to copy the boxes of an outbox to this row and box of the matrix that lies `place`
+/// vectors into a tensor.
+INGOT_DEVICE void store_boxes(const RowMap& to, const void* from, int place, int row, int box) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {0, %2, %3, %4}], [%1];"
+      "cp.async.bulk.commit_group;" ::"l"(&to),
+      "r"(shared_address(from)), "r"(row), "r"(box), "r"(place)
+      : "memory");
+}
+
+INGOT_DEVICE void await_reads_of_own_stores() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+/// A view or a row operand that comes with a RowMap.
+template <class View>
+struct Mapped : View {
+  const RowMap* map;
+
+  /// The vectors before a matrix.
+  INGOT_DEVICE int place(Index batch) const {
+    return static_cast<int>(offset(View::batches, batch) / (vector_bytes / 2));
+  }
+};
+
+template <class View>
+INGOT_DEVICE Mapped<View> with_map(View view, const RowMap& map) {
+  return {view, &map};
 }
 
 INGOT_DEVICE void prefetch_description(const RowMap& map) {

@@ -118,11 +118,11 @@ INGOT_DEVICE void prefetch_operands(Sink sink, Lanes<1> at) {
 
 /// Brings what a sink will read at `place(0)` to `place(count - 1)` into L1. That takes the time of
 /// a load, so it is for a thread that has to wait anyway, after earlier kernels have ended.
-template <int count, class Sink, class Place>
+template <int count, bool only_what_all_rows_share = false, class Sink, class Place>
 INGOT_DEVICE void touch_operands(Sink sink, Place place) {
   uint32_t bits = 0;
-  const auto visit = [&](const void* address, bool /*is_for_all_rows*/) {
-    bits ^= *static_cast<const uint8_t*>(address);
+  const auto visit = [&](const void* address, bool is_for_all_rows) {
+    if (!only_what_all_rows_share || is_for_all_rows) bits ^= *static_cast<const uint8_t*>(address);
   };
 #pragma unroll
   for (int i = 0; i < count; ++i)

@@ -18,18 +18,14 @@ INGOT_DEVICE void copy_rows(Barrier& filled, T* to, const RowMap& map, int place
   }
 }
 
-/// The maps describe the views `a` and `b`.
+/// `a` and `b` are Mapped views.
 template <WarpgroupProductConfig config, class A, class B, class Output, class Sink>
-INGOT_DEVICE void mapped_product(Index batches, ProductSizes sizes, const RowMaps<2>& maps, A a,
-                                 B b, Output y, Sink sink) {
+INGOT_DEVICE void mapped_product(TileWalk walk, ProductSizes sizes, A a, B b, Output y, Sink sink) {
   using T = ElementOf<A>;
-  const TileSchedule<config> schedule(batches, sizes);
+  const TileSchedule<config> schedule(walk, sizes);
   StageRing<T, config> ring;
   const auto copy_tile = [&](Lanes<1> corner, int /*number*/) {
-    const auto place = [&](auto view) {
-      return static_cast<int>(offset(view.batches, corner.batch) / vector_width<T>);
-    };
-    const int in_a = place(a), in_b = place(b);
+    const int in_a = a.place(corner.batch), in_b = b.place(corner.batch);
     const auto row = static_cast<int>(corner.row), column = static_cast<int>(corner.column);
 #pragma unroll 1
     for (int k = 0; k < sizes.k; k += config.tile_k, ring.advance()) {
@@ -37,15 +33,13 @@ INGOT_DEVICE void mapped_product(Index batches, ProductSizes sizes, const RowMap
       if (lane_index() > 0) continue;
       Barrier& filled = ring.filled(ring.stage);
       filled.arrive_expecting(config.stage_bytes());
-      copy_rows<config.a_lines, config.tile_m>(filled, ring.a(ring.stage), maps.all[0], in_a, row,
-                                               k);
-      copy_rows<config.b_lines, config.tile_n>(filled, ring.b(ring.stage), maps.all[1], in_b,
-                                               column, k);
+      copy_rows<config.a_lines, config.tile_m>(filled, ring.a(ring.stage), *a.map, in_a, row, k);
+      copy_rows<config.b_lines, config.tile_n>(filled, ring.b(ring.stage), *b.map, in_b, column, k);
     }
   };
   copy_and_multiply<T>(schedule, sizes, y, sink, FoldedNorms<>{}, 0, [&] {
     if (warp_index() % 4 != 0) return;
-    if (lane_index() < 2) prefetch_description(maps.all[lane_index()]);
+    if (lane_index() < 2) prefetch_description(lane_index() == 0 ? *a.map : *b.map);
     await_earlier_kernels();
     schedule.for_each_tile(copy_tile);
   });

@@ -43,9 +43,9 @@ struct NarrowOperand {
 };
 
 template <NarrowProductConfig config>
-INGOT_DEVICE float2* statistics_table() {
-  __shared__ float2 table[ceil_div(config.warps, 4) * 64];
-  return table;
+INGOT_DEVICE StatisticsTable statistics_table() {
+  __shared__ float2 entries[ceil_div(config.warps, 4) * 64];
+  return {entries, 64};
 }
 
 template <NarrowProductConfig config, class A, class B, class Output, class Sink,

@@ -125,10 +125,11 @@ struct ResultTile {
     return static_cast<int>(min(sizes.m - corner.row, rows));
   }
 
-  /// Those inside the result. Spelt so that it is a constant if tiles divide a static N.
+  /// A constant if N is static.
+  INGOT_DEVICE bool is_whole_across() const { return sizes.n % columns == 0; }
+
   INGOT_DEVICE int present_columns() const {
-    return sizes.n % columns == 0 ? columns
-                                  : static_cast<int>(min(sizes.n - corner.column, columns));
+    return is_whole_across() ? columns : static_cast<int>(min(sizes.n - corner.column, columns));
   }
 
   /// A bias is a weight, which would otherwise come from far away at the last moment.
@@ -138,7 +139,8 @@ struct ResultTile {
       prefetch_operands(sink, at);
   }
 
-  /// Brings the operands into L1: those of a small tile, or of the first row of a large one.
+  /// Brings the operands into L1: those of a small tile, or those that all rows of a large one
+  /// share.
   INGOT_DEVICE void touch() const {
     constexpr unsigned sector = 16, across = ceil_div(columns, sector), sectors = rows * across;
     if constexpr (is_small) {
@@ -148,7 +150,7 @@ struct ResultTile {
                         min(corner.column + i % across * sector, sizes.n - 1)};
       });
     } else {
-      touch_operands<1>(sink, [&](int /*turn*/) {
+      touch_operands<1, true>(sink, [&](int /*turn*/) {
         return Lanes<1>{corner.batch, min(corner.row, sizes.m - 1),
                         min(corner.column + thread_index() * 8 % columns, sizes.n - 1)};
       });
@@ -176,6 +178,12 @@ struct ResultTile {
   template <int width>
   INGOT_DEVICE void store(Lanes<width> at, Vec<ElementOf<Output>, width> x, bool is_inside) const {
     if (is_inside) at.store_packed(y, x);
+    record(at, x, is_inside);
+  }
+
+  /// The part of that which a norm after the product needs.
+  template <int width>
+  INGOT_DEVICE void record(Lanes<width> at, Vec<ElementOf<Output>, width> x, bool is_inside) const {
     if constexpr (records_moments) {
       StripMoments moments;
       moments.add(x);

@@ -1,5 +1,5 @@
-// One operand of an epilogue, such as a residual, which waits in registers while a tile's products
-// are made.
+// One operand of an epilogue, such as a residual, which comes to shared memory while a tile's
+// products are made.
 #pragma once
 
 #include "backends/cuda/kernels/lanes.cuh"
@@ -17,14 +17,13 @@ INGOT_DEVICE ReadAhead<View> read_ahead(View view) {
   return {view};
 }
 
-/// Lanes that only fetch it.
+/// Lanes that only start to copy it to their slot.
 struct FetchingLanes : Lanes<8> {
-  uint4& fetched;
+  void* slot;
 
   template <class View>
   INGOT_DEVICE auto load(View view) const {
-    if constexpr (requires { View::is_read_ahead; })
-      fetched = *reinterpret_cast<const uint4*>(view.at(batch, row, column));
+    if constexpr (requires { View::is_read_ahead; }) copy_async(slot, view.at(batch, row, column));
     return decltype(Lanes<8>::load(view)){};
   }
 
@@ -32,21 +31,14 @@ struct FetchingLanes : Lanes<8> {
   INGOT_DEVICE void store(View /*view*/, Vec<Computed, 8> /*x*/) const {}
 };
 
-template <class Sink>
-INGOT_DEVICE uint4 fetch_ahead(Sink sink, Lanes<8> at) {
-  uint4 fetched{};
-  sink(at.splat(0.0F), FetchingLanes{at, fetched});
-  return fetched;
-}
-
-/// Lanes that have it.
+/// Lanes that find it there.
 struct SuppliedLanes : Lanes<8> {
-  uint4 fetched;
+  const void* slot;
 
   template <class View>
   INGOT_DEVICE auto load(View view) const {
     if constexpr (requires { View::is_read_ahead; }) {
-      const auto elements = bit_cast<Vec<ElementOf<View>, 8>>(fetched);
+      const auto elements = load_vector<8>(static_cast<const ElementOf<View>*>(slot));
       return generate<8>([&](int i) { return unpack(elements[i]); });
     } else {
       return Lanes<8>::load(view);

@@ -146,4 +146,28 @@ class TileReader {
   typename Operand::Row rows_[own_lines];
 };
 
+/// The same for MatrixRows, slowly and with hardly any registers.
+template <int threads, int lines, int line_length, class View>
+struct ElementReader {
+  View view;
+  Lanes<1> corner;
+  Index rows, columns;
+
+  static INGOT_DEVICE bool copies_asynchronously() { return false; }
+
+  template <class Place>
+  INGOT_DEVICE void copy(Index first_column, Place place) const {
+    constexpr int width = vector_width<ElementOf<View>>;
+#pragma unroll 1
+    for (int i = thread_index() % threads; i < lines * line_length; i += threads) {
+      const int line = i / line_length, inset = i % line_length;
+      const Index row = corner.row + line, column = first_column + inset;
+      place(line, inset / width * width)[inset % width] =
+          row < rows && column < columns
+              ? *view.at(view.row(corner.batch, row), view.column(static_cast<int>(column)))
+              : ElementOf<View>{};
+    }
+  }
+};
+
 }  // namespace ingot::rt

@@ -6,16 +6,23 @@
 
 namespace ingot::rt {
 
+struct TileWalk {
+  Index batches;
+  Index runs_backwards;
+};
+
 /// A block's tiles, and its steps along K in each.
 template <WarpgroupProductConfig config>
 struct TileSchedule {
   unsigned down, across, tiles;
+  bool runs_backwards;
   int first_step, steps;
 
-  INGOT_DEVICE TileSchedule(Index batches, ProductSizes sizes)
+  INGOT_DEVICE TileSchedule(TileWalk walk, ProductSizes sizes)
       : down(static_cast<unsigned>(ceil_div(sizes.m, config.tile_m))),
         across(static_cast<unsigned>(ceil_div(sizes.n, config.tile_n))),
-        tiles(static_cast<unsigned>(batches) * down * across) {
+        tiles(static_cast<unsigned>(walk.batches) * down * across),
+        runs_backwards(walk.runs_backwards != 0) {
     const auto all_steps = static_cast<int>(ceil_div(sizes.k, config.tile_k));
     first_step = all_steps * rank() / config.splits;
     steps = all_steps * (rank() + 1) / config.splits - first_step;
@@ -37,10 +44,15 @@ struct TileSchedule {
 
   INGOT_DEVICE bool has_tile(int number) const { return blockIdx.x + number * gridDim.x < tiles; }
 
+  INGOT_DEVICE Index first_row() const {
+    return runs_backwards ? Index{down - 1} * config.tile_m : 0;
+  }
+
   /// Tiles are numbered down the columns of bands of rows, so that those that run together share
   /// most of both operands in the cache.
   INGOT_DEVICE Lanes<1> corner(unsigned tile) const {
-    constexpr unsigned band_rows = 16 * config.teams;
+    constexpr unsigned band_rows = 16 * config.teams / config.slabs;
+    if (runs_backwards) tile = tiles - 1 - tile;
     const unsigned batch = tile / (down * across), in_batch = tile % (down * across);
     const unsigned first_row = in_batch / (band_rows * across) * band_rows;
     const unsigned in_band = in_batch - first_row * across,
@@ -94,16 +106,15 @@ class StageRing {
 
  private:
   INGOT_DEVICE Barrier* barriers() const {
-    return reinterpret_cast<Barrier*>(memory_ + config.stages * config.stage_bytes() +
-                                      config.inbox_bytes());
+    return reinterpret_cast<Barrier*>(memory_ + config.barriers_offset());
   }
 
   char* memory_ = ring_memory();
 };
 
 template <WarpgroupProductConfig config>
-INGOT_DEVICE float2* statistics_table() {
-  return reinterpret_cast<float2*>(ring_memory() + config.statistics_offset());
+INGOT_DEVICE StatisticsTable statistics_table() {
+  return {reinterpret_cast<float2*>(ring_memory() + config.statistics_offset()), config.slabs * 64};
 }
 
 }  // namespace ingot::rt

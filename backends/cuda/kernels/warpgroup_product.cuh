@@ -12,17 +12,6 @@
 
 namespace ingot::rt {
 
-/// A row operand that comes with a RowMap.
-template <class Rows>
-struct MappedRows : Rows {
-  const RowMap* map;
-};
-
-template <class Rows>
-INGOT_DEVICE MappedRows<Rows> mapped_rows(Rows rows, const RowMap& map) {
-  return {rows, &map};
-}
-
 /// Null if threads must copy the operand.
 template <class A>
 INGOT_DEVICE const RowMap* map_of(const A& a) {
@@ -51,6 +40,16 @@ INGOT_DEVICE auto prepare_panels(const A& a, const RowMap& map, Index row) {
   }
 }
 
+/// With two slabs, few registers are left to copy with, and only a misaligned tensor needs them.
+template <WarpgroupProductConfig config, class A>
+INGOT_DEVICE auto reader_for(A a, Lanes<1> corner, ProductSizes sizes) {
+  if constexpr (config.slabs > 1)
+    return ElementReader<config.copiers, config.tile_m, config.tile_k, A>{a, corner, sizes.m,
+                                                                          sizes.k};
+  else
+    return TileReader<config.copiers, config.tile_m, config.tile_k, A>(a, corner, sizes.m, sizes.k);
+}
+
 template <WarpgroupProductConfig config, class A, class T>
 INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes sizes, A a,
                                 Panels<T> b) {
@@ -76,7 +75,7 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
            step += config.copiers) {
         if (step < early_steps) {
           copy_b(step, step);
-        } else if (corner.row == 0) {
+        } else if (corner.row == schedule.first_row()) {
           prefetch_bulk(panel(step), b_bytes);
         }
       }
@@ -94,7 +93,7 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
       }
       return;
     }
-    const TileReader<config.copiers, config.tile_m, tile_k, A> reader(a, corner, sizes.m, sizes.k);
+    const auto reader = reader_for<config>(a, corner, sizes);
     if (is_first) await_earlier_kernels();
 
     const auto copy_steps = [&](auto arrive) {
@@ -124,9 +123,9 @@ INGOT_DEVICE void copy_operands(TileSchedule<config> schedule, ProductSizes size
 /// `a` is a row operand, and `y` is the view that `sink` stores to. K has a step for each split.
 template <WarpgroupProductConfig config, class A, class T, class Output, class Sink,
           class Norms = FoldedNorms<>>
-INGOT_DEVICE void warpgroup_product(Index batches, ProductSizes sizes, A a, Panels<T> b, Output y,
+INGOT_DEVICE void warpgroup_product(TileWalk walk, ProductSizes sizes, A a, Panels<T> b, Output y,
                                     Sink sink, Norms norms = {}) {
-  const TileSchedule<config> schedule(batches, sizes);
+  const TileSchedule<config> schedule(walk, sizes);
   copy_and_multiply<T>(schedule, sizes, y, sink, norms, map_of(a) ? 1 : config.copiers,
                        [&] { copy_operands(schedule, sizes, a, b); });
 }

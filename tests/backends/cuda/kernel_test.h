@@ -42,12 +42,13 @@ class KernelTest : public testing::TestWithParam<DType> {
 
   void check(const std::vector<Sizes>& runs = {{}},
              const std::function<void(NamedTensors&)>& adjust = {}) {
-    INGOT_REQUIRE_GPU(graph, profile);
+    if (!test::has_gpu() && !test::wants_long_tests()) GTEST_SKIP() << "there is no NVIDIA driver";
     const Build build(graph, profile);
     const std::string manifest = read_file(build.artifact() / "manifest.json");
     if (profile.name != "nvidia-h100") reached_configs.clear();
     for (const std::string& config : reached_configs)
       EXPECT_NE(manifest.find(config), std::string::npos) << "no kernel has " << config;
+    if (!test::has_gpu()) GTEST_SKIP() << "there is no NVIDIA driver";
     const Session session(build.artifact(), {});
     for (const Sizes& sizes : runs) {
       NamedTensors inputs = random_inputs(graph, sizes);

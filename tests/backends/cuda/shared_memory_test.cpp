@@ -41,9 +41,11 @@ TEST_P(CudaSharedMemory, NarrowProducts) {
 
 TEST_P(CudaSharedMemory, ProductsWithWeights) {
   profile.workers = 1;
-  output("two teams", matmul(input({250, 456}), weight({456, 256})));
+  output("two teams", matmul(input({250, 264}), weight({264, 256})) + input({250, 256}));
   output("one team", matmul(input({250, 1096}), weight({1096, 256})));
-  if (GetParam() != DType::f32) reached_configs = {".tile_m = 128", ".tile_m = 64", ".teams = 2"};
+  output("two slabs", matmul(input({380, 392}), weight({392, 192})));
+  if (GetParam() != DType::f32)
+    reached_configs = {".tile_m = 128", ".tile_m = 64", ".teams = 2", ".slabs = 2"};
   output("one warpgroup", matmul(input({64, 584}), weight({584, 64})));
   check();
 }
