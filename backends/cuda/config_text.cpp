@@ -97,7 +97,10 @@ std::string to_text(RowTask::Kind kind) {
 std::string candidate_name(const ProductConfig& config) {
   if (const auto* c = std::get_if<rt::WarpgroupProductConfig>(&config)) {
     return fmt::format("warpgroups {}x{}, {} stages, K over {} blocks{}", c->tile_m, c->tile_n,
-                       c->stages, c->splits, c->teams > 1 ? ", in turns" : "");
+                       c->stages, c->splits,
+                       c->slabs > 1   ? ", in turns of two slabs"
+                       : c->teams > 1 ? ", in turns"
+                                      : "");
   }
   if (const auto* c = std::get_if<rt::TiledProductConfig>(&config)) {
     return fmt::format("tiled {}x{}x{}, {} warps, {} stages", c->tile_m, c->tile_n, c->tile_k,

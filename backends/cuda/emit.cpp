@@ -60,6 +60,8 @@ std::string dispatch(const LoweredTask& task, KernelWriter& writer,
   std::string text;
   for (int kernel = 0; const auto& [when, launches] : task.alternatives) {
     const bool is_last = &when == &task.alternatives.back().when;
+    expect(!is_last || std::ranges::none_of(launches, &Launch::needs_maps),
+           "a last kernel that takes any tensors");
     if (!is_last)
       text += fmt::format("  if ({}) {{\n", to_string(when, host_size(writer, when.size)));
     for (const Launch& launch : launches) {

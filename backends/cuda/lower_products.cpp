@@ -1,5 +1,6 @@
 // Products, and the packing of their weights.
 #include "backends/cuda/lowering.h"
+#include "backends/cuda/product_maps.h"
 #include "backends/cuda/product_pair.h"
 #include "backends/source/cpp_text.h"
 #include "plan/packing.h"
@@ -112,8 +113,8 @@ class ProductLaunch {
     const std::string a = with_map(is_packed && !task_.has_patches
                                        ? matrix_rows("a", task_.k, task_.a)
                                        : "a",
-                                   map_of_a(config)),
-                      b = with_map("b", map_of_b(config)), y = with_map("y", map_of_y(config));
+                                   maps_.of_a(config)),
+                      b = with_map("b", maps_.of_b(config)), y = with_map("y", maps_.of_y(config));
     // Only many tiles outgrow the cache.
     const bool may_turn = config.splits == 1 && config.teams * config.tile_m >= 128;
     Launch launch = in_tiles(is_packed ? "warpgroup_product" : "mapped_product", config,
@@ -131,63 +132,6 @@ class ProductLaunch {
   }
 
  private:
-  using Map = std::optional<std::string>;
-
-  // The maps of all configs share these parameters.
-  const std::string& a_data() {
-    if (a_data_.empty()) a_data_ = writer_.input_pointer("mapped", task_.a.buffer, task_.a.offset);
-    return a_data_;
-  }
-  const std::string& y_data() {
-    const Access& y = task_.sink.output;
-    if (y_data_.empty()) y_data_ = writer_.output_pointer("mapped", y.buffer, y.offset);
-    return y_data_;
-  }
-
-  Map map_of_a(const rt::WarpgroupProductConfig& config) {
-    if (needs_maps(config))
-      return panel_map(a_data(), task_.a, task_.m, config.a_lines, config.tile_m);
-    return maps_rows(task_, config) ? Map(row_map(config.tile_m)) : std::nullopt;
-  }
-
-  Map map_of_b(const rt::WarpgroupProductConfig& config) const {
-    if (!needs_maps(config)) return std::nullopt;
-    return panel_map(writer_.input_pointer("mapped", task_.b.buffer, task_.b.offset),
-                     transposed(task_.b), task_.n, config.b_lines, config.tile_n);
-  }
-
-  Map map_of_y(const rt::WarpgroupProductConfig& config) {
-    if (!config.has_outbox) return std::nullopt;
-    return map_matrices(y_data(), task_.sink.output, task_.m, floor_div(task_.n, task_.fan()),
-                        config.tile_n / task_.fan(), writer_, "map_boxes");
-  }
-
-  std::string panel_map(const std::string& data, const Access& x, const Dim& rows,
-                        rt::PanelLines lines, int tile_rows) const {
-    return lines == rt::PanelLines::along_k
-               ? map_matrices(data, x, rows, task_.k, tile_rows, writer_)
-               : map_matrices(data, transposed(x), task_.k, rows, rt::PanelLayout::depth, writer_);
-  }
-
-  std::string row_map(int tile_rows) {
-    const auto size = [&](const Dim& dim) { return host_size(writer_, dim); };
-    const std::string& data = a_data();
-    if (!task_.mapped_window) {
-      return fmt::format("map_rows(executor, {}, {}, {}, {}, {})", data, size(task_.m), task_.k,
-                         size(task_.a.rows.stride()), tile_rows);
-    }
-    const SlidingWindow& window = *task_.mapped_window;
-    const auto axis = [&](const SlidingAxis& one) {
-      return fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}", size(one.inputs), size(one.pitch),
-                         size(one.pad_before), size(one.pad_after), one.taps, one.stride,
-                         one.dilation);
-    };
-    return fmt::format("map_patches(executor, {}, {}, {}, {}, {}, {}, {})", data,
-                       size(window.batch), size(window.input.batches.stride()),
-                       axis(window.axes[1]), axis(window.axes[2]), task_.k.value() / window.taps(),
-                       tile_rows);
-  }
-
   template <class Config>
   Launch in_tiles(const std::string& kernel, const Config& config, const std::string& tensors,
                   const std::string& walk = "") const {
@@ -201,7 +145,7 @@ class ProductLaunch {
   const ProductProblem& task_;
   KernelWriter& writer_;
   const DeviceProfile& profile_;
-  std::string a_data_, y_data_;
+  ProductMaps maps_{task_, writer_};
 };
 
 }  // namespace

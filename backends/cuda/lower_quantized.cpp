@@ -34,13 +34,18 @@ LoweredTask decoded_first(const CodedProductTask& task, KernelWriter& writer,
       fmt::format("decode_rows({}, weights, {})", task.n, writer.output_pointer("decoded", room)),
       threads, ceil_div(vectors, threads)};
   const Access b{room, task.a.dtype, 0, {}, {{{task.k, 1}}}, {{{task.n, task.k}}}};
-  // One size of tile will do: each is a kernel to compile.
+  // One size of tile will do, and one for misaligned tensors: each is a kernel to compile.
   const ProductProblem problem = as_problem(
       ProductTask{false, 1, task.m, task.n, task.k, task.a, b, task.sink}, writer.plan(), profile);
-  std::vector<Launch> launches =
-      lower_product(problem, writer, profile).alternatives.front().launches;
-  launches.insert(launches.begin(), decode);
-  return {{{{}, launches}}};
+  const auto declines = [](const Alternative& one) { return one.launches.back().needs_maps; };
+  const std::vector<Alternative> all = lower_product(problem, writer, profile).alternatives;
+  std::vector kept{all.front()};
+  if (declines(all.front())) kept.push_back(*std::ranges::find_if_not(all, declines));
+  for (Alternative& one : kept) {
+    one.when = {};
+    one.launches.insert(one.launches.begin(), decode);
+  }
+  return {kept};
 }
 
 }  // namespace

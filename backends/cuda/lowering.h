@@ -91,10 +91,11 @@ inline LoweredTask one_launch(const Launch& launch, bool checks_indices = false)
 std::string matrix_rows(const std::string& view, const Dim& columns, const Access& access);
 
 /// The host's expression of a RowMap for all matrices of an access, which starts at `data`.
-/// `function` is of runtime/cuda/map_rows.h, and takes that side of a tile.
 std::string map_matrices(const std::string& data, const Access& matrices, const Dim& rows,
-                         const Dim& columns, int tile_side, KernelWriter& writer,
-                         std::string_view function = "map_rows");
+                         const Dim& columns, int tile_rows, KernelWriter& writer);
+/// The same for a result that leaves through outboxes.
+std::string map_boxes(const std::string& data, const Access& matrices, const Dim& rows,
+                      const Dim& columns, int tile_columns, KernelWriter& writer);
 
 /// The launch of a kernel that calls `sweep`.
 Launch sweep(std::string header, const rt::SweepConfig& config, const Dim& rows, const Dim& columns,

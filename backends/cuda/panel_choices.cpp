@@ -22,11 +22,22 @@ constexpr std::array<rt::WarpgroupProductConfig, 26> tilings{{
     {64, 64, 6, 2},   {64, 64, 6, 4},   {64, 64, 6, 8},   {64, 32, 8, 4},   {64, 32, 6, 8}}};
 // clang-format on
 
-/// They leave no registers to gather A with, to store from, or for a residual, and need a K behind
-/// which to end a tile.
+/// Two slabs leave few registers, so the copy engine must read A and store the result. K must be
+/// long enough to hide a tile's end, which a residual would draw out.
 bool suits_slabs(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
-  return !task.has_patches && maps_rows(task, config) && config.has_outbox &&
-         !operand_read_ahead(task) && steps_of(task, 1) >= 6;
+  const bool has_residual = std::ranges::any_of(task.sink.operands, [](const Access& x) {
+    return !x.rows.is_constant() && !x.columns.is_constant();
+  });
+  return !task.has_patches && maps_rows(task, config) && config.has_outbox && !has_residual &&
+         steps_of(task, 1) >= 6;
+}
+
+/// What the ends of a block's tiles cost, counted in ends. Some go on beside the next tile's
+/// products.
+double exposed_ends(const rt::WarpgroupProductConfig& config, double tiles) {
+  constexpr double last_of_slabs = 1.5, other_of_slabs = 0.25, other_with_outbox = 0.55;
+  if (config.slabs > 1) return last_of_slabs + other_of_slabs * (tiles - 1);
+  return 1 + (config.has_outbox ? other_with_outbox : 1) * (tiles - 1);
 }
 
 std::vector<ProductConfig> all_configs(const ProductProblem& task, const DeviceProfile& profile) {
@@ -67,13 +78,17 @@ struct Estimate {
   }
 
   double operator()(const rt::WarpgroupProductConfig& c) const {
-    if (c.teams > c.slabs) {
+    if (c.teams > 1 && c.slabs == 1) {
       // Taking turns hides the ends of tiles, but reads more, which a long K does not repay.
-      const rt::WarpgroupProductConfig together{c.teams * c.tile_m, c.tile_n, 4, 1, 1, 1,
-                                                c.has_outbox};
+      const rt::WarpgroupProductConfig together{.tile_m = c.teams * c.tile_m,
+                                                .tile_n = c.tile_n,
+                                                .stages = 4,
+                                                .splits = 1,
+                                                .has_outbox = c.has_outbox};
       const double whole = load(together.tile_m, c.tile_n);
       const bool pays = task.k.value() <= 1024 && whole > 1.5;
       const double share = std::ceil(load(c.tile_m, c.tile_n)) / c.teams / std::ceil(whole);
+      // With an outbox there is less to hide.
       const double reading = c.has_outbox ? 0.01 * static_cast<double>(steps_of(task, 1)) : 0;
       return (*this)(together) * (pays ? share * (0.82 + 20.0 / c.tile_n + reading) : 1.2);
     }
@@ -87,10 +102,7 @@ struct Estimate {
     const bool has_vectors = task.has_patches || may_have_vectors(task.k, task.a);
     const double latency = waves * (has_vectors ? 0.08 + 0.5 / c.stages : c.tile_m * 0.01);
     const double step = std::max({arithmetic, traffic, latency});
-    // All but the last tile of a block end beside other work.
-    const double ends =
-        c.slabs > 1 ? 1.5 + 0.25 * (turns - 1) : 1 + (c.has_outbox ? 0.55 : 1) * (turns - 1);
-    const double ending = ends * area * cost.end_element +
+    const double ending = exposed_ends(c, turns) * area * cost.end_element +
                           (c.splits > 1 ? std::max(cost.cluster_sum, area * 1.1e-4) * waves : 0);
     return cost.start + static_cast<double>(steps_of(task, c.splits)) * step + ending;
   }

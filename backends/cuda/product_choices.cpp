@@ -114,6 +114,7 @@ rt::WarpgroupProductConfig fitted(rt::WarpgroupProductConfig config, const Produ
                                   const DeviceProfile& profile) {
   config.has_outbox = may_have_outbox(task, config) && repays_outbox(task, config);
   while (config.stages > 2 && config.shared_bytes() > profile.gpu.shared_bytes) --config.stages;
+  if (config.shared_bytes() > profile.gpu.shared_bytes) config.has_outbox = false;
   return config;
 }
 

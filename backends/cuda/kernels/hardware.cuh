@@ -73,6 +73,24 @@ INGOT_DEVICE T exchange(T value, int mask) {
   return bit_cast<T>(words);
 }
 
+/// Transposes a square of values, of which `count` lanes that are `distance` apart have a row each.
+/// `at(i)` refers to this lane's value number `i`.
+template <int count, int distance, class At>
+INGOT_DEVICE void transpose_among_lanes(At at) {
+#pragma unroll
+  for (int mask = 1; mask < count; mask *= 2) {
+    const bool is_upper = (lane_index() & mask * distance) != 0;
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      if ((i & mask) != 0) continue;
+      float &low = at(i), &high = at(i + mask);
+      const float taken = exchange(is_upper ? low : high, mask * distance);
+      low = is_upper ? taken : low;
+      high = is_upper ? high : taken;
+    }
+  }
+}
+
 /// Hides how an address in global memory was made, so that a loop does not make it again each turn.
 template <class T>
 INGOT_DEVICE const T* settled(const T* address) {

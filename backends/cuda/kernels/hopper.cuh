@@ -127,8 +127,7 @@ template <class View>
 struct Mapped : View {
   const RowMap* map;
 
-  /// The vectors before a matrix.
-  INGOT_DEVICE int place(Index batch) const {
+  INGOT_DEVICE int vectors_before(Index batch) const {
     return static_cast<int>(offset(View::batches, batch) / (vector_bytes / 2));
   }
 };

@@ -25,7 +25,7 @@ INGOT_DEVICE void mapped_product(TileWalk walk, ProductSizes sizes, A a, B b, Ou
   const TileSchedule<config> schedule(walk, sizes);
   StageRing<T, config> ring;
   const auto copy_tile = [&](Lanes<1> corner, int /*number*/) {
-    const int in_a = a.place(corner.batch), in_b = b.place(corner.batch);
+    const int in_a = a.vectors_before(corner.batch), in_b = b.vectors_before(corner.batch);
     const auto row = static_cast<int>(corner.row), column = static_cast<int>(corner.column);
 #pragma unroll 1
     for (int k = 0; k < sizes.k; k += config.tile_k, ring.advance()) {

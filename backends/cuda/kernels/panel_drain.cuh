@@ -1,4 +1,5 @@
-// How a warp of a warpgroup product hands its sums to the sink, straight from the registers.
+// How a warp of a warpgroup product ends a tile: the epilogue runs on its registers, and the
+// results leave in vectors, through an outbox, or an element at a time.
 #pragma once
 
 #include "backends/cuda/kernels/panel_sums.cuh"
@@ -19,18 +20,17 @@ struct PanelDrain {
   RowOutbox<ElementOf<Output>> outbox{reinterpret_cast<ElementOf<Output>*>(
       ring_memory() + config.outboxes_offset() + warp_index() * config.outbox_bytes())};
 
-  /// Starts to copy vector `i` of the operand that is read ahead. They go in their order.
-  INGOT_DEVICE void fetch(int i) const {
-    if constexpr (reads_ahead) {
-      if (i == 0) outbox.await_empty();
-      if (has_vectors() && is_inside(row(i), column(i)))
-        result.sink(place(i).splat(0.0F), FetchingLanes{place(i), slot(i)});
-    }
+  /// The operand that is read ahead comes two vectors in a step, since more would stall the warp.
+  INGOT_DEVICE void fetch_in(int step, int steps) const {
+    const int first = fetched_before(step, steps);
+    if (first < 0 || first >= vectors) return;
+    fetch(first);
+    fetch(first + 1);
   }
 
-  INGOT_DEVICE void fetch_from(int first) const {
+  INGOT_DEVICE void fetch_rest(int steps) const {
 #pragma unroll 1
-    for (int i = first; reads_ahead && i < vectors; ++i) fetch(i);
+    for (int i = fetched_before(steps, steps); reads_ahead && i < vectors; ++i) fetch(i);
   }
 
   INGOT_DEVICE void finish(const Sums& sums) const {
@@ -51,6 +51,19 @@ struct PanelDrain {
   }
 
  private:
+  /// If there is time, the tile before first leaves the outbox.
+  static INGOT_DEVICE int fetched_before(int step, int steps) {
+    return 2 * (step - (steps >= 8 ? 3 : 0));
+  }
+
+  INGOT_DEVICE void fetch(int i) const {
+    if constexpr (reads_ahead) {
+      if (i == 0) outbox.await_empty();
+      if (has_vectors() && is_inside(row(i), column(i)))
+        result.sink(place(i).splat(0.0F), FetchingLanes{place(i), slot(i)});
+    }
+  }
+
   INGOT_DEVICE bool has_vectors() const {
     if constexpr (config.has_outbox) {
       if (result.y.map->is_valid == 0) return false;

@@ -5,24 +5,6 @@
 
 namespace ingot::rt {
 
-/// Transposes a square of values, of which `count` lanes that are `distance` apart have a row each.
-/// `at(i)` refers to this lane's value number `i`.
-template <int count, int distance, class At>
-INGOT_DEVICE void transpose_among_lanes(At at) {
-#pragma unroll
-  for (int mask = 1; mask < count; mask *= 2) {
-    const bool is_upper = (lane_index() & mask * distance) != 0;
-#pragma unroll
-    for (int i = 0; i < count; ++i) {
-      if ((i & mask) != 0) continue;
-      float &low = at(i), &high = at(i + mask);
-      const float taken = exchange(is_upper ? low : high, mask * distance);
-      low = is_upper ? taken : low;
-      high = is_upper ? high : taken;
-    }
-  }
-}
-
 /// A thread's sums, which the order of the weights makes vectors of 8 columns in two rows of each
 /// slab.
 template <WarpgroupProductConfig config>
@@ -85,13 +67,13 @@ struct PanelSums {
   INGOT_DEVICE void send(const StageRing<T, config>& ring, int rank) const {
     constexpr int share = config.tile_m / config.splits, piece = min(share, 16);
     static_assert(config.inbox_bytes() <= config.stages * config.stage_bytes());
-    auto* const outbox = reinterpret_cast<float*>(ring.a(0));
+    auto* const outgoing = reinterpret_cast<float*>(ring.a(0));
     sync_first<config.multipliers()>();
 #pragma unroll
     for (int i = 0; i < vectors; ++i) {
       const int row = warp_index() * 16 + row_in_warp(i);
       // A block cannot send to itself. Its own rows have the same place in the inbox.
-      float* box = row / share == rank ? ring.inbox() : outbox;
+      float* box = row / share == rank ? ring.inbox() : outgoing;
       store_vector(box + row * tile_n + column(i), vector(i));
     }
     publish_to_async_units();
@@ -99,7 +81,7 @@ struct PanelSums {
     const int first = warp_index() * 16 + lane_index() * piece;
     if (lane_index() < 16 / piece && first / share != rank) {
       ring.delivered().send(first / share, ring.inbox() + (rank * share + first % share) * tile_n,
-                            outbox + first * tile_n, piece * tile_n * sizeof(float));
+                            outgoing + first * tile_n, piece * tile_n * sizeof(float));
     }
     sync_first<config.multipliers()>();
   }

@@ -24,7 +24,7 @@ struct RowOutbox {
     publish_to_async_units();
     __syncwarp();
     if (lane_index() == 0) {
-      store_boxes(*y.map, boxes, y.place(corner.batch), static_cast<int>(corner.row),
+      store_boxes(*y.map, boxes, y.vectors_before(corner.batch), static_cast<int>(corner.row),
                   static_cast<int>(corner.column) / outbox_columns);
     }
   }

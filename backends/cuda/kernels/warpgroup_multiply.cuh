@@ -17,7 +17,7 @@ INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes siz
         result_tile<own_rows, tile_n, config.multipliers()>(corner, sizes, y, sink, norms.after);
     if (number == 0) {
       if constexpr (config.has_outbox) {
-        if (thread_index() == 0) prefetch_description(*y.map);
+        if (thread_index() == 0 && y.map->is_valid != 0) prefetch_description(*y.map);
       }
       result.prefetch_first_row();
       await_earlier_kernels();
@@ -36,28 +36,24 @@ INGOT_DEVICE void multiply_tiles(TileSchedule<config> schedule, ProductSizes siz
     };
     PanelSums<config> sums;
     PanelDrain<config, decltype(result)> drain{result, first_own_row};
-    if constexpr (!result.is_small && !config.has_outbox) result.prefetch_all();
+    if constexpr (!result.is_small) result.prefetch_all();
     // These warps wait anyway, for the first stage or for the other team.
     if (takes_turns || (result.is_small && number == 0)) result.touch();
     constexpr bool has_time = config.tile_m == 64 * config.slabs || config.splits > 1;
     if (has_time) publish_statistics();
     if (takes_turns && number > 0) take_turn_as(warpgroup_index());
-    // Many fetches at once would stall the warp. If there is time, the tile before first leaves the
-    // outbox.
-    const int idle_steps = schedule.steps >= 8 ? 3 : 0;
-    sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1),
-                   [&](int step) {
-                     if (!takes_turns && !result.is_small && step == 0) result.touch();
-                     const int part = (step - idle_steps) * 2;
-                     if (part >= 0 && part < sums.vectors) drain.fetch(part), drain.fetch(part + 1);
-                   });
-    drain.fetch_from((schedule.steps - idle_steps) * 2);
+    const auto meanwhile = [&](int step) {
+      if (!takes_turns && !result.is_small && step == 0) result.touch();
+      drain.fetch_in(step, schedule.steps);
+    };
+    sums.add_steps(ring, schedule.steps, takes_turns && schedule.has_tile(number + 1), meanwhile);
+    drain.fetch_rest(schedule.steps);
     if (!has_time) publish_statistics();
     if constexpr (config.splits == 1) {
 #pragma unroll 1
       for (int slab = 1;; ++slab) {
         drain.finish(sums);
-        if (slab == config.slabs) break;
+        if (slab == config.slabs) break;  // Here, so that no registers move in vain.
         sums.drop_slab();
         drain.top += 64;
       }

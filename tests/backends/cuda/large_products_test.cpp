@@ -1,5 +1,6 @@
 // What only products of many tiles have: outboxes, slabs and a direction.
 #include "backends/backend.h"
+#include "ops/dequantize.h"
 #include "passes/pipeline.h"
 #include "tests/backends/cuda/kernel_test.h"
 
@@ -54,6 +55,18 @@ TEST_P(CudaLargeProducts, WithRowsThatAreNoWholeVectors) {
   output("logits", dense(input({700, 72}), 1003) + input({700, 1003}));
   const Value both = dense(input({700, 72}), 2 * 251);
   output("gated", slice(both, 1, 0, 251) * relu(slice(both, 1, 251, 502)));
+  check();
+}
+
+TEST_P(CudaLargeProducts, WithDecodedWeightsTakeMisalignedTensors) {
+  reached_configs = {"for aligned tensors"};
+  Tensor codes(DType::u8, {128, 256});
+  for (int i = 0; uint8_t& code : codes.values<uint8_t>()) code = i++ * 37 % 251;
+  const Value middle =
+      graph.constant(Tensor::of<int32_t>({128, 1}, std::vector(128, 128)).cast(DType::u8));
+  const Value weights = graph.add(Dequantize{{8, {1, 256}}, GetParam()},
+                                  {graph.constant(codes), sign(weight({128, 1})) / 256, middle});
+  output("decoded", matmul(input({300, 256}), transpose(weights)) + input({300, 128}));
   check();
 }
 
