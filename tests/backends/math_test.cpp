@@ -31,7 +31,7 @@ class Maths : public OnEachTarget {
 INGOT_ON_TARGETS(Maths, INGOT_CPU_TARGETS);
 
 TEST_P(Maths, StaysWithinItsBoundOverAllFloats) {
-  if (!is_at_hand(GetParam()) && !wants_long_tests()) GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST_IF(!is_at_hand(GetParam()));
   std::vector<float> xs;
   for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 2039)
     xs.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
@@ -71,6 +71,7 @@ TEST_P(Maths, StaysWithinItsBoundOverAllFloats) {
 }
 
 TEST_P(Maths, AttentionsWeightsStayWithinTheirBound) {
+  INGOT_LONG_TEST_IF(!is_at_hand(GetParam()));
   constexpr int64_t count = 100'000;
   std::vector<float> xs(count);
   for (int64_t i = 0; i < count; ++i) xs[i] = static_cast<float>(-i) / 1000;

@@ -66,7 +66,7 @@ Graph sum_of_unnamed_batches(int count) {
 }
 
 TEST(Sharing, SourceIsLinearInTheInputsAndTheManifestLoads) {
-  if (!test::wants_long_tests()) GTEST_SKIP() << "this is a long test";
+  INGOT_LONG_TEST();
   for (const char* target : {"x86-avx2", "triton-cuda"}) {
     const Written half = written_for(sum_of_unnamed_batches(120), target),
                   whole = written_for(sum_of_unnamed_batches(240), target);

@@ -134,7 +134,7 @@ TEST_F(RunningTriton, ConvolutionsAndPools) {
 }
 
 TEST_F(RunningTriton, BadRunsNameTheirCause) {
-  if (!wants_long_tests()) GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST();
   Graph g;
   const std::string name = "a\"\"\"'\\\n# é {x}";
   g.set_origins({name});
@@ -164,6 +164,7 @@ TEST_F(RunningTriton, TheRunnerConvertsOnlyWhatFits) {
 
 /// The interpreter accepts much that Triton's compiler does not.
 TEST_F(RunningTriton, KernelsCompileForAnH100) {
+  INGOT_LONG_TEST();
   build(sampler(DType::bf16), "triton-cuda");
   const Finished compiled = shell(folder.path(), "python3 '" INGOT_SOURCE_DIR
                                                  "/tests/backends/compile_triton.py' out/model.py");

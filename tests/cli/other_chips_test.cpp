@@ -60,6 +60,7 @@ TEST_P(OtherChips, RunEmulatedButAreNotTimed) {
 }
 
 TEST_P(OtherChips, RebuildWithARunnerThatChecksAndTimes) {
+  INGOT_LONG_TEST_IF(GetParam() == "arm-neoverse-n1");
   succeeds("ingot run out --inputs digits/inputs --outputs answers && make -s -j2 -C out/src");
   const std::string runner = emulator + " out/src/runner out/src/libmodel.so";
   EXPECT_THAT(succeeds(runner + " --inputs digits/inputs --expected answers --seconds 0.01"),

@@ -132,6 +132,7 @@ TEST_F(Artifacts, AStaticLibraryDefinesOnlyItsName) {
 }
 
 TEST_F(Artifacts, MovesAndRebuildsWithoutIngot) {
+  INGOT_LONG_TEST();
   compile(scaled_by(3), {.output = out});
   const fs::path moved = folder.path() / "moved";
   fs::rename(out, moved);

@@ -93,16 +93,17 @@ TEST_F(Families, FloatsAreStoredOnceAndGiveEachTargetsBits) {
 }
 
 TEST_F(Families, NibblesAreStoredOnce) {
+  INGOT_LONG_TEST();
   EXPECT_LT(expect_bits_of_single_targets(gated(), {.quantize = Quantization::int4}), 1.1);
 }
 
 TEST_F(Families, BytesAreStoredOnce) {
-  if (!wants_long_tests()) GTEST_SKIP() << "this is a long test";
+  INGOT_LONG_TEST();
   EXPECT_LT(expect_bits_of_single_targets(gated(), {.quantize = Quantization::int8}), 1.1);
 }
 
 TEST_F(Families, ConvolutionsAreStoredOnce) {
-  if (!wants_long_tests()) GTEST_SKIP() << "this is a long test";
+  INGOT_LONG_TEST();
   Graph g;
   Value x = g.input("x", {1, 3, 12, 12});
   for (const int64_t outputs : {24, 48, 36})
@@ -114,7 +115,7 @@ TEST_F(Families, ConvolutionsAreStoredOnce) {
 }
 
 TEST_F(Families, TakeNewWeights) {
-  if (!wants_long_tests()) GTEST_SKIP() << "this is a long test";
+  INGOT_LONG_TEST();
   const Artifact old = build(gated(), "x86-64", {.replaceable = true});
   const Graph twin = gated();
   NamedTensors weights;
@@ -135,7 +136,7 @@ TEST_F(Families, EachX86TakesItsVariant) {
 }
 
 TEST_F(Families, EachArmTakesItsVariant) {
-  if (!wants_long_tests()) GTEST_SKIP() << "this is a long test";
+  INGOT_LONG_TEST();
   if (!missing_toolchain("arm-neoverse-n1").empty() || !find_program("qemu-aarch64"))
     GTEST_SKIP() << "g++-aarch64-linux-gnu or qemu-user is not installed";
   const Graph graph = gated();

@@ -139,7 +139,10 @@ class OnnxNodeCases : public testing::Test {
 
 TEST_F(OnnxNodeCases, AllPassOnTheReference) { check_with_reference(cases); }
 
-TEST_F(OnnxNodeCases, ATenthPassCompiled) { check_compiled(0); }
+TEST_F(OnnxNodeCases, ATenthPassCompiled) {
+  INGOT_LONG_TEST();
+  check_compiled(0);
+}
 
 TEST_F(OnnxNodeCases, DISABLED_AllPassCompiled) {
   const char* target = std::getenv("INGOT_TEST_TARGET");

@@ -64,7 +64,7 @@ TEST(RandomGraphs, UseEveryOp) {
 
 TEST(RandomGraphs, MatchTheReference) { expect_no_fault({}, specimens(0, 30)); }
 TEST(RandomGraphs, MatchTheReferenceInF16) {
-  if (!test::wants_long_tests()) GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST();
   expect_no_fault({.precision = DType::f16}, specimens(60, 10));
 }
 
@@ -83,8 +83,8 @@ TEST_P(EveryOp, InOneArtifact) {
   if (profile.backend == "cpu" && test::is_at_hand(GetParam()))
     GTEST_SKIP() << "the op tests run on this target";
   const bool is_triton = profile.backend == "triton";
-  if ((is_triton || target == "portable" || target == "x86-avx2") && !test::wants_long_tests())
-    GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST_IF(is_triton || target == "portable" || target == "x86-avx2" ||
+                     target == "spacemit-k1");
   if (is_triton && !test::has_triton()) GTEST_SKIP() << "python3 has no Triton";
   if (is_emulated(profile) && !find_program(profile.emulator.front()))
     GTEST_SKIP() << "the emulator is not installed";
@@ -144,7 +144,7 @@ TEST(PlantedBugs, AnAddmmThatForgetsAlphaIsFoundAndShrunk) {
 }
 
 TEST(PlantedBugs, AnEpsilonOfTheWrongSizeIsFoundAndShrunk) {
-  if (!test::wants_long_tests()) GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST();
   const Specimen found = shrunk_failure("layer_norm", [](Value node) -> std::optional<Value> {
     if (!node.as<Norm>()) return std::nullopt;
     Norm op = *node.as<Norm>();

@@ -73,7 +73,7 @@ std::vector<NamedTensors> Cases::draw_inputs() {
 }
 
 void Cases::verify(const std::string& wanted_target, CompileOptions options) {
-  if (!is_at_hand(wanted_target) && !wants_long_tests()) GTEST_SKIP() << "a long test";
+  INGOT_LONG_TEST_IF(!is_at_hand(wanted_target));
   options.target = runnable(wanted_target);
   if (const std::string reason = missing_toolchain(options.target); !reason.empty())
     GTEST_SKIP() << reason;

@@ -33,6 +33,10 @@ std::string target_test_name(const testing::TestParamInfo<std::string>& info);
 
 }  // namespace ingot::test
 
+#define INGOT_LONG_TEST_IF(condition) \
+  if ((condition) && !::ingot::test::wants_long_tests()) GTEST_SKIP() << "a long test"
+#define INGOT_LONG_TEST() INGOT_LONG_TEST_IF(true)
+
 #define INGOT_CPU_TARGETS "x86-avx2", "portable", "x86-avx512", "arm-neoverse-n1", "spacemit-k1"
 #define INGOT_ON_TARGETS(suite, ...) \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), ingot::test::target_test_name)

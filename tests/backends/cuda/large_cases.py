@@ -34,6 +34,7 @@ class Case:
     reference: Callable[..., Tensor]
     attributes: Mapping[str, Any] = field(default_factory=dict)
     order: Sequence[str] = ()  # The node's operands, if not in the order of `inputs`.
+    weights: Mapping[str, Tensor] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.onnx_type} of {list(self.inputs.values())}"
@@ -47,6 +48,18 @@ def reduction(onnx_type: str, shape: list[int]) -> Case:
 
 def product(a: list[int], b: list[int]) -> Case:
     return Case("MatMul", {"a": a, "b": b}, torch.matmul)
+
+
+def layer(width: int, has_residual: bool) -> Case:
+    w = (torch.randn(width, width, generator=torch.Generator().manual_seed(0)) / 16).half()
+    terms = ["c"] if has_residual else []
+    return Case(
+        "Gemm",
+        {name: [PAST // width, width] for name in ["a", *terms]},
+        lambda a, *c: a @ w.to(a) + sum(c),
+        order=("a", "w", *terms),
+        weights={"w": w},
+    )
 
 
 CASES = [
@@ -65,6 +78,8 @@ CASES = [
     ),
     product([PAST // 8, 8], [8, 8]),
     product([PAST // 64, 64], [64, 64]),
+    layer(384, has_residual=False),
+    layer(384, has_residual=True),
     product([70_000, 5, 40], [70_000, 40, 9]),
     product([70_000, 40, 24], [70_000, 24, 40]),
 ]
@@ -76,7 +91,7 @@ def write(case: Case, path: Path) -> Path:
         n: ["m", *s[1:]] if s[0] == length else s for n, s in case.inputs.items()
     }
     node = helper.make_node(case.onnx_type, case.order or list(inputs), ["out"], **case.attributes)
-    return save_onnx(path, [node], inputs, ["out"], {})
+    return save_onnx(path, [node], inputs, ["out"], case.weights)
 
 
 def random_input(name: str, shape: Sequence[int]) -> Tensor:
