@@ -10,6 +10,7 @@
 #include "graph/leaves.h"
 #include "passes/pipeline.h"
 #include "tests/support/closeness.h"
+#include "tests/support/targets.h"
 
 namespace ingot {
 namespace {

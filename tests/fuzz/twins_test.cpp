@@ -6,6 +6,7 @@
 #include "passes/pipeline.h"
 #include "targets/targets.h"
 #include "tests/fuzz/graphs/moves.h"
+#include "tests/support/targets.h"
 
 namespace ingot::fuzz {
 namespace {
