@@ -36,6 +36,7 @@ outputs: [top]
 INGOT_ON_TARGETS(Debugging, "host", "arm-neoverse-n1", "nvidia-h100");
 
 TEST_P(Debugging, VerifyNamesTheFirstKernelThatDiffers) {
+  INGOT_LONG_TEST_IF(GetParam() == "arm-neoverse-n1");
   // A kernel in the middle goes wrong; its result lies in one half of a concat.
   succeeds(
       "sed -i 's/ exp(/ expm1(/' out/src/kernels*.c* && make -s -j2 -C out/src libmodel.so && mv "

@@ -1,5 +1,6 @@
 // Huge files, odd paths, full disks, kills and compiles that meet.
 #include "tests/cli/with_digits.h"
+#include "tests/support/targets.h"
 
 namespace ingot::test {
 namespace {
@@ -67,6 +68,7 @@ ingot run "$d/out" --inputs "$d/inputs" --outputs "$d/answers" && test -s "$d/an
 }
 
 TEST_F(HardTimes, AFullDiskLeavesTheOldArtifact) {
+  INGOT_LONG_TEST();
   if (shell(folder.path(), "mkdir disk && unshare -Urm mount -t tmpfs none disk").status != 0)
     GTEST_SKIP() << "this user cannot mount a small disk";
   // With ever more room, the compile fails ever later. Then the cache is on that disk too.

@@ -71,7 +71,7 @@ class ReplacedWeights : public OnEachTarget {
 INGOT_ON_TARGETS(ReplacedWeights, "host", "nvidia-h100", "ascend-910b");
 
 TEST_P(ReplacedWeights, GiveTheArtifactThatACompileWould) {
-  INGOT_LONG_TEST_IF(GetParam() == "ascend-910b");
+  INGOT_LONG_TEST_IF(GetParam() == "ascend-910b" || (GetParam() == "nvidia-h100" && !has_gpu()));
   if (const std::string why = missing_toolchain(GetParam()); !why.empty()) GTEST_SKIP() << why;
   const Artifact untrained = compiled(network_weights(0), "untrained");
   const Manifest manifest = read_manifest(untrained.folder());

@@ -69,7 +69,8 @@ TEST(RandomGraphs, MatchTheReferenceInF16) {
 }
 
 TEST(RandomGraphs, MatchTheReferenceIfReplaceable) {
-  expect_no_fault({.is_replaceable = true}, specimens(0, test::wants_long_tests() ? 30 : 8));
+  INGOT_LONG_TEST();
+  expect_no_fault({.is_replaceable = true}, specimens(0, 30));
 }
 
 class EveryOp : public test::OnEachTarget {};

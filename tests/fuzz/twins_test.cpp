@@ -40,7 +40,7 @@ struct Compiled {
 TEST(RandomTwins, HaveTheSameCodeAndRecipes) {
   const std::vector targets{find_target("x86-avx2"), find_target("nvidia-h100")};
   int changed = 0;
-  for (uint32_t seed = 0; seed < (std::getenv("INGOT_LONG_TESTS") ? 5000 : 300); ++seed) {
+  for (uint32_t seed = 0; seed < (test::wants_long_tests() ? 5000 : 300); ++seed) {
     const Specimen first = random_specimen(seed);
     const Compiled original(first, targets[seed % 2]);
     Specimen twin = first;
