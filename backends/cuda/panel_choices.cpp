@@ -23,13 +23,14 @@ constexpr std::array<rt::WarpgroupProductConfig, 26> tilings{{
 // clang-format on
 
 /// Two slabs leave few registers, so the copy engine must read A and store the result. K must be
-/// long enough to hide a tile's end, which a residual would draw out.
+/// long enough to hide a tile's end, which a residual would draw out. Over a long K the ends count
+/// for little, and the widest tile reads less.
 bool suits_slabs(const ProductProblem& task, const rt::WarpgroupProductConfig& config) {
   const bool has_residual = std::ranges::any_of(task.sink.operands, [](const Access& x) {
     return !x.rows.is_constant() && !x.columns.is_constant();
   });
   return !task.has_patches && maps_rows(task, config) && config.has_outbox && !has_residual &&
-         steps_of(task, 1) >= 6;
+         steps_of(task, 1) >= 6 && steps_of(task, 1) <= 24;
 }
 
 /// What the ends of a block's tiles cost, counted in ends. Some go on beside the next tile's

@@ -31,8 +31,9 @@ std::optional<IndexMap> strided_pixels(const SlidingWindow& window) {
 
 const Access* operand_read_ahead(const ProductProblem& task) {
   if (task.is_small_nk || task.is_paired) return nullptr;
+  // Those copies pass L1 by, so rows that share their values would queue at one line of L2.
   const auto matrix = std::ranges::find_if(task.sink.operands, [](const Access& x) {
-    return !x.rows.is_constant() && x.columns.is_linear() && x.columns.stride() == 1 &&
+    return x.rows.stride() != 0 && x.columns.is_linear() && x.columns.stride() == 1 &&
            is_narrow_float(x.dtype);
   });
   return matrix == task.sink.operands.end() ? nullptr : &*matrix;
